@@ -1,0 +1,6 @@
+package(default_visibility = ["//visibility:public"])
+
+config_setting(
+    name = "x86_64",
+    values = {"cpu": "k8"},
+)
