@@ -1,0 +1,96 @@
+load("//tools/rules:cc.bzl", "tessera_library")
+
+# The public headers alone. Generated operator headers depend on this.
+tessera_library(
+    name = "api",
+    hdrs = [
+        "device.h",
+        "dtype.h",
+        "error.h",
+        "float16.h",
+        "generator.h",
+        "grad_mode.h",
+        "internal/ref.h",
+        "internal/tensor_impl.h",
+        "limits.h",
+        "list.h",
+        "memory.h",
+        "operand.h",
+        "scalar.h",
+        "tensor.h",
+        "threads.h",
+    ],
+    visibility = ["//:internal"],
+)
+
+tessera_library(
+    name = "tile",
+    hdrs = [
+        "internal/isa.h",
+        "internal/tile.h",
+        "internal/tile_cpu.h",
+    ],
+    copts = ["-O3"],  # the conversions are left to the vectoriser
+    cpu_deps = ["//core/math:vec"],
+    cpu_srcs = [
+        "internal/convert_cpu.cc",
+        "internal/move_tile_cpu.cc",
+    ],
+    deps = [":api"],
+)
+
+# Tensors, and what operators are built from.
+tessera_library(
+    name = "runtime",
+    srcs = [
+        "device.cc",
+        "dtype.cc",
+        "error.cc",
+        "generator.cc",
+        "internal/allocator.cc",
+        "internal/copy.cc",
+        "internal/host.cc",
+        "internal/isa.cc",
+        "internal/make_tensor.cc",
+        "internal/overlap.cc",
+        "internal/page_pool.cc",
+        "internal/parallel.cc",
+        "internal/shape.cc",
+        "internal/strided_loop.cc",
+        "internal/tile.cc",
+        "list.cc",
+        "literal.cc",
+        "scalar.cc",
+        "tensor.cc",
+    ],
+    hdrs = [
+        "internal/allocator.h",
+        "internal/check.h",
+        "internal/copy.h",
+        "internal/host.h",
+        "internal/make_tensor.h",
+        "internal/overlap.h",
+        "internal/page_pool.h",
+        "internal/parallel.h",
+        "internal/promotion.h",
+        "internal/shape.h",
+        "internal/strided_loop.h",
+    ],
+    linkopts = [
+        "-pthread",
+        "-Wl,--gc-sections",  # programs keep only the functions that they reach
+    ],
+    visibility = ["//:internal"],
+    deps = [
+        ":api",
+        ":tile",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/functional:function_ref",
+    ],
+)
+
+tessera_library(
+    name = "core",
+    visibility = ["//visibility:public"],
+    deps = [":runtime"],
+)

@@ -1,0 +1,82 @@
+// Conversion between dtypes. These are plain loops for the compiler to vectorise: it plans the
+// steps of each widening and narrowing better than one generic formula does.
+
+#include <cstdint>
+#include <type_traits>
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/internal/tile_cpu.h"
+#include "tessera/core/math/vec.h"
+
+namespace tessera::internal {
+namespace {
+
+// Bools are read and written as bytes, which vectorise.
+template <typename T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
+
+template <typename To, typename From>
+Stored<To> convert_element(From value) {
+  if constexpr (std::is_same_v<To, bool>) {
+    return value != From{0};
+  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && sizeof(To) < 4) {
+    return static_cast<To>(static_cast<std::int32_t>(value));  // wraps, as in PyTorch
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+// Converts as many elements as the processor's own float16 instructions can, and returns that.
+template <typename To, typename From>
+std::int64_t convert_with_f16c([[maybe_unused]] To* to, [[maybe_unused]] const From* from,
+                               [[maybe_unused]] std::int64_t count) {
+  std::int64_t i = 0;
+#ifdef __F16C__
+  for (; i + 8 <= count; i += 8) {
+    if constexpr (std::is_same_v<From, Float16>) {
+      const __m128i narrow = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i));
+      _mm256_storeu_ps(to + i, _mm256_cvtph_ps(narrow));
+    } else {
+      const __m128i narrow = _mm256_cvtps_ph(_mm256_loadu_ps(from + i), _MM_FROUND_TO_NEAREST_INT);
+      _mm_storeu_si128(reinterpret_cast<__m128i*>(to + i), narrow);
+    }
+  }
+#endif
+  return i;
+}
+
+template <typename To, typename From>
+[[gnu::noinline]] void convert_all(Stored<To>* __restrict to, const From* __restrict from,
+                                   std::int64_t count) {
+  std::int64_t i = 0;
+  if constexpr (std::is_same_v<To, Float16> || std::is_same_v<From, Float16>) {
+    i = convert_with_f16c(to, from, count);
+  }
+  for (; i < count; ++i) {
+    if constexpr (std::is_class_v<To>) {
+      to[i].bits = To(from[i]).bits;  // a copy of the whole struct would not vectorise
+    } else {
+      to[i] = convert_element<To>(from[i]);
+    }
+  }
+}
+
+}  // namespace
+
+template <typename Isa>
+void convert_row_cpu(Isa, void* to, DType to_dtype, const void* from, DType from_dtype,
+                     std::int64_t count) {
+  visit_dtype(to_dtype, [&]<typename To>(To) {
+    visit_dtype(from_dtype, [&]<typename From>(From) {
+      if constexpr ((std::is_arithmetic_v<To> && std::is_arithmetic_v<From>) ||
+                    std::is_same_v<To, float> || std::is_same_v<From, float>) {
+        convert_all<To>(static_cast<Stored<To>*>(to), static_cast<const Stored<From>*>(from),
+                        count);
+      }
+    });
+  });
+}
+
+template void convert_row_cpu(ThisIsa, void*, DType, const void*, DType, std::int64_t);
+
+}  // namespace tessera::internal

@@ -1,0 +1,26 @@
+// What the machine, and the container if there is one, lets this process use.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace tessera::internal {
+
+// The cores in the affinity mask, or the cgroup's CPU quota if that is less.
+int available_cores();
+
+// Physical memory, or the cgroup's limit if that is less.
+std::int64_t available_memory_bytes();
+
+// The tightest limits of a process's cgroup and its ancestors, version 1 or 2.
+struct CgroupLimits {
+  std::optional<double> cores;
+  std::optional<std::int64_t> memory_bytes;
+};
+
+// Reads them from `root`/proc and `root`/sys; `root` is empty outside tests.
+CgroupLimits read_cgroup_limits(const std::string& root);
+
+}  // namespace tessera::internal

@@ -1,0 +1,124 @@
+// Moving a tile between two layouts. Only the size of an element matters.
+
+#include <cstdint>
+#include <cstring>
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/internal/tile_cpu.h"
+#include "tessera/core/math/vec.h"
+#include "tessera/core/math/vec_shuffle.h"
+
+namespace tessera::internal {
+namespace {
+
+using math::Vec;
+
+template <typename T>
+struct Matrix {
+  explicit Matrix(const TileView& view)
+      : data(static_cast<T*>(view.data)),
+        row_stride(view.row_stride / std::int64_t{sizeof(T)}),
+        col_stride(view.col_stride / std::int64_t{sizeof(T)}) {}
+
+  T* at(std::int64_t row, std::int64_t col) const {
+    return data + row * row_stride + col * col_stride;
+  }
+
+  Matrix transposed() const {
+    Matrix result = *this;
+    result.row_stride = col_stride;
+    result.col_stride = row_stride;
+    return result;
+  }
+
+  T* data;
+  std::int64_t row_stride;
+  std::int64_t col_stride;
+};
+
+// Stores `load(col, count)` over a contiguous row, a vector at a time.
+template <typename T, typename Load>
+void write_row(T* row, std::int64_t cols, const Load& load) {
+  constexpr int kLanes = Vec<T>::kLanes;
+  std::int64_t col = 0;
+  for (; col + kLanes <= cols; col += kLanes) load(col, kLanes).store(row + col);
+  if (col < cols) load(col, cols - col).store(row + col, cols - col);
+}
+
+// `to` is contiguous along rows and `from` along columns. Moves square blocks through registers.
+template <typename T>
+void transpose_tile(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
+  // Narrow elements use 16-byte vectors, since a block must fit the registers.
+  using V = Vec<T, sizeof(T) < 4 ? 16 / sizeof(T) : Vec<T>::kLanes>;
+  constexpr int kSide = V::kLanes;
+  // A last block that would stick out is moved back to overlap the one before it.
+  for (std::int64_t next_row = 0; next_row < rows; next_row += kSide) {
+    const std::int64_t row = next_row + kSide <= rows ? next_row : rows - kSide;
+    for (std::int64_t next_col = 0; next_col < cols; next_col += kSide) {
+      const std::int64_t col = next_col + kSide <= cols ? next_col : cols - kSide;
+      V block[kSide];
+#pragma GCC unroll 16
+      for (int i = 0; i < kSide; ++i) block[i] = V::load(from.at(row, col + i));
+      math::transpose(block);
+#pragma GCC unroll 16
+      for (int i = 0; i < kSide; ++i) block[i].store(to.at(row + i, col));
+    }
+  }
+}
+
+template <typename T>
+void move(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
+  using V = Vec<T>;
+  constexpr int kTransposedSide = sizeof(T) < 4 ? 16 / sizeof(T) : V::kLanes;
+  // Without masked stores, a row shorter than a vector is quicker element by element.
+  const bool whole_rows = to.col_stride == 1 && (math::kHasMaskedMoves || cols >= V::kLanes);
+  const bool square = rows >= kTransposedSide && cols >= kTransposedSide;
+
+  if (whole_rows && from.col_stride == 1) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const T* const source = from.at(row, 0);
+      write_row(to.at(row, 0), cols,
+                [&](std::int64_t col, std::int64_t count) { return V::load(source + col, count); });
+    }
+  } else if (whole_rows && from.col_stride == 0) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const V value(*from.at(row, 0));
+      write_row(to.at(row, 0), cols, [&](std::int64_t, std::int64_t) { return value; });
+    }
+  } else if (square && to.col_stride == 1 && from.row_stride == 1) {
+    transpose_tile(to, from, rows, cols);
+  } else if (square && to.row_stride == 1 && from.col_stride == 1) {
+    transpose_tile(to.transposed(), from.transposed(), cols, rows);
+  } else if (rows > cols) {  // the longer side goes in the inner loop
+    move(to.transposed(), from.transposed(), cols, rows);
+  } else {
+    for (std::int64_t row = 0; row < rows; ++row) {
+#pragma GCC unroll 4
+      for (std::int64_t col = 0; col < cols; ++col) {
+        std::memcpy(to.at(row, col), from.at(row, col), sizeof(T));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+template <typename Isa>
+void move_tile_cpu(Isa, const TileView& to, const TileView& from, std::int64_t rows,
+                   std::int64_t cols) {
+  const auto move_as = [&]<typename T>(T) { move(Matrix<T>(to), Matrix<T>(from), rows, cols); };
+  switch (size_of(to.dtype)) {
+    case 1:
+      return move_as(std::int8_t{});
+    case 2:
+      return move_as(std::int16_t{});
+    case 4:
+      return move_as(std::int32_t{});
+    default:
+      return move_as(std::int64_t{});
+  }
+}
+
+template void move_tile_cpu(ThisIsa, const TileView&, const TileView&, std::int64_t, std::int64_t);
+
+}  // namespace tessera::internal

@@ -1,0 +1,122 @@
+#include "tessera/core/internal/strided_loop.h"
+
+#include <algorithm>
+
+#include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/shape.h"
+
+namespace tessera::internal {
+namespace {
+
+// The rows of a transposed tile: two cache lines of float32 in each of the other operand's rows.
+constexpr std::int64_t kTransposedRows = 32;
+
+}  // namespace
+
+StridedLoop::StridedLoop(ListRef<const Tensor*> operands)
+    : operands_(static_cast<int>(operands.size())) {
+  const IntList shape = operands[0]->sizes();
+  for (int k = 0; k < operands_; ++k) data_[k] = static_cast<std::byte*>(operands[k]->data_ptr());
+  for (std::int64_t back = 1; back <= std::ssize(shape); ++back) {
+    const std::int64_t size = shape[shape.size() - back];
+    if (size == 1) continue;
+    Axis& axis = axes_.emplace_back(Axis{.size = size});
+    for (int k = 0; k < operands_; ++k) {
+      TensorImpl& operand = impl_of(*operands[k]);
+      const std::int64_t d = operand.dim - back;
+      if (d >= 0 && operand.sizes()[d] != 1) {
+        axis.strides[k] = operand.strides()[d] * size_of(operand.dtype);
+      }
+    }
+  }
+  if (!operands[0]->is_contiguous()) sort_axes();
+  merge_axes();
+  while (axes_.size() < 2) axes_.emplace_back(Axis{});
+  choose_rows();
+}
+
+void StridedLoop::sort_axes() {
+  // An insertion sort: stable, and quickest for so few.
+  for (std::size_t i = 1; i < axes_.size(); ++i) {
+    for (std::size_t j = i; j > 0 && axes_[j].strides[0] < axes_[j - 1].strides[0]; --j) {
+      std::swap(axes_[j], axes_[j - 1]);
+    }
+  }
+}
+
+void StridedLoop::merge_axes() {
+  if (axes_.empty()) return;
+  std::size_t last = 0;
+  for (std::size_t i = 1; i < axes_.size(); ++i) {
+    bool continues = true;
+    for (int k = 0; k < operands_; ++k) {
+      continues &= axes_[i].strides[k] == axes_[last].strides[k] * axes_[last].size;
+    }
+    if (continues) {
+      axes_[last].size *= axes_[i].size;
+    } else {
+      axes_[++last] = axes_[i];
+    }
+  }
+  axes_.resize(last + 1);
+}
+
+void StridedLoop::choose_rows() {
+  for (int k = 1; k < operands_ && !transposed_; ++k) {
+    std::size_t fastest = 0;
+    for (std::size_t i = 1; i < axes_.size(); ++i) {
+      const std::int64_t stride = axes_[i].strides[k];
+      if (stride != 0 && stride < axes_[fastest].strides[k]) fastest = i;
+    }
+    transposed_ = fastest != 0;
+    if (fastest > 1) std::rotate(&axes_[1], &axes_[fastest], &axes_[fastest] + 1);
+  }
+}
+
+void StridedLoop::for_each_tile(std::int64_t tile_elements, std::int64_t grain,
+                                absl::FunctionRef<void(const Tile&)> visit) const {
+  if (std::ranges::any_of(axes_, [](const Axis& axis) { return axis.size == 0; })) return;
+  const std::int64_t all_rows = axes_[1].size;
+  const std::int64_t min_rows = transposed_ ? std::min(all_rows, kTransposedRows) : 1;
+  const std::int64_t tile_cols = std::min(cols(), tile_elements / min_rows);
+  const std::int64_t tile_rows = std::min(all_rows, tile_elements / tile_cols);
+  if (axes_.size() == 2 && tile_cols == cols() && tile_rows == all_rows) {
+    visit({.data = data_, .rows = tile_rows, .cols = tile_cols});
+    return;
+  }
+
+  // The tiles form a grid of their own, which an odometer walks.
+  auto grid = axes_;
+  grid[0].size = ceil_div(cols(), tile_cols);
+  grid[1].size = ceil_div(all_rows, tile_rows);
+  for (int k = 0; k < operands_; ++k) {
+    grid[0].strides[k] *= tile_cols;
+    grid[1].strides[k] *= tile_rows;
+  }
+  std::int64_t tiles = 1;
+  for (const Axis& axis : grid) tiles *= axis.size;
+
+  const auto walk = [&](std::int64_t begin, std::int64_t end) {
+    Tile tile = {.data = data_, .rows = 0, .cols = 0};
+    DimVector position(grid.size());
+    const auto move = [&](std::size_t axis, std::int64_t steps) {
+      position[axis] += steps;
+      for (int k = 0; k < operands_; ++k) tile.data[k] += steps * grid[axis].strides[k];
+    };
+    for (std::int64_t axis = 0, rest = begin; rest > 0; rest /= grid[axis++].size) {
+      move(axis, rest % grid[axis].size);
+    }
+    for (std::int64_t index = begin;;) {
+      tile.cols = std::min(tile_cols, cols() - position[0] * tile_cols);
+      tile.rows = std::min(tile_rows, all_rows - position[1] * tile_rows);
+      visit(tile);
+      if (++index == end) return;
+      std::size_t axis = 0;
+      for (; position[axis] + 1 == grid[axis].size; ++axis) move(axis, -position[axis]);
+      move(axis, 1);
+    }
+  };
+  parallel_for(tiles, ceil_div(grain, tile_rows * tile_cols), walk);
+}
+
+}  // namespace tessera::internal
