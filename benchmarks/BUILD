@@ -1,0 +1,23 @@
+load("//tools/rules:cc.bzl", "tessera_library")
+load(":families.bzl", "family_benchmarks")
+
+tessera_library(
+    name = "measure",
+    srcs = ["measure.cc"],
+    hdrs = ["measure.h"],
+    deps = [
+        "//core:runtime",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+family_benchmarks(
+    name = "families",
+    srcs = glob(
+        ["*_benchmark.cc"],
+        allow_empty = True,
+    ),
+    # What a benchmark calls besides the operators of its own family.
+    extra_deps = {
+    },
+)
