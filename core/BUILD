@@ -16,6 +16,7 @@ tessera_library(
         "list.h",
         "memory.h",
         "operand.h",
+        "print.h",
         "scalar.h",
         "tensor.h",
         "threads.h",
@@ -49,6 +50,7 @@ tessera_library(
         "generator.cc",
         "internal/allocator.cc",
         "internal/copy.cc",
+        "internal/generate.cc",
         "internal/host.cc",
         "internal/isa.cc",
         "internal/make_tensor.cc",
@@ -60,6 +62,7 @@ tessera_library(
         "internal/tile.cc",
         "list.cc",
         "literal.cc",
+        "print.cc",
         "scalar.cc",
         "tensor.cc",
     ],
@@ -67,6 +70,7 @@ tessera_library(
         "internal/allocator.h",
         "internal/check.h",
         "internal/copy.h",
+        "internal/generate.h",
         "internal/host.h",
         "internal/make_tensor.h",
         "internal/overlap.h",
@@ -90,7 +94,21 @@ tessera_library(
 )
 
 tessera_library(
+    name = "dlpack",
+    srcs = ["dlpack.cc"],
+    hdrs = ["dlpack.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":runtime",
+        "@dlpack",
+    ],
+)
+
+tessera_library(
     name = "core",
     visibility = ["//visibility:public"],
-    deps = [":runtime"],
+    deps = [
+        ":dlpack",
+        ":runtime",
+    ],
 )

@@ -66,7 +66,7 @@ struct BackwardOptions {
 
 class Tensor {
  public:
-  // An undefined tensor, which stands for Python's None. Any use but `defined()` throws.
+  // An undefined tensor, which stands for Python's None. Most uses of it throw.
   Tensor() = default;
 
   bool defined() const { return static_cast<bool>(impl_); }
@@ -188,7 +188,7 @@ class Tensor {
 
 using TensorList = ListRef<Tensor>;
 
-// The tensor as PyTorch prints it.
+// The tensor as PyTorch prints it; "None" if it is undefined. print.h has other settings.
 std::string to_string(const Tensor& tensor);
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
 

@@ -127,7 +127,7 @@ Tensor make_alias(const Tensor& tensor, IntList sizes, IntList strides, std::int
   return alias;
 }
 
-Tensor with_requires_grad(const Tensor& tensor, bool requires_grad) {
+Tensor with_requires_grad(Tensor tensor, bool requires_grad) {
   check(!requires_grad || tensor.is_floating_point(),
         "only a floating-point tensor can require a gradient, got ", tensor.dtype());
   impl_of(tensor).requires_grad = requires_grad;

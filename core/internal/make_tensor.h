@@ -21,7 +21,7 @@ Tensor allocate_like(const Tensor& like, TensorOptions options);
 Tensor make_alias(const Tensor& tensor, IntList sizes, IntList strides, std::int64_t offset);
 
 // Makes `tensor` a leaf that requires a gradient, if asked to. Returns `tensor`.
-Tensor with_requires_grad(const Tensor& tensor, bool requires_grad);
+Tensor with_requires_grad(Tensor tensor, bool requires_grad);
 
 // Whether `tensor` stands for a C++ number, and whether that number equals `value`.
 inline bool is_number(const Tensor& tensor) { return impl_of(tensor).is_number; }

@@ -72,6 +72,12 @@ void check_no_self_overlap(const Tensor& output, std::string_view name) {
         " with strides ", output.strides(), "; clone it first");
 }
 
+void check_writable(const Tensor& output, std::string_view name) {
+  check(!impl_of(output).storage->read_only, name,
+        " must be writable, got a tensor over read-only memory; clone it first");
+  check_no_self_overlap(output, name);
+}
+
 bool may_overlap(const Tensor& a, const Tensor& b) {
   if (a.numel() == 0 || b.numel() == 0) return false;
   const auto [a_begin, a_end] = address_range(a);

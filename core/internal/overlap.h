@@ -15,6 +15,10 @@ bool overlaps_itself(IntList sizes, IntList strides);
 // Throws, naming the argument, if `output` overlaps itself and so cannot be written.
 void check_no_self_overlap(const Tensor& output, std::string_view name);
 
+// Throws, naming the argument, if `output` overlaps itself or its memory is read-only. Everything
+// that writes to a caller's tensor asks this first.
+void check_writable(const Tensor& output, std::string_view name);
+
 // Whether the address ranges of the two intersect. If not, they share no element.
 bool may_overlap(const Tensor& a, const Tensor& b);
 

@@ -237,7 +237,7 @@ void set_num_threads(int count) {
 
 ThreadLimitGuard::ThreadLimitGuard(int count) : previous_(internal::thread_limit) {
   internal::check_thread_count("ThreadLimitGuard: count", count);
-  internal::thread_limit = count;
+  internal::thread_limit = std::min(count, previous_);
 }
 
 ThreadLimitGuard::~ThreadLimitGuard() { internal::thread_limit = previous_; }

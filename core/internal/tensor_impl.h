@@ -30,6 +30,7 @@ struct Storage final : RefCounted {
   void (*free_data)(Storage&) = nullptr;  // null when there is nothing to free
   void* context = nullptr;                // for free_data
   bool external = false;                  // `data` is a user's, who may have other ways to it
+  bool read_only = false;                 // see check_writable
 };
 
 struct TensorImpl;
