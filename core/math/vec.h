@@ -13,6 +13,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #if defined(__AVX2__)
 #include <immintrin.h>
@@ -158,6 +159,16 @@ concept Vector = requires { V::kLanes; };
 template <typename V>
 using Like = std::type_identity_t<V>;
 
+// Copies fewer than N elements, with one move per bit of `count`: a call would spill every vector.
+template <int N, typename T>
+TESSERA_INLINE void copy_first(T* to, const T* from, std::int64_t count) {
+  if constexpr (N > 1) {
+    const std::int64_t half = count & (N / 2);
+    if (half != 0) __builtin_memcpy(to, from, N / 2 * sizeof(T));
+    copy_first<N / 2>(to + half, from + half, count);
+  }
+}
+
 template <typename T, int N>
 TESSERA_INLINE Vec<T, N> Vec<T, N>::load(const T* from, std::int64_t count) {
   if (__builtin_constant_p(count) && count == N) return load(from);
@@ -174,7 +185,7 @@ TESSERA_INLINE Vec<T, N> Vec<T, N>::load(const T* from, std::int64_t count) {
 #endif
   if (count == N) return load(from);
   T lanes[N] = {};
-  __builtin_memcpy(lanes, from, count % N * sizeof(T));
+  copy_first<N>(lanes, from, count);
   return load(lanes);
 }
 
@@ -191,7 +202,7 @@ TESSERA_INLINE void Vec<T, N>::store(T* to, std::int64_t count) const {
   if (count == N) return store(to);
   T lanes[N];
   store(lanes);
-  __builtin_memcpy(to, lanes, count % N * sizeof(T));
+  copy_first<N>(to, lanes, count);
 }
 
 template <typename T, int N>
@@ -264,27 +275,18 @@ TESSERA_INLINE Vec<To, N> bit_cast(Vec<T, N> x) {
 template <typename To, typename T, int N>
 TESSERA_INLINE Vec<To, N> convert(Vec<T, N> x) {
   using Result = RawVector<To, N>;
-#if defined(__SSE4_2__)
-  // Compilers take several steps to widen bytes.
-  if constexpr (std::is_same_v<T, std::uint8_t> && std::is_same_v<To, std::int32_t>) {
-    __m128i bytes{};
-    __builtin_memcpy(&bytes, &x.raw, N < 16 ? N : 16);
-    if constexpr (N == 4) return Vec<To, N>(Result(_mm_cvtepu8_epi32(bytes)));
-#if defined(__AVX2__)
-    if constexpr (N == 8) return Vec<To, N>(Result(_mm256_cvtepu8_epi32(bytes)));
-#endif
-#if defined(__AVX512F__)
-    if constexpr (N == 16) return Vec<To, N>(Result(_mm512_maskz_cvtepu8_epi32(0xffff, bytes)));
-#endif
-  }
-#endif
-  // Nor do they vectorise a jump between the narrow types and anything but int32.
+  // Compilers do not vectorise a jump between the narrow types and anything but int32.
   constexpr bool kJumps = (sizeof(T) < 4) != (sizeof(To) < 4) && !std::is_same_v<T, std::int32_t> &&
                           !std::is_same_v<To, std::int32_t>;
   if constexpr (kJumps) {
     return convert<To>(convert<std::int32_t>(x));
   } else if constexpr (sizeof(T) == 4 && sizeof(To) == 1 && !kHasMaskedMoves) {
     return convert<To>(convert<std::int16_t>(x));
+  } else if constexpr (sizeof(To) > sizeof(T) && sizeof(Result) <= kVectorBytes) {
+    // GCC makes one instruction of this spelling, but widens by halves for the built-in below.
+    return [&]<int... I>(std::integer_sequence<int, I...>) __attribute__((always_inline)) {
+      return Vec<To, N>(Result{static_cast<To>(x.raw[I])...});
+    }(std::make_integer_sequence<int, N>{});
   } else {
     return Vec<To, N>(__builtin_convertvector(x.raw, Result));
   }
@@ -344,7 +346,7 @@ TESSERA_INLINE V abs(V x) {
   if constexpr (V::kIsFloat) {
     return copysign(x, V(0));
   } else {
-    return select(x < 0, -x, x);
+    return std::is_signed_v<typename V::Element> ? max(x, -x) : x;
   }
 }
 
