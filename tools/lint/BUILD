@@ -1,0 +1,1 @@
+# clang_tidy.bzl is an aspect, which tools/lint/clang_tidy applies.

@@ -1,0 +1,98 @@
+"""Runs clang-tidy as cached actions, one per written source file. See tools/lint/clang_tidy.
+
+A header is checked with the sources of its own package that include it. The headers of a library
+without sources are checked together, as one file. A target tagged `no-lint` is left out.
+"""
+
+load("//tools/rules:compilations.bzl", "compilations")
+load("//tools/rules:isa.bzl", "INSTRUCTION_SETS")
+
+_ISA = "Avx2"  # the one copy of each kernel file that is checked
+
+# What of GCC's command line changes the meaning of the code.
+_KEPT_PREFIXES = ("-D", "-U", "-I", "-m", "-std=", "-O")
+_KEPT_WITH_VALUE = ("-iquote", "-isystem", "-include")
+
+_TARGET = "x86_64-conda-linux-gnu"
+
+def _portable_options(arguments):
+    return [
+        argument
+        for i, argument in enumerate(arguments)
+        if argument.startswith(_KEPT_PREFIXES) or argument in _KEPT_WITH_VALUE or arguments[i - 1] in _KEPT_WITH_VALUE
+    ]
+
+def _header_options(context):
+    return (
+        ["-std=c++20", "-DTESSERA_ISA=" + _ISA] + INSTRUCTION_SETS[_ISA] +
+        ["-D" + define for define in context.defines.to_list()] +
+        ["-I" + folder for folder in context.includes.to_list()] +
+        ["-isystem" + folder for folder in context.system_includes.to_list()]
+    )
+
+def _written_headers(ctx):
+    return [
+        header
+        for dep in ctx.rule.attr.deps
+        if dep.label == ctx.label.same_package_label(ctx.label.name + ".headers")
+        for header in dep.files.to_list()
+        if "/tessera/%s/" % ctx.label.package in header.path and not header.path.endswith(".gen.h")
+    ]
+
+def _check(ctx, source, options, inputs):
+    passed = ctx.actions.declare_file("_clang_tidy/%s/%s.passed" % (ctx.label.name, source.short_path))
+    arguments = ctx.actions.args()
+    arguments.add_all([passed, ctx.attr.clang_tidy, "--quiet", source])
+    arguments.add(ctx.file._config, format = "--config-file=%s")
+    arguments.add(ctx.label.package, format = "--header-filter=(^|^\\./|_include/tessera/)%s/")
+    arguments.add("--exclude-header-filter=\\.gen\\.h$")
+    arguments.add_all(["--", "--target=" + _TARGET, "-w"])
+    arguments.add(ctx.attr.toolchain, format = "--gcc-toolchain=%s")
+    arguments.add("--sysroot=%s/%s/sysroot" % (ctx.attr.toolchain, _TARGET))
+    arguments.add_all(options)
+    ctx.actions.run_shell(
+        # Only a failure has anything to say.
+        command = 'passed=$1; shift; "$@" >"$passed" 2>&1 || { cat "$passed"; exit 1; }',
+        arguments = [arguments],
+        inputs = depset([source, ctx.file._config], transitive = inputs),
+        outputs = [passed],
+        # Compiling has proved the inputs complete, and a sandbox with all of Eigen is slow to set up.
+        execution_requirements = {"no-sandbox": ""},
+        mnemonic = "ClangTidy",
+        progress_message = "clang-tidy " + source.short_path,
+    )
+    return passed
+
+def _clang_tidy(target, ctx):
+    if not ctx.rule.kind.startswith("cc_") or "no-lint" in ctx.rule.attr.tags:
+        return []
+    sources = getattr(ctx.rule.files, "srcs", [])
+    deps = getattr(ctx.rule.attr, "deps", []) + getattr(ctx.rule.attr, "implementation_deps", [])
+    context = cc_common.merge_compilation_contexts(
+        compilation_contexts = [each[CcInfo].compilation_context for each in [target] + deps if CcInfo in each],
+    )
+    inputs = [context.headers, depset([file for file in sources if file.extension == "h"])]
+
+    written = {file.path: file for file in sources if file.is_source}
+    results = [
+        _check(ctx, written[each.source], _portable_options(each.arguments), inputs)
+        for each in compilations(target)
+        if each.source in written and each.isa in (None, _ISA)
+    ]
+
+    headers = _written_headers(ctx) if ctx.rule.kind == "cc_library" and not sources else []
+    if headers:
+        source = ctx.actions.declare_file(ctx.label.name + ".headers.cc")
+        names = [header.path.split("_include/")[-1] for header in headers]
+        ctx.actions.write(source, "".join(['#include "%s"\n' % name for name in names]))
+        results.append(_check(ctx, source, _header_options(context), inputs))
+    return [OutputGroupInfo(clang_tidy = depset(results))]
+
+clang_tidy = aspect(
+    implementation = _clang_tidy,
+    attrs = {
+        "clang_tidy": attr.string(doc = "The program's path."),
+        "toolchain": attr.string(doc = "The environment whose standard library is used."),
+        "_config": attr.label(default = "//:.clang-tidy", allow_single_file = True),
+    },
+)

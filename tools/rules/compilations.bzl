@@ -1,0 +1,27 @@
+"""Reads the C++ compilations of a target from its actions, whichever rule made them."""
+
+_ISA_OPTION = "-DTESSERA_ISA="
+
+def compilations(target):
+    """Lists the files that a target compiles.
+
+    Args:
+      target: The target that an aspect is applied to.
+
+    Returns:
+      Structs of `arguments` (the command line), `source` (a path), `object` (a File) and
+      `isa` (the instruction set, or None).
+    """
+    found = []
+    for action in target.actions:
+        if action.mnemonic != "CppCompile":
+            continue
+        arguments = action.argv
+        isas = [a.removeprefix(_ISA_OPTION) for a in arguments if a.startswith(_ISA_OPTION)]
+        found.append(struct(
+            arguments = arguments,
+            source = arguments[arguments.index("-c") + 1],
+            object = [file for file in action.outputs.to_list() if file.extension == "o"][0],
+            isa = isas[0] if isas else None,
+        ))
+    return found
