@@ -45,12 +45,39 @@ std::int64_t convert_with_f16c([[maybe_unused]] To* to, [[maybe_unused]] const F
   return i;
 }
 
+// Before AVX-512, vectors convert between reals and int32 but not int64. Most int64 values are
+// small, so this goes by way of int32 for as long as they are, and returns how far it got.
+template <typename To, typename From>
+std::int64_t convert_through_int32(To* __restrict to, const From* __restrict from,
+                                   std::int64_t count) {
+  constexpr std::int64_t kBlock = 128;  // spreads the cost of the test over several vectors
+  constexpr auto kLimit = static_cast<From>(std::int64_t{1} << 31);
+  std::int64_t done = 0;
+  for (; done + kBlock <= count; done += kBlock) {
+    using V = math::Vec<From>;
+    typename V::Mask small = V::first(V::kLanes);
+    for (std::int64_t i = done; i < done + kBlock; i += V::kLanes) {
+      const V x = V::load(from + i);
+      small = small & (x > -kLimit) & (x < kLimit);
+    }
+    if (!all(small)) break;
+    for (std::int64_t i = done; i < done + kBlock; ++i) {
+      to[i] = static_cast<To>(static_cast<std::int32_t>(from[i]));
+    }
+  }
+  return done;
+}
+
 template <typename To, typename From>
 [[gnu::noinline]] void convert_all(Stored<To>* __restrict to, const From* __restrict from,
                                    std::int64_t count) {
   std::int64_t i = 0;
   if constexpr (std::is_same_v<To, Float16> || std::is_same_v<From, Float16>) {
     i = convert_with_f16c(to, from, count);
+  } else if constexpr (math::kVectorBytes < 64 &&
+                       ((std::is_same_v<To, std::int64_t> && std::is_floating_point_v<From>) ||
+                        (std::is_same_v<From, std::int64_t> && std::is_floating_point_v<To>))) {
+    i = convert_through_int32(to, from, count);
   }
   for (; i < count; ++i) {
     if constexpr (std::is_class_v<To>) {

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 
+#include "tessera/core/internal/generate.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/overlap.h"
 #include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/shape.h"
 #include "tessera/core/internal/strided_loop.h"
 #include "tessera/core/internal/tile.h"
 
@@ -17,13 +19,42 @@ constexpr std::int64_t kCopyGrain = 2 * kGrainElements;
 // Where nothing is staged, tiles may be larger.
 constexpr std::int64_t kUnstagedTileElements = 4 * kTileElements;
 
-void copy_contiguous(const Tensor& to, const Tensor& from) {
-  auto* const target = static_cast<std::byte*>(to.data_ptr());
-  const auto* const source = static_cast<const std::byte*>(from.data_ptr());
+// Writes a contiguous tensor with `write(values, first, count)`, which takes any range.
+template <typename Write>
+void write_contiguous(const Tensor& to, const Write& write) {
+  if (to.numel() * to.element_size() >= kStreamingBytes) {
+    generate_elements(to, to.dtype(), kCopyGrain, write);
+    return;
+  }
   parallel_for(to.numel(), kCopyGrain, [&](std::int64_t begin, std::int64_t end) {
-    convert_row(target + begin * to.element_size(), to.dtype(),
-                source + begin * from.element_size(), from.dtype(), end - begin);
+    write(static_cast<std::byte*>(to.data_ptr()) + begin * to.element_size(), begin, end - begin);
   });
+}
+
+void copy_contiguous(const Tensor& to, const Tensor& from) {
+  const auto* const source = static_cast<const std::byte*>(from.data_ptr());
+  write_contiguous(to, [&](void* values, std::int64_t first, std::int64_t count) {
+    convert_row(values, to.dtype(), source + first * from.element_size(), from.dtype(), count);
+  });
+}
+
+void fill_contiguous(const Tensor& to, void* element) {
+  const TileView from = {.data = element, .dtype = to.dtype(), .row_stride = 0, .col_stride = 0};
+  write_contiguous(to, [&](void* values, std::int64_t /*first*/, std::int64_t count) {
+    copy_tile(
+        {.data = values, .dtype = to.dtype(), .row_stride = 0, .col_stride = to.element_size()},
+        from, 1, count);
+  });
+}
+
+// Whether `tensor` is a permutation of a contiguous one, and large enough to be worth finding out.
+bool is_large_and_dense(const Tensor& tensor) {
+  return tensor.numel() >= kCopyGrain && is_dense(tensor.sizes(), tensor.strides());
+}
+
+// The elements of a dense tensor in their order in memory.
+Tensor as_row(const Tensor& dense) {
+  return make_alias(dense, dense.numel(), 1, dense.storage_offset());
 }
 
 void copy_strided(const Tensor& to, const Tensor& from) {
@@ -41,6 +72,17 @@ void copy_strided(const Tensor& to, const Tensor& from) {
   });
 }
 
+// `element` has the dtype of `to`.
+void fill_from(const Tensor& to, void* element) {
+  if (to.is_contiguous()) {
+    fill_contiguous(to, element);
+  } else if (is_large_and_dense(to)) {
+    fill_contiguous(as_row(to), element);
+  } else {
+    copy_strided(to, from_blob(element, {}, {.dtype = to.dtype()}));
+  }
+}
+
 }  // namespace
 
 void copy_elements(const Tensor& to, const Tensor& from) {
@@ -52,16 +94,24 @@ void copy_elements(const Tensor& to, const Tensor& from) {
   } else if (to.is_contiguous() && from.is_contiguous() && to.numel() == from.numel()) {
     copy_contiguous(to, from);
   } else if (from.numel() == 1) {
-    copy_strided(to, as_dtype(from, to.dtype()));  // converted once, not once per element
+    fill_from(to, as_dtype(from, to.dtype()).data_ptr());  // converted once, not once per element
+  } else if (to.sizes() == from.sizes() && to.strides() == from.strides() &&
+             is_large_and_dense(to)) {
+    copy_contiguous(as_row(to), as_row(from));
   } else {
     copy_strided(to, from);
   }
 }
 
 void fill_elements(const Tensor& to, Scalar value) {
-  const Tensor element = to.numel() == 1 ? to : allocate({}, {.dtype = to.dtype()});
-  visit_dtype(to.dtype(), [&]<typename T>(T) { *element.data<T>() = value.to<T>(); });
-  if (to.numel() > 1) copy_strided(to, element);
+  visit_dtype(to.dtype(), [&]<typename T>(T) {
+    T element = value.to<T>();
+    if (to.numel() == 1) {
+      *to.data<T>() = element;
+    } else {
+      fill_from(to, &element);
+    }
+  });
 }
 
 Tensor allocate_zeros(IntList sizes, TensorOptions options) {

@@ -13,6 +13,8 @@ namespace {
 
 using math::Vec;
 
+constexpr std::int64_t kLineBytes = 64;
+
 template <typename T>
 struct Matrix {
   explicit Matrix(const TileView& view)
@@ -66,6 +68,41 @@ void transpose_tile(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_
   }
 }
 
+// Pixels of a few channels become planes, and back. With the channels a constant, the compiler
+// turns these loops into shuffles.
+template <int kChannels, typename T>
+[[gnu::noinline]] void split_channels(T* __restrict planes, std::int64_t plane_stride,
+                                      const T* __restrict pixels, std::int64_t count) {
+#pragma GCC ivdep
+  for (std::int64_t i = 0; i < count; ++i) {
+    for (int c = 0; c < kChannels; ++c) planes[c * plane_stride + i] = pixels[i * kChannels + c];
+  }
+}
+
+template <int kChannels, typename T>
+[[gnu::noinline]] void merge_channels(T* __restrict pixels, const T* __restrict planes,
+                                      std::int64_t plane_stride, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    for (int c = 0; c < kChannels; ++c) pixels[i * kChannels + c] = planes[c * plane_stride + i];
+  }
+}
+
+// Handles a tile with a channel in each row, if one side is packed pixels and the other planes.
+template <int kChannels, typename T>
+bool move_channels(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
+  if (rows != kChannels) return false;
+  const auto is_pixels = [](Matrix<T> m) { return m.row_stride == 1 && m.col_stride == kChannels; };
+  if (to.col_stride == 1 && is_pixels(from)) {
+    split_channels<kChannels>(to.data, to.row_stride, from.data, cols);
+    return true;
+  }
+  if (from.col_stride == 1 && is_pixels(to)) {
+    merge_channels<kChannels>(to.data, from.data, from.row_stride, cols);
+    return true;
+  }
+  return false;
+}
+
 template <typename T>
 void move(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
   using V = Vec<T>;
@@ -91,7 +128,8 @@ void move(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
     transpose_tile(to.transposed(), from.transposed(), cols, rows);
   } else if (rows > cols) {  // the longer side goes in the inner loop
     move(to.transposed(), from.transposed(), cols, rows);
-  } else {
+  } else if (!move_channels<2>(to, from, rows, cols) && !move_channels<3>(to, from, rows, cols) &&
+             !move_channels<4>(to, from, rows, cols)) {
     for (std::int64_t row = 0; row < rows; ++row) {
 #pragma GCC unroll 4
       for (std::int64_t col = 0; col < cols; ++col) {
@@ -119,6 +157,27 @@ void move_tile_cpu(Isa, const TileView& to, const TileView& from, std::int64_t r
   }
 }
 
+template <typename Isa>
+void stream_bytes_cpu(Isa, void* to, const void* from, std::int64_t bytes) {
+  using V = Vec<std::int8_t>;
+  auto* const target = static_cast<std::int8_t*>(to);
+  const auto* const source = static_cast<const std::int8_t*>(from);
+  // Only whole cache lines are streamed: part of one would cost a trip to memory.
+  const auto gap = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % kLineBytes);
+  const std::int64_t begin = gap < bytes ? gap : bytes;
+  const std::int64_t end = bytes - (bytes - begin) % kLineBytes;
+  std::memcpy(target, source, begin);
+  for (std::int64_t i = begin; i < end; i += V::kLanes) V::load(source + i).stream(target + i);
+  std::memcpy(target + end, source + end, bytes - end);
+}
+
+template <typename Isa>
+void end_streaming_cpu(Isa) {
+  math::stream_fence();
+}
+
 template void move_tile_cpu(ThisIsa, const TileView&, const TileView&, std::int64_t, std::int64_t);
+template void stream_bytes_cpu(ThisIsa, void*, const void*, std::int64_t);
+template void end_streaming_cpu(ThisIsa);
 
 }  // namespace tessera::internal

@@ -77,7 +77,8 @@ void StridedLoop::for_each_tile(std::int64_t tile_elements, std::int64_t grain,
                                 absl::FunctionRef<void(const Tile&)> visit) const {
   if (std::ranges::any_of(axes_, [](const Axis& axis) { return axis.size == 0; })) return;
   const std::int64_t all_rows = axes_[1].size;
-  const std::int64_t min_rows = transposed_ ? std::min(all_rows, kTransposedRows) : 1;
+  const std::int64_t min_rows =
+      transposed_ ? std::min({all_rows, kTransposedRows, tile_elements}) : 1;
   const std::int64_t tile_cols = std::min(cols(), tile_elements / min_rows);
   const std::int64_t tile_rows = std::min(all_rows, tile_elements / tile_cols);
   if (axes_.size() == 2 && tile_cols == cols() && tile_rows == all_rows) {

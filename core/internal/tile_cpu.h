@@ -18,4 +18,11 @@ template <typename Isa>
 void move_tile_cpu(Isa, const TileView& to, const TileView& from, std::int64_t rows,
                    std::int64_t cols);
 
+// Copies `bytes` around the cache. Other threads may not see them until `end_streaming_cpu`.
+template <typename Isa>
+void stream_bytes_cpu(Isa, void* to, const void* from, std::int64_t bytes);
+
+template <typename Isa>
+void end_streaming_cpu(Isa);
+
 }  // namespace tessera::internal
