@@ -42,6 +42,7 @@ tessera_library(
         "transcendental.h",
         "vocabulary.h",
     ],
+    tags = ["no-lint"],  # not host C++
 )
 
 # The tests read its table of error bounds.

@@ -18,6 +18,7 @@ inline constexpr bool kHasFma = true;
 // clang-format off
 template <typename T> struct Arithmetic {};
 template <> struct Arithmetic<bool> { using Wrapping = unsigned; };
+template <> struct Arithmetic<unsigned char> { using Wrapping = unsigned; };
 template <> struct Arithmetic<int> { using Wrapping = unsigned; };
 template <> struct Arithmetic<unsigned> { using Wrapping = unsigned; };
 template <> struct Arithmetic<long> { using Wrapping = unsigned long; };

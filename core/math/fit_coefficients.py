@@ -57,9 +57,7 @@ def solve(rows: list[list[Decimal]]) -> list[Decimal]:
         _, best = max((abs(rows[r][i]), r) for r in range(i, len(rows)))
         rows[i], rows[best] = rows[best], rows[i]
         pivot = [value / rows[i][i] for value in rows[i]]
-        rows = [
-            [a - row[i] * b for a, b in zip(row, pivot, strict=True)] for row in rows
-        ]
+        rows = [[a - row[i] * b for a, b in zip(row, pivot, strict=True)] for row in rows]
         rows[i] = pivot
     return [row[-1] for row in rows]
 
@@ -88,14 +86,9 @@ class Fit:
 
     def remez(self) -> tuple[list[Decimal], list[Decimal]]:
         """Returns P and Q, lowest power first, with Q(0) = 1."""
-        steps = [
-            (1 - math.cos(math.pi * (i + 0.5) / GRID_POINTS)) / 2
-            for i in range(GRID_POINTS)
-        ]
+        steps = [(1 - math.cos(math.pi * (i + 0.5) / GRID_POINTS)) / 2 for i in range(GRID_POINTS)]
         if self.denominator_degree:
-            steps = [
-                step / (8 - 7 * step) for step in steps
-            ]  # the extrema crowd near `low`
+            steps = [step / (8 - 7 * step) for step in steps]  # the extrema crowd near `low`
         grid = [Decimal(self.low + (self.high - self.low) * step) for step in steps]
         points = [(x, self.function(x), self.unit(x)) for x in grid]
 
@@ -123,7 +116,7 @@ class Fit:
 def fits(single: bool) -> list[Fit]:
     """The approximations for float, or else for double."""
     log_range = 0.0295  # s^2 for s = (m - 1) / (m + 1) and m = sqrt(2)
-    angle_range = 0.64  # a little over (pi / 4)^2, since the quadrant is chosen by a rounded product
+    angle_range = 0.64  # a little over (pi / 4)^2: a rounded product chooses the quadrant
     result = [
         Fit(
             "Expm1",
@@ -193,18 +186,15 @@ def fits(single: bool) -> list[Fit]:
 def declaration(name: str, coefficients: list[Decimal], single: bool) -> str:
     values = [float(coefficient) for coefficient in coefficients]
     if single:
-        texts = [
-            f"{struct.unpack('f', struct.pack('f', value))[0]:.8e}F" for value in values
-        ]
+        texts = [f"{struct.unpack('f', struct.pack('f', value))[0]:.8e}F" for value in values]
     else:
         texts = [f"{value:.16e}" for value in values]
-    return f"  static constexpr {'float' if single else 'double'} k{name}[] = {{{', '.join(texts)}}};"
+    element = "float" if single else "double"
+    return f"  static constexpr {element} k{name}[] = {{{', '.join(texts)}}};"
 
 
 def main() -> None:
-    print(
-        "// Minimax coefficients, lowest power first. Written by fit_coefficients.py.\n"
-    )
+    print("// Minimax coefficients, lowest power first. Written by fit_coefficients.py.\n")
     print("#pragma once\n")
     print("namespace tessera::internal::math {\ninline namespace TESSERA_ISA {\n")
     print("template <typename T>\nstruct Coefficients;\n")

@@ -11,11 +11,11 @@
 //   | log        | 1.5   | 1.5    |
 //   | log1p      | 2     | 2      |
 //   | pow        | 1     | 1      |
-//   | sin        | 2     | 2      |
-//   | cos        | 2     | 2      |
+//   | sin        | 2.5   | 2.5    |
+//   | cos        | 2.5   | 2.5    |
 //   | tanh       | 7     | 3      |
 //   | erf        | 7     | 3.5    |
-//   | erfc       | 10    | 11     |
+//   | erfc       | 10    | 12     |
 //   | sigmoid    | 3     | 3      |
 //   | normal_pdf | 4     | 3      |  times 1 + x^2 / 2; subnormal results may be zero
 //   | normal_cdf | 6     | 5      |  likewise

@@ -171,7 +171,7 @@ TESSERA_INLINE void copy_first(T* to, const T* from, std::int64_t count) {
 
 template <typename T, int N>
 TESSERA_INLINE Vec<T, N> Vec<T, N>::load(const T* from, std::int64_t count) {
-  if (__builtin_constant_p(count) && count == N) return load(from);
+  if (__builtin_constant_p(count) != 0 && count == N) return load(from);
 #if defined(__AVX512F__)
   const std::uint64_t bytes = _bzhi_u64(~std::uint64_t{0}, count * sizeof(T));
   if constexpr (sizeof(Raw) == 64) return Vec(Raw(_mm512_maskz_loadu_epi8(bytes, from)));
@@ -192,7 +192,7 @@ TESSERA_INLINE Vec<T, N> Vec<T, N>::load(const T* from, std::int64_t count) {
 // AVX2's masked store is left out: it takes dozens of cycles on AMD processors.
 template <typename T, int N>
 TESSERA_INLINE void Vec<T, N>::store(T* to, std::int64_t count) const {
-  if (__builtin_constant_p(count) && count == N) return store(to);
+  if (__builtin_constant_p(count) != 0 && count == N) return store(to);
 #if defined(__AVX512F__)
   const std::uint64_t bytes = _bzhi_u64(~std::uint64_t{0}, count * sizeof(T));
   if constexpr (sizeof(Raw) == 64) return _mm512_mask_storeu_epi8(to, bytes, __m512i(raw));

@@ -111,7 +111,7 @@ template <typename T>
 Arguments<T> sweep() {
   using Limits = std::numeric_limits<T>;
   using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-  std::mt19937_64 random(sizeof(T));
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the same in every run
   const auto within = [&](Real limit) { return (random() * 0x1p-63L - 1) * limit; };
   const Real overflow = std::log(Real{Limits::max()});
   const Real underflow = -std::log(Real{Limits::denorm_min()});
@@ -232,7 +232,8 @@ INSTANTIATE_TEST_SUITE_P(Vocabulary, Accuracy, testing::ValuesIn(kFunctions),
 // Gradients such as 1 - tanh(x)^2 would change sign.
 TEST(Range, SaturatingFunctionsNeverExceedOne) {
   Arguments<float> arguments;
-  for (auto bits = std::bit_cast<std::uint32_t>(3.5F); std::bit_cast<float>(bits) < 9; ++bits) {
+  const auto end = std::bit_cast<std::uint32_t>(9.0F);
+  for (auto bits = std::bit_cast<std::uint32_t>(3.5F); bits < end; ++bits) {
     arguments.add(std::bit_cast<float>(bits));
   }
   for_each_host_set([&](auto isa) {

@@ -169,7 +169,7 @@ template <typename T, typename Index>
 void check_gather(const Bench& bench) {
   // From index 0 on, the table lies in memory that must not be read.
   T* const table = reinterpret_cast<T*>(bench.end_of_memory);
-  for (int i = -101; i < 0; ++i) table[i] = static_cast<T>(3 * i);
+  for (int i = -101; i < 0; ++i) table[i] = 3 * static_cast<T>(i);
   const auto index = sample<Index, Vec<T>::kLanes>(bench, 1);
   expect(bench, "masked gather", gather(table, index, math::convert<T>(index < 0)),
          [&](int i) { return index[i] < 0 ? 3 * index[i] : 0; });
