@@ -105,6 +105,14 @@ tessera_library(
 )
 
 tessera_library(
+    name = "strided_matrix",
+    srcs = ["internal/strided_matrix.cc"],
+    hdrs = ["internal/strided_matrix.h"],
+    visibility = ["//:internal"],
+    deps = [":runtime"],
+)
+
+tessera_library(
     name = "core",
     visibility = ["//visibility:public"],
     deps = [

@@ -1,0 +1,106 @@
+// What both kernels need in order to walk a product block by block. Only `cpu_srcs` include this.
+
+#pragma once
+
+#include <cstdint>
+
+#include "tessera/core/internal/allocator.h"
+#include "tessera/core/math/vec.h"
+#include "tessera/ops/linalg/gemm/gemm.h"
+
+namespace tessera::internal::matrix_product {
+inline namespace TESSERA_ISA {
+
+TESSERA_INLINE std::int64_t at_most(std::int64_t value, std::int64_t limit) {
+  return value < limit ? value : limit;
+}
+
+TESSERA_INLINE std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+// The next piece of `left` items. The last two pieces are made equal, since a small one is slow.
+TESSERA_INLINE std::int64_t next_piece(std::int64_t left, std::int64_t limit) {
+  if (left <= limit) return left;
+  return left < 2 * limit ? (left + 1) / 2 : limit;
+}
+
+// A StridedMatrix whose element type is known.
+template <typename T>
+struct Typed {
+  TESSERA_INLINE explicit Typed(const StridedMatrix& matrix)
+      : data(static_cast<T*>(matrix.data)),
+        row_stride(matrix.row_stride),
+        col_stride(matrix.col_stride) {}
+
+  TESSERA_INLINE T* at(std::int64_t row, std::int64_t col) const {
+    return data + row * row_stride + col * col_stride;
+  }
+
+  T* data;
+  std::int64_t row_stride;
+  std::int64_t col_stride;
+};
+
+// Where the sums over one block of k go: c = beta * addend + alpha * sums.
+template <typename T>
+struct Epilogue {
+  TESSERA_INLINE explicit Epilogue(const Gemm& product)
+      : c(product.c),
+        addend(product.addend),
+        alpha(product.alpha.to<T>()),
+        beta(product.beta.to<T>()) {}
+
+  TESSERA_INLINE void step(const BatchAxis& axis) {
+    c.data += axis.c;
+    if (addend.data != nullptr) addend.data += axis.addend;
+  }
+
+  // For the blocks after the first, which add to what those before them left in `c`.
+  TESSERA_INLINE Epilogue accumulating() const {
+    Epilogue result = *this;
+    result.addend = c;
+    result.beta = 1;
+    return result;
+  }
+
+  Typed<T> c;
+  Typed<T> addend;
+  T alpha;
+  T beta;
+};
+
+// Room for packed operands. That of a small product is on the stack.
+template <typename T>
+class PackBuffer {
+ public:
+  TESSERA_INLINE explicit PackBuffer(std::int64_t elements)
+      : bytes_(elements * std::int64_t{sizeof(T)}),
+        data_(bytes_ <= kLocalBytes ? local_ : static_cast<T*>(allocate_memory(bytes_))) {}
+  PackBuffer(const PackBuffer&) = delete;
+  PackBuffer& operator=(const PackBuffer&) = delete;
+  TESSERA_INLINE ~PackBuffer() {
+    if (bytes_ > kLocalBytes) free_memory(data_, bytes_);
+  }
+
+  TESSERA_INLINE T* data() const { return data_; }
+
+ private:
+  static constexpr std::int64_t kLocalBytes = 8 << 10;
+
+  alignas(kCacheLineBytes) T local_[kLocalBytes / sizeof(T)];
+  std::int64_t bytes_;
+  T* data_;
+};
+
+// Calls `f(T{})`, with T the C++ type of a dtype that arithmetic is done in.
+template <typename F>
+TESSERA_INLINE void visit_compute_dtype(DType dtype, const F& f) {
+  if (dtype == DType::kFloat32) return f(float{});
+  if (dtype == DType::kFloat64) return f(double{});
+  if (dtype == DType::kInt32) return f(std::int32_t{});
+  return f(std::int64_t{});
+}
+
+}  // namespace TESSERA_ISA
+}  // namespace tessera::internal::matrix_product

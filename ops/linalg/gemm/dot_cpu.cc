@@ -1,0 +1,201 @@
+// The dot kernel, for a few rows of `a` times a `b` whose columns are arrays: a linear layer on a
+// small batch, a matrix times a vector, a dot product.
+//
+// Transposing `b` for the outer-product kernel would cost more than the arithmetic. Here vectors
+// run along k instead, and `b` is read once, in place. A tile is a few rows by four columns, with a
+// vector of partial sums per element, whose lanes are added up at the end.
+
+#include <cstdint>
+#include <type_traits>
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec.h"
+#include "tessera/core/math/vec_shuffle.h"
+#include "tessera/ops/linalg/gemm/blocks_cpu.h"
+#include "tessera/ops/linalg/gemm/kernels_cpu.h"
+
+namespace tessera::internal::matrix_product {
+namespace {
+
+using math::Vec;
+
+constexpr int kCols = 4;
+
+// A row takes a register per column and one for `a`, and `b` takes one more.
+template <typename T>
+constexpr int kMaxRows =
+    std::is_floating_point_v<T> ? (math::kVectorRegisters - 1) / (kCols + 1) : 1;
+
+// The sums of neighbouring lanes of `a`, then those of `b`, within each group of 16 bytes.
+template <typename V>
+TESSERA_INLINE V add_pairs(V a, V b) {
+  constexpr int kGroup = 16 / sizeof(typename V::Element);
+  constexpr auto kLeft = [](int i) {
+    return i / kGroup * kGroup + i % kGroup * 2 % kGroup + i % kGroup * 2 / kGroup * V::kLanes;
+  };
+  using Left = decltype(kLeft);
+  return shuffle(a, b, kLeft) + shuffle(a, b, [](int i) { return Left{}(i) + 1; });
+}
+
+template <typename V>
+TESSERA_INLINE auto add_groups(V x) {
+  if constexpr (sizeof(V) == 16) {
+    return x;
+  } else {
+    return add_groups(lower_half(x) + upper_half(x));
+  }
+}
+
+// c = beta * addend + alpha * values, for `count` elements of a row.
+template <typename V, typename T>
+TESSERA_INLINE void finish(V values, int count, const Epilogue<T>& epilogue, std::int64_t row,
+                           std::int64_t col) {
+  values *= epilogue.alpha;
+  if (epilogue.addend.data != nullptr) {
+    V addend = 0;
+#pragma GCC unroll 4
+    for (int j = 0; j < count; ++j) addend.raw[j] = *epilogue.addend.at(row, col + j);
+    values = fma(addend, epilogue.beta, values);
+  }
+  T* const c = epilogue.c.at(row, col);
+  if (count == V::kLanes && epilogue.c.col_stride == 1) return values.store(c);
+#pragma GCC unroll 4
+  for (int j = 0; j < count; ++j) c[j * epilogue.c.col_stride] = values[j];
+}
+
+// Rows of `a` and columns of `b`, all arrays of `depth` elements.
+template <typename T>
+struct Arrays {
+  const T* first;
+  std::int64_t stride;
+};
+
+template <int kRows, typename T>
+[[gnu::noinline]] void multiply_tile(Arrays<T> a, Arrays<T> b, std::int64_t depth,
+                                     const Epilogue<T>& epilogue, std::int64_t row,
+                                     std::int64_t col) {
+  using V = Vec<T>;
+  V sums[kRows][kCols];
+#pragma GCC unroll 32
+  for (int i = 0; i < kRows * kCols; ++i) sums[i / kCols][i % kCols] = 0;
+  const auto step = [&](std::int64_t at, std::int64_t count) __attribute__((always_inline)) {
+    V rows[kRows];
+#pragma GCC unroll 8
+    for (int i = 0; i < kRows; ++i) rows[i] = V::load(a.first + i * a.stride + at, count);
+#pragma GCC unroll 4
+    for (int j = 0; j < kCols; ++j) {
+      const V column = V::load(b.first + j * b.stride + at, count);
+#pragma GCC unroll 8
+      for (int i = 0; i < kRows; ++i) sums[i][j] = fma(rows[i], column, sums[i][j]);
+    }
+  };
+  std::int64_t at = 0;
+  for (; at + V::kLanes <= depth; at += V::kLanes) step(at, V::kLanes);
+  if (at < depth) step(at, depth - at);
+
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) {
+    const V left = add_pairs(sums[i][0], sums[i][1]);
+    const V right = add_pairs(sums[i][2], sums[i][3]);
+    if constexpr (sizeof(T) == 4) {
+      finish(add_groups(add_pairs(left, right)), 4, epilogue, row + i, col);
+    } else {
+      finish(add_groups(left), 2, epilogue, row + i, col);
+      finish(add_groups(right), 2, epilogue, row + i, col + 2);
+    }
+  }
+}
+
+template <typename T, int kRows = kMaxRows<T>>
+TESSERA_INLINE void multiply_tile(std::int64_t rows, Arrays<T> a, Arrays<T> b, std::int64_t depth,
+                                  const Epilogue<T>& epilogue, std::int64_t row, std::int64_t col) {
+  if constexpr (kRows > 1) {
+    if (rows < kRows) return multiply_tile<T, kRows - 1>(rows, a, b, depth, epilogue, row, col);
+  }
+  multiply_tile<kRows>(a, b, depth, epilogue, row, col);
+}
+
+// One element. Four partial sums take turns, so that none waits for its last result.
+template <typename T>
+void multiply_element(const T* a, const T* b, std::int64_t depth, const Epilogue<T>& epilogue,
+                      std::int64_t row, std::int64_t col) {
+  using V = Vec<T>;
+  V sums[4] = {0, 0, 0, 0};
+  std::int64_t at = 0;
+  while (at + 4 * V::kLanes <= depth) {
+#pragma GCC unroll 4
+    for (V& sum : sums) {
+      sum = fma(V::load(a + at), V::load(b + at), sum);
+      at += V::kLanes;
+    }
+  }
+  V total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  for (; at < depth; at += V::kLanes) {
+    const std::int64_t count = at_most(depth - at, V::kLanes);
+    total = fma(V::load(a + at, count), V::load(b + at, count), total);
+  }
+  finish(Vec<T, 16 / sizeof(T)>(reduce_sum(total)), 1, epilogue, row, col);
+}
+
+// The first `count` rows of `matrix` as arrays: in place, or copied to `buffer` if `pack`.
+template <typename T>
+TESSERA_INLINE Arrays<T> as_arrays(const StridedMatrix& matrix, std::int64_t first,
+                                   std::int64_t count, std::int64_t depth, bool pack, T* buffer) {
+  if (!pack) return {Typed<T>(matrix).at(first, 0), matrix.row_stride};
+  copy_matrix(row_major(buffer, dtype_of<T>(), depth), matrix.from(first, 0), count, depth);
+  return {buffer, depth};
+}
+
+// Multiplies all `m` rows by up to four columns, which then are not needed again.
+template <typename T>
+TESSERA_INLINE void multiply_columns(Arrays<T> a, std::int64_t m, Arrays<T> b, std::int64_t col,
+                                     std::int64_t cols, std::int64_t depth,
+                                     const Epilogue<T>& epilogue) {
+  if (cols == kCols) {
+    for (std::int64_t row = 0, rows = 0; row < m; row += rows) {
+      rows = next_piece(m - row, kMaxRows<T>);
+      multiply_tile<T>(rows, {a.first + row * a.stride, a.stride}, b, depth, epilogue, row, col);
+    }
+    return;
+  }
+  for (std::int64_t row = 0; row < m; ++row) {
+    for (std::int64_t j = 0; j < cols; ++j) {
+      multiply_element(a.first + row * a.stride, b.first + j * b.stride, depth, epilogue, row,
+                       col + j);
+    }
+  }
+}
+
+template <typename T>
+void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
+  const std::int64_t max_depth = at_most(product.k, plan.depth);
+  const std::int64_t b_elements = plan.pack_b ? at_most(product.n, kCols) * max_depth : 0;
+  const PackBuffer<T> buffer(b_elements + (plan.pack_a ? product.m * max_depth : 0));
+
+  Epilogue<T> first(product);
+  for (std::int64_t i = 0; i < repeat.size; ++i, first.step(repeat)) {
+    for (std::int64_t done = 0; done < product.k; done += plan.depth) {
+      const std::int64_t depth = at_most(product.k - done, plan.depth);
+      const Epilogue<T> epilogue = done == 0 ? first : first.accumulating();
+      const Arrays<T> a = as_arrays(product.a.moved(i * repeat.a).from(0, done), 0, product.m,
+                                    depth, plan.pack_a, buffer.data() + b_elements);
+      const StridedMatrix columns = product.b.moved(i * repeat.b).from(done, 0).transposed();
+      for (std::int64_t col = 0; col < product.n; col += kCols) {
+        const std::int64_t cols = at_most(product.n - col, kCols);
+        const Arrays<T> b = as_arrays(columns, col, cols, depth, plan.pack_b, buffer.data());
+        multiply_columns(a, product.m, b, col, cols, depth, epilogue);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+template <typename Isa>
+void multiply_dot_cpu(Isa, const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
+  visit_compute_dtype(plan.dtype, [&]<typename T>(T) { multiply<T>(product, plan, repeat); });
+}
+
+template void multiply_dot_cpu(ThisIsa, const Gemm&, const Plan&, const BatchAxis&);
+
+}  // namespace tessera::internal::matrix_product

@@ -1,0 +1,173 @@
+// Sharing a product out among the threads.
+//
+// A task is a rectangle of `c`, or several small products of a batch. It packs what it needs
+// itself, so threads never wait for each other. How `c` is cut depends on the number of threads,
+// but no element's arithmetic does (see plan.h). A long sum with a small result is cut along the
+// sum instead, in a way that depends on the shape alone.
+
+#include "tessera/ops/linalg/gemm/gemm.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <numeric>
+
+#include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/shape.h"
+#include "tessera/core/threads.h"
+#include "tessera/ops/linalg/gemm/batch.h"
+#include "tessera/ops/linalg/gemm/plan.h"
+#include "tessera/ops/linalg/gemm/summation.h"
+
+namespace tessera::internal {
+namespace matrix_product {
+namespace {
+
+// Costs are in vector multiply-adds. This much, about three microseconds, is worth another thread.
+constexpr double kTaskCost = 18000;
+
+// What a product costs before its first multiplication.
+constexpr double kCallCost = 60;
+
+// A thread gets several tasks, so that a fast one can help a slow one, only if each is this large:
+// every cut means more packing.
+constexpr double kSpareTaskCost = 4e6;
+constexpr double kMaxTasksPerThread = 8;
+
+// A sum is cut if the result has no more elements than this, and into at most so many pieces.
+constexpr std::int64_t kSmallResult = std::int64_t{128} * 128;
+constexpr double kMaxSumPieces = 64;
+
+std::int64_t count_tasks(double cost) {
+  if (cost < 2 * kTaskCost) return 1;
+  const double threads = get_num_threads();
+  if (threads == 1 || cost < threads * kTaskCost) {
+    return static_cast<std::int64_t>(std::min(threads, cost / kTaskCost));
+  }
+  const double each = std::clamp(cost / (threads * kSpareTaskCost), 1.0, kMaxTasksPerThread);
+  return static_cast<std::int64_t>(threads) * static_cast<std::int64_t>(each);
+}
+
+struct Grid {
+  std::int64_t rows = 1;
+  std::int64_t cols = 1;
+};
+
+// Cuts `c` into at most `tasks` rectangles, so that the largest takes the least time. A rectangle
+// costs its area, a pass over its columns of `b`, and a pass over its rows of `a` per block. A cut
+// across the rows of `c` also makes two threads prefetch each other's cache lines.
+Grid choose_grid(const Gemm& product, const Plan& plan, std::int64_t tasks) {
+  constexpr std::int64_t kPassCost = 8;     // in scalar multiply-adds per element
+  constexpr std::int64_t kSeamCost = 1024;  // and per row
+  const std::int64_t seam = kSeamCost / std::clamp<std::int64_t>(product.k, 1, kSeamCost);
+  const std::int64_t strips = ceil_div(product.m, kTileRows);
+  const std::int64_t tiles = ceil_div(product.n, plan.tile_cols);
+  Grid best;
+  std::int64_t least = std::numeric_limits<std::int64_t>::max();
+  for (std::int64_t rows = 1; rows <= std::min(tasks, strips); ++rows) {
+    const std::int64_t cols = std::min(tasks / rows, tiles);
+    const std::int64_t height = std::min(ceil_div(strips, rows) * kTileRows, product.m);
+    const std::int64_t width = std::min(ceil_div(tiles, cols) * plan.tile_cols, product.n);
+    const std::int64_t cost = height * (width + (cols > 1 ? seam : 0)) +
+                              kPassCost * (2 * width + height * ceil_div(width, plan.width));
+    if (cost < least) {
+      least = cost;
+      best = {.rows = rows, .cols = cols};
+    }
+  }
+  return best;
+}
+
+// Where piece `i` of `pieces` starts, when `size` is cut at multiples of `unit`.
+std::int64_t cut(std::int64_t size, std::int64_t unit, std::int64_t pieces, std::int64_t i) {
+  return std::min(ceil_div(size, unit) * i / pieces * unit, size);
+}
+
+// Computes the whole products at positions [begin, end), a stretch of the last axis at a time.
+void compute_positions(const Gemm& product, const Summation& sum, const Axes& repeated,
+                       std::int64_t begin, std::int64_t end) {
+  if (repeated.empty()) return sum.compute(product);
+  BatchAxis stretch = repeated.back();
+  for (std::int64_t i = begin; i < end; i += stretch.size) {
+    stretch.size = std::min(repeated.back().size - i % repeated.back().size, end - i);
+    sum.compute(at_position(product, repeated, i), stretch);
+  }
+}
+
+void share_result(const Gemm& product, const Plan& plan, const Summation& sum, const Axes& repeated,
+                  std::int64_t tasks) {
+  const std::int64_t positions = count_positions(repeated);
+  if (positions % tasks == 0 || positions >= 4 * tasks) {
+    parallel_for(positions, ceil_div(positions, tasks), [&](std::int64_t begin, std::int64_t end) {
+      compute_positions(product, sum, repeated, begin, end);
+    });
+    return;
+  }
+  const Grid grid = choose_grid(product, plan, tasks / std::gcd(tasks, positions));
+  parallel_for(positions * grid.cols * grid.rows, 1, [&](std::int64_t task, std::int64_t) {
+    const std::int64_t i = task % grid.rows;
+    const std::int64_t j = task / grid.rows % grid.cols;
+    const std::int64_t row = cut(product.m, kTileRows, grid.rows, i);
+    const std::int64_t col = cut(product.n, plan.tile_cols, grid.cols, j);
+    sum.compute(part_of(at_position(product, repeated, task / grid.rows / grid.cols), row,
+                        cut(product.m, kTileRows, grid.rows, i + 1) - row, col,
+                        cut(product.n, plan.tile_cols, grid.cols, j + 1) - col));
+  });
+}
+
+void share_sum(const Gemm& product, const Plan& plan, const Summation& sum, std::int64_t pieces) {
+  const std::int64_t bytes = product.m * product.n * size_of(plan.dtype);
+  const Scratch partial(pieces * bytes);
+  parallel_for(pieces, 1, [&](std::int64_t i, std::int64_t) {
+    sum.compute_runs(bare_product(product, partial.as<std::byte>() + i * bytes, plan.dtype),
+                     cut(sum.runs(), 1, pieces, i), cut(sum.runs(), 1, pieces, i + 1));
+  });
+  sum.add_up(product, partial.as<void>(), pieces);
+}
+
+void multiply(Gemm& product, Batch& batch) {
+  const Plan plan = make_plan(product);
+  if (plan.transposed) transpose(batch);
+  const Summation sum(plan, product.k, batch.summed);
+  const std::int64_t positions = count_positions(batch.repeated);
+  const double cost = (plan.cost + kCallCost) * static_cast<double>(count_positions(batch.summed));
+
+  const std::int64_t pieces =
+      std::min(sum.runs(), static_cast<std::int64_t>(std::min(cost / kTaskCost, kMaxSumPieces)));
+  if (pieces > 2 * positions && product.m * product.n <= kSmallResult) {
+    for (std::int64_t i = 0; i < positions; ++i) {
+      share_sum(at_position(product, batch.repeated, i), plan, sum, pieces);
+    }
+    return;
+  }
+  const std::int64_t tasks = count_tasks(cost * static_cast<double>(positions));
+  if (tasks == 1) return compute_positions(product, sum, batch.repeated, 0, positions);
+  share_result(product, plan, sum, batch.repeated, tasks);
+}
+
+}  // namespace
+}  // namespace matrix_product
+
+void gemm(const Gemm& product) { gemm_batched(product, nullptr, 0); }
+
+void gemm_batched(const Gemm& product, const BatchAxis* axes, std::int64_t rank) {
+  if (product.m == 0 || product.n == 0) return;
+  Gemm folded = product;
+  const ListRef<BatchAxis> all(axes, rank);
+  for (const BatchAxis& axis : all) {
+    if (axis.size == 0 && axis.c != 0) return;
+    if (axis.size == 0) folded.k = 0;
+  }
+  matrix_product::Batch batch = matrix_product::fold_batch(folded, all);
+  matrix_product::multiply(folded, batch);
+}
+
+void gemm_serial(const Gemm& product) {
+  if (product.m == 0 || product.n == 0) return;
+  Gemm planned = product;
+  const matrix_product::Plan plan = matrix_product::make_plan(planned);
+  matrix_product::Summation(plan, planned.k, {}).compute(planned);
+}
+
+}  // namespace tessera::internal

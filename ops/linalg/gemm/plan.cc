@@ -1,0 +1,196 @@
+#include "tessera/ops/linalg/gemm/plan.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "tessera/core/internal/isa.h"
+
+namespace tessera::internal::matrix_product {
+namespace {
+
+// An operand that spans no more than this stays in the first-level cache whatever its strides.
+constexpr std::int64_t kLevel1Bytes = 32 << 10;
+
+// A packed block of `b` takes half the second-level cache of processors with vectors this wide.
+constexpr std::int64_t packed_block_bytes(int vector_bytes) {
+  return vector_bytes == 64 ? 512 << 10 : 256 << 10;
+}
+
+// Long enough to hide the update of a tile of `c`, short enough for a wide block of `b`.
+constexpr std::int64_t kPackedDepth = 256;
+
+// With no more rows than these, a copy of `b` may cost more than it saves: a plain one, and one
+// that transposes.
+constexpr std::int64_t kSweepRows = 16;
+constexpr std::int64_t kDotRows = 32;
+
+// A large `b` that is read in place is swept this many rows at a time, which the hardware
+// prefetches side by side, and this far along them, so that `c` stays in cache.
+constexpr std::int64_t kSweepDepth = 16;
+constexpr std::int64_t kSweepBytes = 4096;
+
+// The dot kernel's four columns of `b` fill half the first-level cache.
+constexpr std::int64_t kDotDepthBytes = 4096;
+
+// Costs, in vector multiply-adds.
+constexpr double kCopySetupCost = 100;
+constexpr double kCopyElementCost = 2;      // moved on its own
+constexpr double kPackElementCost = 0.7;    // moved with the others of its tile
+constexpr double kTransposeVectorCost = 3;  // moved in a square block
+constexpr double kLaneSumCost = 5;
+constexpr double kReadVectorCost = 2;
+constexpr double kOneVectorPenalty = 1.3;  // a tile one vector wide waits for its own results
+
+struct Machine {
+  explicit Machine(DType compute)
+      : dtype(compute),
+        element_bytes(size_of(compute)),
+        vector_bytes(16 << static_cast<int>(instruction_set())),
+        lane_bits(std::countr_zero<unsigned>(vector_bytes) -
+                  std::countr_zero<unsigned>(element_bytes)) {}
+
+  std::int64_t lanes() const { return std::int64_t{1} << lane_bits; }
+  std::int64_t elements(std::int64_t bytes) const {
+    return element_bytes == 4 ? bytes / 4 : bytes / 8;
+  }
+  double vectors(std::int64_t count) const {
+    return static_cast<double>((count + lanes() - 1) >> lane_bits);
+  }
+  bool spans_level1(std::int64_t count, std::int64_t stride) const {
+    return std::min(count, kPackedDepth) * stride > elements(kLevel1Bytes);
+  }
+
+  DType dtype;
+  std::int64_t element_bytes;
+  int vector_bytes;
+  int lane_bits;
+};
+
+// A matrix as the estimates see it. Any stride serves as 1 along a dimension of one element.
+struct Layout {
+  Layout transposed() const { return {cols, rows, col_stride, row_stride}; }
+  double elements() const { return static_cast<double>(rows) * static_cast<double>(cols); }
+  bool has_rows() const { return col_stride == 1 || cols == 1; }
+
+  std::int64_t rows;
+  std::int64_t cols;
+  std::int64_t row_stride;
+  std::int64_t col_stride;
+};
+
+Layout layout(const StridedMatrix& matrix, std::int64_t rows, std::int64_t cols) {
+  return {rows, cols, matrix.row_stride, matrix.col_stride};
+}
+
+// What it takes to turn the rows into arrays.
+double copy_cost(const Machine& machine, const Layout& matrix) {
+  if (matrix.has_rows()) return 0;
+  const bool square =
+      matrix.row_stride == 1 && std::min(matrix.rows, matrix.cols) >= machine.lanes();
+  return kCopySetupCost + (square ? kTransposeVectorCost * static_cast<double>(matrix.rows) *
+                                        machine.vectors(matrix.cols)
+                                  : kCopyElementCost * matrix.elements());
+}
+
+double outer_cost(const Machine& machine, const Layout& a, const Layout& b, const Layout& c) {
+  const double vectors = machine.vectors(b.cols);
+  const double far_apart = machine.spans_level1(a.cols, a.col_stride) ? a.elements() : 0;
+  return a.elements() * std::max(vectors, kOneVectorPenalty) + kPackElementCost * far_apart +
+         kReadVectorCost * static_cast<double>(c.rows) * vectors + copy_cost(machine, b) +
+         2 * copy_cost(machine, c);
+}
+
+double dot_cost(const Machine& machine, const Layout& a, const Layout& b, const Layout& c) {
+  return c.elements() * (machine.vectors(a.cols) + kLaneSumCost) + copy_cost(machine, a) +
+         copy_cost(machine, b.transposed());
+}
+
+// Picks the cheapest of three: the outer-product kernel either way round, and the dot kernel.
+void choose_kernel(const Machine& machine, const Gemm& product, Plan& plan) {
+  const Layout a = layout(product.a, product.m, product.k);
+  const Layout b = layout(product.b, product.k, product.n);
+  const Layout c = layout(product.c, product.m, product.n);
+  const double straight = outer_cost(machine, a, b, c);
+  const double turned = outer_cost(machine, b.transposed(), a.transposed(), c.transposed());
+  plan.transposed = turned < straight;
+  plan.cost = std::min(straight, turned);
+  if (std::min(product.m, product.n) <= kDotRows && product.k > 0) {
+    if (const double dots = dot_cost(machine, a, b, c); dots < plan.cost) {
+      plan.kernel = Kernel::kDot;
+      plan.transposed = product.m > product.n;
+      plan.cost = dots;
+    }
+  }
+  plan.cost +=
+      kReadVectorCost * machine.vectors(product.k) * static_cast<double>(product.m + product.n);
+}
+
+void transpose(Gemm& product) {
+  std::swap(product.m, product.n);
+  std::swap(product.a, product.b);
+  for (StridedMatrix* matrix : {&product.a, &product.b, &product.c, &product.addend}) {
+    *matrix = matrix->transposed();
+  }
+}
+
+void choose_outer_blocks(const Machine& machine, const Gemm& product, Plan& plan) {
+  const bool scattered = machine.spans_level1(product.k, product.b.row_stride) &&
+                         product.b.row_stride > 2 * plan.tile_cols;
+  plan.pack_b = !product.b.has_rows_of(plan.dtype) || (scattered && product.m > kSweepRows);
+  plan.pack_a = product.a.dtype != plan.dtype;
+  if (scattered && !plan.pack_b) {
+    // Each sweep rewrites `c`. Threads that did so side by side would fight over its cache lines.
+    plan.stage_c = product.k > kSweepDepth;
+    plan.depth = kSweepDepth;
+    plan.width = machine.elements(kSweepBytes);
+  } else {
+    plan.pack_a |= machine.spans_level1(product.k, product.a.col_stride);
+    plan.depth = kPackedDepth;
+    plan.width = machine.elements(packed_block_bytes(machine.vector_bytes) / kPackedDepth);
+  }
+}
+
+void choose_dot_blocks(const Machine& machine, const Gemm& product, Plan& plan) {
+  plan.pack_a = !product.a.has_rows_of(plan.dtype);
+  plan.pack_b = !product.b.transposed().has_rows_of(plan.dtype);
+  plan.depth = machine.elements(kDotDepthBytes);
+  plan.width = machine.elements(kSweepBytes);
+}
+
+}  // namespace
+
+Plan make_plan(Gemm& product) {
+  const Machine machine(compute_dtype(product.c.dtype));
+  const auto is_zero = [&](Scalar factor) {
+    return is_floating_point(machine.dtype) ? factor == 0 : factor.to<std::int64_t>() == 0;
+  };
+  if (product.addend.data == nullptr || is_zero(product.beta)) product.addend = {};
+  if (product.k == 0 || is_zero(product.alpha)) {
+    product.k = 0;
+    product.alpha = 1;
+  }
+
+  Plan plan = {.dtype = machine.dtype,
+               .tile_cols = machine.lanes() * tile_vectors(machine.vector_bytes)};
+  choose_kernel(machine, product, plan);
+  if (plan.transposed) transpose(product);
+  if (product.n == 1) product.b.col_stride = product.c.col_stride = product.addend.col_stride = 1;
+  if (product.k == 1) product.a.col_stride = product.b.row_stride = 1;
+  if (plan.kernel == Kernel::kOuter) {
+    choose_outer_blocks(machine, product, plan);
+  } else {
+    choose_dot_blocks(machine, product, plan);
+  }
+  return plan;
+}
+
+Plan row_plan(DType dtype, std::int64_t depth) {
+  const Machine machine(dtype);
+  return {.dtype = dtype,
+          .depth = depth,
+          .width = machine.elements(kSweepBytes),
+          .tile_cols = machine.lanes() * tile_vectors(machine.vector_bytes)};
+}
+
+}  // namespace tessera::internal::matrix_product

@@ -1,0 +1,46 @@
+// Choosing the kernel, the orientation and the cache blocks of a product.
+//
+// A plan fixes the order in which each element's terms are added. It is made from the whole
+// product, so any part of the result has the same bits however the rest is shared out.
+
+#pragma once
+
+#include <cstdint>
+
+#include "tessera/ops/linalg/gemm/gemm.h"
+
+namespace tessera::internal::matrix_product {
+
+// The tile of `c` that the outer-product kernel keeps in registers: 12 of 16, or 24 of 32. The rest
+// hold a row of `b` and an element of `a`.
+inline constexpr int kTileRows = 6;
+[[gnu::always_inline]] constexpr int tile_vectors(int vector_bytes) {
+  return vector_bytes == 64 ? 4 : 2;
+}
+
+enum class Kernel : std::uint8_t {
+  kOuter,  // adds a column of `a` times a row of `b` at a time; vectors run along n
+  kDot,    // multiplies rows of `a` by columns of `b`; vectors run along k
+};
+
+struct Plan {
+  Kernel kernel = Kernel::kOuter;
+  DType dtype = DType::kFloat32;  // of the arithmetic
+  bool transposed = false;        // computes c^T = b^T @ a^T
+  bool pack_a = false;            // whether blocks of it are copied before they are used
+  bool pack_b = false;
+  bool stage_c = false;        // whether `c` is built up in scratch space although it need not be
+  std::int64_t depth = 0;      // the rows of a block of `b`
+  std::int64_t width = 0;      // and its columns
+  std::int64_t tile_cols = 0;  // `c` is cut only at multiples of this
+  double cost = 0;             // an estimate, in vector multiply-adds
+};
+
+// Also rewrites `product` as the kernels take it: transposed if the plan says so, without terms
+// whose factor is zero, and with unit strides along dimensions of one element.
+Plan make_plan(Gemm& product);
+
+// The plan for one row of `a` and rows of `b` that are arrays of `dtype`.
+Plan row_plan(DType dtype, std::int64_t depth);
+
+}  // namespace tessera::internal::matrix_product
