@@ -49,7 +49,10 @@ struct TensorOptions {
   template <typename Options>
     requires requires(Options options) { options.by_name, options.dtype, options.device; }
   operator Options() const {  // NOLINT(google-explicit-constructor)
-    return {.dtype = dtype, .device = device};
+    Options options;
+    options.dtype = dtype;
+    options.device = device;
+    return options;
   }
 
   DType dtype = DType::kFloat32;

@@ -1,0 +1,77 @@
+load("//tools/rules:cc.bzl", "tessera_library")
+load("//tools/rules:operators.bzl", "ENGINE_OPERATORS")
+
+# What generated wrappers compile against.
+tessera_library(
+    name = "recording",
+    hdrs = [
+        "internal/geometry.h",
+        "internal/recording.h",
+        "internal/step.h",
+    ],
+    visibility = ["//:internal"],
+    deps = ["//core:api"],
+)
+
+# Calls operators through their declarations only. //ops:base links those together with this.
+tessera_library(
+    name = "engine",
+    srcs = [
+        "internal/engine.cc",
+        "internal/geometry.cc",
+        "internal/history.cc",
+        "internal/node.cc",
+        "internal/recording.cc",
+        "internal/step.cc",
+        "internal/tensor_accessors.cc",
+        "internal/view_formulas.cc",
+    ],
+    hdrs = [
+        "internal/engine.h",
+        "internal/history.h",
+        "internal/node.h",
+        "internal/view_formulas.h",
+    ],
+    implementation_deps = ["//ops:%s.decl" % name for name in ENGINE_OPERATORS],
+    visibility = ["//ops:__pkg__"],
+    deps = [
+        ":recording",
+        "//core:runtime",
+        "@abseil-cpp//absl/container:inlined_vector",
+    ],
+    alwayslink = True,  # the engine and the operators call each other, so no link order is right
+)
+
+tessera_library(
+    name = "grad",
+    srcs = ["grad.cc"],
+    hdrs = ["grad.h"],
+    visibility = ["//visibility:public"],
+    deps = ["//ops:base"],
+)
+
+tessera_library(
+    name = "function",
+    srcs = ["function.cc"],
+    hdrs = ["function.h"],
+    visibility = ["//visibility:public"],
+    deps = ["//ops:base"],
+)
+
+tessera_library(
+    name = "gradcheck",
+    srcs = ["gradcheck.cc"],
+    hdrs = ["gradcheck.h"],
+    visibility = ["//visibility:public"],
+    deps = [":grad"],
+)
+
+tessera_library(
+    name = "autograd",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":function",
+        ":grad",
+        ":gradcheck",
+    ],
+)

@@ -1,0 +1,259 @@
+// A node is made after the nodes that it points to, so falling sequence numbers are a valid order
+// of execution, and the one that frees saved tensors soonest. A heap walks the graph in that order,
+// which brings all edges to one node together: no set of visited nodes is needed, and nothing is
+// written to the graph, which other threads may be walking too.
+
+#include "tessera/autograd/internal/engine.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+
+#include "tessera/autograd/internal/history.h"
+#include "tessera/autograd/internal/node.h"
+#include "tessera/core/internal/check.h"
+#include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/make_tensor.h"
+#include "tessera/core/internal/shape.h"
+#include "tessera/ops/add.h"
+#include "tessera/ops/copy_.h"
+#include "tessera/ops/to.h"
+
+namespace tessera::internal {
+namespace {
+
+// Small graphs run without allocating.
+template <typename T>
+using Small = absl::InlinedVector<T, 8>;
+
+bool has_layout_for(const Tensor& gradient, const Geometry& leaf) {
+  if (leaf.is_contiguous()) return gradient.is_contiguous();
+  return gradient.strides() == IntList(dense_strides(leaf.sizes(), leaf.strides()));
+}
+
+// A `grad()` never shares memory with anything else, and is laid out like its tensor.
+void accumulate(GradCell& cell, const Geometry& geometry, Tensor gradient) {
+  const std::scoped_lock lock(cell.mutex);
+  if (!cell.wanted) return;
+  if (!cell.grad.defined()) {
+    const bool usable = claim(gradient) && has_layout_for(gradient, geometry);
+    cell.grad = usable ? std::move(gradient) : copy_(allocate_like(geometry), gradient);
+  } else if (is_grad_enabled()) {
+    cell.grad = add(cell.grad, gradient);
+  } else {
+    add_(cell.grad, gradient);
+  }
+}
+
+Tensor initial_gradient(const BackwardRequest& request, std::size_t index) {
+  const Tensor& output = request.outputs[index];
+  const Tensor given = request.gradients.empty() ? Tensor() : request.gradients[index];
+  if (given.defined()) {
+    check(given.sizes() == output.sizes(), request.gradient_name, " must have the output's shape ",
+          output.sizes(), ", got ", given.sizes());
+    return to(given, output.dtype());
+  }
+  check(output.numel() == 1, request.gradient_name,
+        " is required unless the output has one element, got an output of shape ", output.sizes());
+  Tensor one = allocate(output.sizes(), output.options());
+  fill_elements(one, 1);
+  return one;
+}
+
+class Pass {
+ public:
+  explicit Pass(const BackwardRequest& request) : request_(request), root_(Node::make("backward")) {
+    for (const Tensor& output : request.outputs) {
+      root_->inputs.push_back(edge_of(output));
+      check(static_cast<bool>(root_->inputs.back()), "the output of shape ", output.sizes(),
+            " does not require a gradient: nothing that it was computed from does, or it was "
+            "computed with gradients off");
+    }
+    for (const Tensor& input : request.inputs) {
+      const Edge edge = edge_of(input);
+      check(static_cast<bool>(edge), "inputs[", targets_.size(), "], of shape ", input.sizes(),
+            ", does not require a gradient");
+      targets_.push_back({.edge = edge, .position = targets_.size()});
+    }
+    std::ranges::stable_sort(targets_, std::greater(), &Target::sequence);
+    if (request.goal == BackwardRequest::Goal::kReturn) results_.resize(targets_.size());
+  }
+
+  std::vector<Tensor> run() {
+    const GradModeGuard mode(request_.create_graph);
+    discover();
+    select();
+    const Small<GradientSink> sinks = sinks_of(tasks_[0]);
+    const BackwardStep start(*root_, nullptr, sinks);
+    for (std::size_t i = 0; i < sinks.size(); ++i) start.give(i, initial_gradient(request_, i));
+    for (std::size_t i = 1; i < tasks_.size(); ++i) execute(tasks_[i]);
+    return std::move(results_);
+  }
+
+ private:
+  static constexpr std::size_t kNoTask = std::numeric_limits<std::size_t>::max();
+
+  struct Target {
+    std::uint64_t sequence() const { return edge.node->sequence; }
+
+    Edge edge;
+    std::size_t position;
+  };
+
+  struct Task {
+    Node* node;
+    std::size_t first_link;   // in `links_`, one for each input
+    std::size_t first_grad;   // in `grads_`, one for each output
+    std::size_t waiting = 0;  // edges to this node that have yet to deliver
+    bool receives = false;    // its gradients are wanted, for their own sake or for `propagates`
+    bool propagates = false;  // its formula runs
+  };
+
+  // Lists the nodes in order of execution, without those older than every target.
+  void discover() {
+    struct Reached {
+      std::uint64_t sequence;
+      Node* node;
+      std::size_t link;
+    };
+    const std::uint64_t oldest = targets_.empty() ? 0 : targets_.back().sequence();
+    Small<Reached> heap;
+    std::size_t outputs = 0;
+    const auto add_task = [&](Node& node) {
+      tasks_.push_back({.node = &node, .first_link = links_.size(), .first_grad = outputs});
+      outputs += node.outputs.size();
+      for (const Edge& edge : node.inputs) {
+        if (edge && edge.node->sequence >= oldest) {
+          heap.push_back({edge.node->sequence, edge.node.get(), links_.size()});
+          std::ranges::push_heap(heap, {}, &Reached::sequence);
+        }
+        links_.push_back(kNoTask);
+      }
+    };
+    add_task(*root_);
+    while (!heap.empty()) {
+      std::ranges::pop_heap(heap, {}, &Reached::sequence);
+      const Reached reached = heap.back();
+      heap.pop_back();
+      if (tasks_.back().node != reached.node) add_task(*reached.node);
+      links_[reached.link] = tasks_.size() - 1;
+      if (reached.link >= root_->inputs.size()) ++tasks_.back().waiting;
+    }
+    grads_.resize(outputs);
+  }
+
+  // Keeps the tasks that lead to a target, and checks that they can run.
+  void select() {
+    for (std::size_t i = tasks_.size(); i-- > 1;) {
+      Task& task = tasks_[i];
+      std::uint64_t wanted_inputs = 0;
+      for (std::size_t input = 0; input < task.node->inputs.size(); ++input) {
+        if (receiver(task, input) != nullptr) wanted_inputs |= input_bit(input);
+      }
+      task.propagates = wanted_inputs != 0;
+      task.receives = task.propagates || targets_.empty() || !targets_at(*task.node).empty();
+      task.node->check_saved(wanted_inputs);
+    }
+  }
+
+  ListRef<Target> targets_at(const Node& node) const {
+    const auto found =
+        std::ranges::equal_range(targets_, node.sequence, std::greater(), &Target::sequence);
+    return {found.data(), found.size()};
+  }
+
+  Task* receiver(const Task& task, std::size_t input) {
+    const std::size_t link = links_[task.first_link + input];
+    return link != kNoTask && tasks_[link].receives ? &tasks_[link] : nullptr;
+  }
+
+  Small<GradientSink> sinks_of(const Task& task) {
+    Small<GradientSink> sinks(task.node->inputs.size());
+    for (std::size_t input = 0; input < sinks.size(); ++input) {
+      const Task* const next = receiver(task, input);
+      if (next == nullptr) continue;
+      const std::uint32_t output = task.node->inputs[input].output;
+      sinks[input] = {.sum = &grads_[next->first_grad + output],
+                      .geometry = &next->node->outputs[output].geometry};
+    }
+    return sinks;
+  }
+
+  void execute(Task& task) {
+    if (!std::exchange(task.receives, false)) return;
+    Node& node = *task.node;
+    Tensor* const grads = &grads_[task.first_grad];
+    Tensor* const end = grads + node.outputs.size();
+    if (std::any_of(grads, end, [](const Tensor& grad) { return grad.defined(); })) {
+      if (node.observed) run_hooks(node, grads);
+      deliver(task, grads);
+      if (task.propagates) node.formula(BackwardStep(node, grads, sinks_of(task)));
+      std::fill(grads, end, Tensor());
+    }
+    if (!task.propagates) return;
+    if (!request_.retain_graph.value_or(request_.create_graph)) node.release_saved();
+
+    // Parameters are the oldest nodes of all. They go as soon as they are complete, so that their
+    // gradients are not all held until the end.
+    for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+      Task* const next = receiver(task, input);
+      if (next != nullptr && --next->waiting == 0 && next->node->is_leaf()) execute(*next);
+    }
+  }
+
+  static void run_hooks(Node& node, Tensor* grads) {
+    std::unique_lock lock(node.mutex);
+    const std::vector<Hook> hooks = node.hooks;  // a hook may add or remove hooks
+    lock.unlock();
+    for (const Hook& hook : hooks) {
+      Tensor& grad = grads[hook.output];
+      Tensor changed = grad.defined() ? hook.function(grad) : Tensor();
+      if (!changed.defined()) continue;
+      check(changed.sizes() == grad.sizes() && changed.dtype() == grad.dtype(),
+            "a hook must return a ", grad.dtype(), " tensor of shape ", grad.sizes(), ", got ",
+            changed.dtype(), " and ", changed.sizes());
+      grad = std::move(changed);
+    }
+  }
+
+  // Hands the gradients of a node's outputs to whoever asked for them.
+  void deliver(const Task& task, Tensor* grads) {
+    Node& node = *task.node;
+    const ListRef<Target> targets = targets_at(node);
+    if (request_.goal == BackwardRequest::Goal::kReturn) {
+      for (const Target& target : targets) results_[target.position] = grads[target.edge.output];
+      return;
+    }
+    if (!node.observed) return;
+    for (std::uint32_t output = 0; output < node.outputs.size(); ++output) {
+      std::unique_lock lock(node.mutex);
+      const std::shared_ptr<GradCell> cell = node.outputs[output].cell;
+      lock.unlock();
+      if (!cell || !grads[output].defined()) continue;
+      accumulate(*cell, node.outputs[output].geometry,
+                 task.propagates ? grads[output] : std::move(grads[output]));
+    }
+  }
+
+  const BackwardRequest& request_;
+  Ref<Node> root_;  // points to the outputs, and so keeps the whole graph alive
+  Small<Target> targets_;
+  Small<Task> tasks_;
+  Small<std::size_t> links_;
+  Small<Tensor> grads_;
+  std::vector<Tensor> results_;
+};
+
+}  // namespace
+
+std::vector<Tensor> run_backward(const BackwardRequest& request) {
+  check(!request.outputs.empty(), "there must be at least one output");
+  check(request.gradients.empty() || request.gradients.size() == request.outputs.size(),
+        request.gradient_name, " must have one entry for each of ", request.outputs.size(),
+        " outputs, got ", request.gradients.size());
+  return Pass(request).run();
+}
+
+}  // namespace tessera::internal

@@ -1,0 +1,182 @@
+#include "tessera/ops/pointwise/pointwise.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <string>
+
+#include "tessera/core/internal/check.h"
+#include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/make_tensor.h"
+#include "tessera/core/internal/overlap.h"
+#include "tessera/core/internal/promotion.h"
+#include "tessera/core/internal/shape.h"
+#include "tessera/ops/pointwise/row_loop.h"
+#include "tessera/ops/wrapper/arguments.h"
+
+namespace tessera::internal {
+namespace {
+
+using Kind = PointwiseParameter::Kind;
+
+// One call, with its shape and dtypes worked out and checked.
+class Call {
+ public:
+  Call(const PointwiseOperator& op, ListRef<PointwiseArgument> arguments)
+      : op_(op), arguments_(arguments) {
+    Promotion promotion;
+    for (std::size_t k = 0; k < arguments.size(); ++k) {
+      const Tensor* const tensor = arguments[k].tensor;
+      if (tensor == nullptr) continue;
+      if (op.parameters[k].kind == Kind::kTensor) promotion.add(*tensor);
+      if (shape_.empty()) {
+        shape_ = tensor->sizes();
+      } else if (tensor->dim() > 0 && tensor->sizes() != shape_) {
+        broadcast(tensor->sizes());
+      }
+    }
+    common_ = admit(promotion.result());
+  }
+
+  IntList shape() const { return shape_; }
+  DType result_dtype() const { return op_.returns_bool ? DType::kBool : common_; }
+
+  Tensor allocate_result() const {
+    const TensorOptions options = {.dtype = result_dtype()};
+    for (const PointwiseArgument& argument : arguments_) {
+      const Tensor* const tensor = argument.tensor;
+      if (tensor == nullptr || tensor->sizes() != shape_) continue;
+      if (tensor->is_contiguous()) break;
+      if (std::ranges::count(tensor->strides(), 0) == 0) return allocate_like(*tensor, options);
+    }
+    return allocate(shape_, options);
+  }
+
+  void run(const Tensor& output, bool may_alias) const {
+    RowLoop loop(output, compute_type(), op_.returns_bool);
+    std::array<Tensor, kMaxPointwiseArguments> copies;
+    for (std::size_t k = 0; k < arguments_.size(); ++k) {
+      const Kind kind = op_.parameters[k].kind;
+      const Tensor* tensor = arguments_[k].tensor;
+      const DType read_as = kind == Kind::kCondition ? DType::kBool
+                            : kind == Kind::kChoice  ? DType::kInt64
+                                                     : loop.compute_dtype();
+      if (tensor == nullptr) {
+        if (kind == Kind::kNumber) check_number(op_.parameters[k].name, arguments_[k].number);
+        loop.add_constant(arguments_[k].number, read_as);
+        continue;
+      }
+      if (kind == Kind::kTensor && needs_rounding(*tensor)) {
+        tensor = &(copies[k] = dense_copy(*tensor, common_));
+      } else if (may_alias && tensor->numel() > 1 && write_may_clobber(output, *tensor)) {
+        tensor = &(copies[k] = dense_copy(*tensor, tensor->dtype()));
+      }
+      loop.add_tensor(*tensor, read_as);
+    }
+    if (output.numel() > 0) loop.run(op_.kernel(loop.compute_dtype()), /*is_fresh=*/!may_alias);
+  }
+
+ private:
+  void broadcast(IntList sizes) {
+    if (shape_.data() != broadcast_.data()) broadcast_ = to_dims(shape_);
+    if (!broadcast_into(broadcast_, sizes)) {
+      fail("the shapes must broadcast together, got ", describe(&Tensor::sizes));
+    }
+    shape_ = broadcast_;
+  }
+
+  // "input [2, 3] and other [4]"
+  template <typename Property>
+  std::string describe(Property property) const {
+    std::string text;
+    for (std::size_t k = 0; k < arguments_.size(); ++k) {
+      if (arguments_[k].tensor == nullptr) continue;
+      text += concat(text.empty() ? "" : " and ", op_.parameters[k].name, " ",
+                     (arguments_[k].tensor->*property)());
+    }
+    return text;
+  }
+
+  // The dtype that the operation is done in, for arguments that promote to `promoted`.
+  DType admit(DType promoted) const {
+    const auto require = [&](bool holds, const char* what) {
+      if (!holds) fail("the dtype must be ", what, ", got ", describe(&Tensor::dtype));
+    };
+    switch (op_.domain) {
+      case Domain::kAll:
+        break;
+      case Domain::kNumeric:
+        require(promoted != DType::kBool, "an integer or floating-point type");
+        break;
+      case Domain::kIntegral:
+        require(!is_floating_point(promoted), "bool or an integer type");
+        break;
+      case Domain::kFloating:
+        require(is_floating_point(promoted), "a floating-point type");
+        break;
+      case Domain::kToFloating:
+        return is_floating_point(promoted) ? promoted : DType::kFloat32;
+      case Domain::kLogical:
+        return DType::kBool;
+    }
+    return promoted;
+  }
+
+  // A number that is too large for int32 is not wrapped, so comparisons with it are right.
+  DType compute_type() const {
+    if (op_.domain == Domain::kLogical) return DType::kBool;
+    const DType compute = compute_dtype(common_);
+    if (compute != DType::kInt32) return compute;
+    const bool has_large = std::ranges::any_of(arguments_, [](const PointwiseArgument& argument) {
+      const Tensor* const tensor = argument.tensor;
+      return tensor != nullptr && tensor->dtype() == DType::kInt64 &&
+             !tensor->item().fits(DType::kInt32);  // only a 0-dimensional one can be int64 here
+    });
+    return has_large ? DType::kInt64 : compute;
+  }
+
+  // 16-bit floats compute in float32, which would see more of another dtype's digits than the
+  // promoted dtype holds. As in PyTorch, a factor such as 1e5 keeps them, but a comparison does
+  // not.
+  bool needs_rounding(const Tensor& tensor) const {
+    return is_16bit_float(common_) && tensor.dtype() != common_ &&
+           (op_.returns_bool || tensor.dim() > 0);
+  }
+
+  void check_number(const char* name, Scalar number) const {
+    if (is_floating_point(common_)) return;
+    check(!number.is_floating_point(), name, " must be an integer for ", common_, " tensors, got ",
+          number);
+    check(common_ == DType::kBool || number.fits(common_), name, " must fit in ", common_, ", got ",
+          number);
+  }
+
+  const PointwiseOperator& op_;
+  ListRef<PointwiseArgument> arguments_;
+  IntList shape_;  // an argument's sizes, or `broadcast_`
+  DimVector broadcast_;
+  DType common_;
+};
+
+}  // namespace
+
+Tensor pointwise(const PointwiseOperator& op, ListRef<PointwiseArgument> arguments) {
+  const Call call(op, arguments);
+  Tensor result = call.allocate_result();
+  call.run(result, /*may_alias=*/false);
+  return result;
+}
+
+void pointwise_into(const Tensor& output, const char* name, const PointwiseOperator& op,
+                    ListRef<PointwiseArgument> arguments) {
+  const Call call(op, arguments);
+  check_output(output, name, call.shape(), call.result_dtype());
+  if (output.dtype() == call.result_dtype() || op.returns_bool) {
+    call.run(output, /*may_alias=*/true);
+  } else {  // rounds or wraps to the result's dtype first
+    copy_elements(output, pointwise(op, arguments));
+  }
+}
+
+}  // namespace tessera::internal

@@ -1,0 +1,50 @@
+// The driver of every pointwise operator: broadcasting, promotion, checks, layout and threads. It
+// is compiled once, and an operator adds only its row kernels.
+
+#pragma once
+
+#include <cstdint>
+
+#include "tessera/core/tensor.h"
+#include "tessera/ops/pointwise/row.h"
+
+namespace tessera::internal {
+
+struct PointwiseParameter {
+  enum class Kind : std::uint8_t {
+    kTensor,     // takes part in promotion
+    kCondition,  // a bool tensor
+    kNumber,     // converted to the compute type
+    kChoice,     // an enum or a bool, as an integer
+  };
+
+  const char* name;
+  Kind kind;
+};
+
+// A constant description, written by the generator.
+struct PointwiseOperator {
+  Domain domain;
+  bool returns_bool;
+  ListRef<PointwiseParameter> parameters;
+  RowKernel (*kernel)(DType compute);
+};
+
+struct PointwiseArgument {
+  // NOLINTBEGIN(google-explicit-constructor): made from braces at the call.
+  PointwiseArgument(const Tensor& value) : tensor(&value) {}
+  PointwiseArgument(Scalar value) : number(value) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  const Tensor* tensor = nullptr;
+  Scalar number;
+};
+
+// The result's dimensions are in the memory order of the first argument that has them all.
+Tensor pointwise(const PointwiseOperator& op, ListRef<PointwiseArgument> arguments);
+
+// Writes to `output`, which errors call `name`. Arguments that overlap it act as if copied first.
+void pointwise_into(const Tensor& output, const char* name, const PointwiseOperator& op,
+                    ListRef<PointwiseArgument> arguments);
+
+}  // namespace tessera::internal

@@ -1,0 +1,29 @@
+// What the pointwise driver hands to a kernel: one contiguous run of elements, already converted to
+// the type that the kernel computes in.
+
+#pragma once
+
+#include <cstdint>
+
+namespace tessera::internal {
+
+// The dtypes that a functor accepts: `dtypes` in ops.yaml.
+enum class Domain : std::uint8_t { kAll, kNumeric, kIntegral, kFloating, kToFloating, kLogical };
+
+inline constexpr int kMaxPointwiseArguments = 7;
+
+struct Row {
+  void* output;
+  // A value is in the compute type, a condition is a bool, and a choice is one int64.
+  const void* arguments[kMaxPointwiseArguments];
+  std::int64_t count;
+  std::uint32_t repeated;  // a bit for each argument that is one element, used throughout
+  bool streaming;          // write around the cache, if `output` is aligned for that
+};
+
+struct RowKernel {
+  void (*run)(const Row& row);
+  std::int64_t cost;  // of one element, in units of copying one
+};
+
+}  // namespace tessera::internal

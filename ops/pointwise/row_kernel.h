@@ -1,0 +1,134 @@
+// Turns a functor into row kernels. For `cpu_srcs` only.
+//
+// One loop serves every pattern of broadcasting: a repeated argument is read from a vector on the
+// stack, through a pointer that does not advance.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "tessera/core/dtype.h"
+#include "tessera/core/math/vec.h"
+#include "tessera/ops/pointwise/row.h"
+
+namespace tessera::internal::math {
+inline namespace TESSERA_ISA {
+
+// The kinds of a functor's parameters.
+struct Value {};
+struct Condition {};
+template <typename Enum>
+struct Choice {};
+
+template <typename Kind, typename V>
+class Reader {
+ public:
+  TESSERA_INLINE Reader(const Row& row, std::size_t position, V& spare)
+      : next_(static_cast<const Element*>(row.arguments[position])) {
+    if ((row.repeated >> position & 1U) != 0) {
+      Stored(*next_).store(reinterpret_cast<Element*>(&spare));
+      next_ = reinterpret_cast<const Element*>(&spare);
+      step_ = 0;
+    }
+  }
+
+  TESSERA_INLINE auto read(std::int64_t count) {
+    const Stored stored = Stored::load(next_, count);
+    next_ += step_;
+    if constexpr (std::is_same_v<Kind, Value>) {
+      return stored;
+    } else {
+      return convert<IntFor<typename V::Element>>(stored) != 0;
+    }
+  }
+
+ private:
+  using Element =
+      std::conditional_t<std::is_same_v<Kind, Value>, typename V::Element, std::uint8_t>;
+  using Stored = Vec<Element, V::kLanes>;
+
+  const Element* next_;
+  std::int64_t step_ = V::kLanes;
+};
+
+template <typename Enum, typename V>
+class Reader<Choice<Enum>, V> {
+ public:
+  TESSERA_INLINE Reader(const Row& row, std::size_t position, V& /*spare*/)
+      : choice_(static_cast<Enum>(*static_cast<const std::int64_t*>(row.arguments[position]))) {}
+
+  TESSERA_INLINE Enum read(std::int64_t /*count*/) const { return choice_; }
+
+ private:
+  Enum choice_;
+};
+
+template <Vector V>
+TESSERA_INLINE V to_stored(V values) {
+  return values;
+}
+
+template <typename Int, int N>
+TESSERA_INLINE Vec<std::uint8_t, N> to_stored(Mask<Int, N> mask) {
+  return convert<std::uint8_t>(Vec<Int, N>(mask.raw)) & 1;
+}
+
+template <typename Functor, typename... Readers>
+TESSERA_INLINE void run_row(const Row& row, Readers... readers) {
+  using Stored = decltype(to_stored(Functor{}(readers.read(0)...)));
+  auto* output = static_cast<typename Stored::Element*>(row.output);
+  const std::int64_t tail = row.count % Stored::kLanes;
+  const bool streaming = sizeof(Stored) == kVectorBytes && row.streaming &&
+                         reinterpret_cast<std::uintptr_t>(output) % kVectorBytes == 0;
+  for (const auto* const end = output + (row.count - tail); output != end;
+       output += Stored::kLanes) {
+    const Stored result = to_stored(Functor{}(readers.read(Stored::kLanes)...));
+    if (streaming) [[unlikely]] {
+      result.stream(output);
+    } else {
+      result.store(output);
+    }
+  }
+  // The lanes past the end are zero, so a functor must not trap on zeros.
+  if (tail != 0) to_stored(Functor{}(readers.read(tail)...)).store(output, tail);
+  if (streaming) stream_fence();
+}
+
+template <typename Functor, typename T, typename... Kinds>
+[[gnu::flatten]] void compute_row(const Row& row) {
+  Vec<T> spares[sizeof...(Kinds)];
+  [&]<std::size_t... K>(std::index_sequence<K...>) {
+    run_row<Functor>(row, Reader<Kinds, Vec<T>>(row, K, spares[K])...);
+  }(std::index_sequence_for<Kinds...>{});
+}
+
+// A slow functor says so with `static constexpr int kCost`, and gets threads on smaller tensors.
+template <typename Functor>
+constexpr std::int64_t cost_of() {
+  if constexpr (requires { Functor::kCost; }) return Functor::kCost;
+  return 1;
+}
+
+template <typename Functor, Domain kDomain, typename... Kinds>
+RowKernel row_kernel(DType compute) {
+  constexpr std::int64_t kCost = cost_of<Functor>();
+  if constexpr (kDomain == Domain::kLogical) {
+    return {compute_row<Functor, std::uint8_t, Kinds...>, kCost};
+  } else {
+    if constexpr (kDomain != Domain::kIntegral) {
+      if (compute == DType::kFloat32) return {compute_row<Functor, float, Kinds...>, kCost};
+      if (compute == DType::kFloat64) return {compute_row<Functor, double, Kinds...>, 2 * kCost};
+    }
+    if constexpr (kDomain != Domain::kFloating && kDomain != Domain::kToFloating) {
+      if (compute == DType::kInt32) return {compute_row<Functor, std::int32_t, Kinds...>, kCost};
+      return {compute_row<Functor, std::int64_t, Kinds...>, 2 * kCost};
+    }
+    __builtin_unreachable();  // the driver has checked the domain
+  }
+}
+
+}  // namespace TESSERA_ISA
+}  // namespace tessera::internal::math

@@ -1,0 +1,48 @@
+// Feeds a row kernel from tensors of any layout and dtype, on all threads.
+
+#pragma once
+
+#include <cstdint>
+
+#include "tessera/core/internal/strided_loop.h"
+#include "tessera/core/tensor.h"
+#include "tessera/ops/pointwise/row.h"
+
+namespace tessera::internal {
+
+class RowLoop {
+ public:
+  RowLoop(const Tensor& output, DType compute, bool returns_bool);
+  RowLoop(const RowLoop&) = delete;
+  RowLoop& operator=(const RowLoop&) = delete;
+
+  DType compute_dtype() const { return compute_; }
+
+  // The kernel's arguments, in order. A tensor broadcasts to the output and outlives the loop.
+  void add_constant(Scalar value, DType read_as);
+  void add_tensor(const Tensor& tensor, DType read_as);
+
+  // A fresh output shares memory with no argument.
+  void run(RowKernel kernel, bool is_fresh);
+
+ private:
+  static constexpr int kMaxOperands = kMaxPointwiseArguments + 1;
+
+  bool is_one_row() const;
+  void run_one_row(RowKernel kernel) const;
+  void run_tiles(RowKernel kernel) const;
+  void run_tile(RowKernel kernel, const StridedLoop& loop, const StridedLoop::Tile& tile) const;
+
+  Row row_;  // holds the constants
+  int arguments_ = 0;
+  std::int64_t constants_[kMaxPointwiseArguments];
+  DType compute_;
+
+  // The output, then the arguments that are not constant.
+  int operands_ = 1;
+  const Tensor* tensors_[kMaxOperands];
+  DType kernel_dtypes_[kMaxOperands];
+  int positions_[kMaxOperands];
+};
+
+}  // namespace tessera::internal

@@ -1,0 +1,9 @@
+load("//tools/rules:cc.bzl", "tessera_library")
+
+tessera_library(
+    name = "arguments",
+    srcs = ["arguments.cc"],
+    hdrs = ["arguments.h"],
+    visibility = ["//:internal"],
+    deps = ["//core:runtime"],
+)
