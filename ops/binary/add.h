@@ -1,0 +1,14 @@
+#pragma once
+
+#include "tessera/core/math/vocabulary.h"
+
+namespace tessera::internal::functor {
+
+struct Add {
+  template <typename V>
+  TESSERA_INLINE V operator()(V x, V y, V alpha) const {
+    return fma(y, alpha, x);
+  }
+};
+
+}  // namespace tessera::internal::functor

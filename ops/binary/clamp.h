@@ -1,0 +1,44 @@
+#pragma once
+
+#include "tessera/core/math/vocabulary.h"
+#include "tessera/ops/binary/maximum.h"
+
+namespace tessera::internal::functor {
+
+struct Clamp {
+  template <typename V>
+  TESSERA_INLINE V operator()(V x, V low, V high) const {
+    return Minimum()(Maximum()(x, low), high);
+  }
+};
+
+struct KeepGreater {
+  template <typename V>
+  TESSERA_INLINE V operator()(V grad, V x, V y) const {
+    return select(x > y, grad, 0);
+  }
+};
+
+struct KeepBetween {
+  template <typename V>
+  TESSERA_INLINE V operator()(V grad, V x, V low, V high) const {
+    return select((x > low) & (x < high), grad, 0);
+  }
+};
+
+// The gradient of `x`, or of one bound. A tie with a bound splits it evenly, unless the bounds
+// meet.
+struct ClampBackward {
+  template <typename V>
+  TESSERA_INLINE V operator()(V grad, V x, V low, V high, bool of_low, bool of_high) const {
+    const auto halve_at = [&](auto tie, V otherwise) {
+      return select(tie & (low < high), grad * 0.5, otherwise);
+    };
+    if (of_low) return halve_at(x == low, select((x < low) & (low <= high), grad, 0));
+    if (of_high)
+      return halve_at(x == high, select(((x > high) & (low <= high)) | (high < low), grad, 0));
+    return halve_at((x == low) | (x == high), select((x < low) | (x > high), 0, grad));
+  }
+};
+
+}  // namespace tessera::internal::functor

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "tessera/core/math/vocabulary.h"
+
+namespace tessera::internal::functor {
+
+struct Mul {
+  template <typename V>
+  TESSERA_INLINE V operator()(V x, V y) const {
+    return x * y;
+  }
+};
+
+}  // namespace tessera::internal::functor

@@ -1,0 +1,75 @@
+load("//tools/rules:operators.bzl", "operator_family", "operator_library")
+
+operator_family(name = "view")
+
+operator_library(
+    name = "layout",
+    hdrs = [
+        "layout.h",
+        "slicing.h",
+    ],
+    visibility = ["//:internal"],
+)
+
+operator_library(
+    name = "view",
+    srcs = ["view.cc"],
+    hdrs = ["reshaping.h"],
+)
+
+operator_library(
+    name = "reshape",
+    srcs = ["reshape.cc"],
+    deps = [":view"],
+)
+
+operator_library(
+    name = "flatten",
+    srcs = ["flatten.cc"],
+)
+
+operator_library(
+    name = "permute",
+    srcs = ["permute.cc"],
+    deps = [":layout"],
+)
+
+operator_library(
+    name = "squeeze",
+    srcs = ["squeeze.cc"],
+    deps = [":layout"],
+)
+
+operator_library(
+    name = "expand",
+    srcs = ["expand.cc"],
+    deps = [":layout"],
+)
+
+operator_library(
+    name = "slice",
+    srcs = ["slice.cc"],
+    deps = [":layout"],
+)
+
+operator_library(
+    name = "narrow",
+    srcs = ["narrow.cc"],
+    deps = [":layout"],
+)
+
+operator_library(
+    name = "split",
+    srcs = ["split.cc"],
+    deps = [":layout"],
+)
+
+operator_library(
+    name = "as_strided",
+    srcs = ["as_strided.cc"],
+)
+
+operator_library(
+    name = "restride",
+    srcs = ["restride.cc"],
+)

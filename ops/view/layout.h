@@ -1,0 +1,38 @@
+// A copy of a tensor's sizes, strides and offset, to edit and then make a view from.
+
+#pragma once
+
+#include <cstdint>
+
+#include "tessera/core/internal/make_tensor.h"
+#include "tessera/core/internal/shape.h"
+#include "tessera/core/tensor.h"
+
+namespace tessera::internal {
+
+struct ViewLayout {
+  explicit ViewLayout(const Tensor& tensor)
+      : sizes(to_dims(tensor.sizes())),
+        strides(to_dims(tensor.strides())),
+        offset(tensor.storage_offset()) {}
+
+  void erase(std::int64_t dim) {
+    sizes.erase(sizes.begin() + dim);
+    strides.erase(strides.begin() + dim);
+  }
+
+  // Size 1, with the stride that a contiguous tensor would have there.
+  void insert(std::int64_t dim) {
+    const std::int64_t stride = dim < std::ssize(sizes) ? sizes[dim] * strides[dim] : 1;
+    sizes.insert(sizes.begin() + dim, 1);
+    strides.insert(strides.begin() + dim, stride);
+  }
+
+  Tensor view_of(const Tensor& tensor) const { return make_alias(tensor, sizes, strides, offset); }
+
+  DimVector sizes;
+  DimVector strides;
+  std::int64_t offset;
+};
+
+}  // namespace tessera::internal
