@@ -1,11 +1,27 @@
+load("//ops:index.bzl", "OPERATORS")
 load("//tools/rules:cc.bzl", "tessera_binary", "tessera_library", "tessera_test")
+load("//tools/rules:operators.bzl", "families_of")
 load(":isa_test.bzl", "isa_test")
 
 isa_test(
-    name = "core",
+    name = "isa",
     size = "small",
-    deps = ["//core"],
+    deps = [
+        "//core",
+        "//ops",
+    ],
 )
+
+# The same for one family, which is quicker to build.
+[
+    isa_test(
+        name = family,
+        size = "small",
+        tags = ["manual"],
+        deps = ["//ops:%s.family" % family],
+    )
+    for family in families_of(OPERATORS)
+]
 
 tessera_library(
     name = "object_file",

@@ -1,0 +1,103 @@
+#include "tessera/tests/harness/gradients.h"
+
+#include <cmath>
+
+#include "tessera/autograd/grad.h"
+#include "tessera/tests/harness/failure.h"
+
+namespace tessera::harness {
+namespace {
+
+bool is_finite(const Array& array) {
+  std::int64_t finite = 0;
+  for (const Real value : array) finite += std::isfinite(value) ? 1 : 0;
+  return finite == array.numel();
+}
+
+}  // namespace
+
+std::vector<std::size_t> differentiable_inputs(const Trial& trial) {
+  bool has_floating_result = false;
+  for (const Array& result : trial.expected()) {
+    has_floating_result |= is_floating_point(result.dtype());
+  }
+  std::vector<std::size_t> inputs;
+  if (!trial.entry().is_differentiable || !has_floating_result) return inputs;
+  for (std::size_t i = 0; i < trial.inputs().size(); ++i) {
+    if (trial.inputs()[i].is_floating_point() && !trial.is_constant(i)) inputs.push_back(i);
+  }
+  return inputs;
+}
+
+bool is_smooth(const Trial& trial) {
+  bool smooth = trial.sample().is_smooth;
+  for (const Tensor& input : trial.inputs()) smooth &= is_finite(Array(input));
+  for (const Array& result : trial.expected()) smooth &= is_finite(result);
+  return smooth;
+}
+
+bool suits_finite_differences(const Trial& trial) {
+  const std::vector<std::size_t> inputs = differentiable_inputs(trial);
+  bool suits = !inputs.empty() && trial.is_small();
+  for (const std::size_t i : inputs) suits &= trial.inputs()[i].dtype() == DType::kFloat64;
+  for (const Array& result : trial.expected()) {
+    suits &= result.dtype() == DType::kFloat64 || !is_floating_point(result.dtype());
+  }
+  return suits && is_smooth(trial);
+}
+
+Tensors incoming_gradients(const Trial& trial) {
+  constexpr std::uint64_t kFirstSeed = 1000;  // past those of the inputs
+  const auto coarse = [](Real value) { return round_to(DType::kBFloat16, value + 2) - 2; };
+  Tensors gradients;
+  for (const Array& result : trial.expected()) {
+    const Input gradient = uniform(result.sizes(), -1, 1).mapped(coarse);
+    gradients.push_back(is_floating_point(result.dtype())
+                            ? gradient.make(result.dtype(), kFirstSeed + gradients.size())
+                            : Tensor());
+  }
+  return gradients;
+}
+
+Tensors gradients_of(absl::FunctionRef<Tensors(TensorList inputs)> function, TensorList inputs,
+                     const std::vector<std::size_t>& wanted, TensorList incoming) {
+  Tensors arguments = inputs.to_vector();
+  Tensors leaves;
+  for (const std::size_t i : wanted) {
+    arguments[i] = inputs[i].detach().requires_grad_();
+    leaves.push_back(arguments[i]);
+  }
+  const Tensors results = function(arguments);
+
+  Tensors outputs;
+  Tensors seeds;
+  Tensors read_only = inputs.to_vector();
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!results[i].requires_grad()) continue;
+    outputs.push_back(results[i]);
+    seeds.push_back(incoming[i]);
+    read_only.push_back(incoming[i]);
+  }
+
+  Tensors gradients;
+  if (outputs.empty()) {
+    for (const Tensor& leaf : leaves) {
+      gradients.push_back(Array(leaf.sizes(), leaf.dtype()).to_tensor());
+    }
+    return gradients;
+  }
+  within("backward", [&] {
+    require_untouched(read_only, [&] {
+      gradients =
+          autograd::grad(outputs, leaves, {.grad_outputs = seeds, .materialize_grads = true});
+    });
+  });
+  return gradients;
+}
+
+Tensors gradients_of(const Trial& trial, TensorList inputs, TensorList incoming) {
+  return gradients_of([&](TensorList arguments) { return trial.run(arguments); }, inputs,
+                      differentiable_inputs(trial), incoming);
+}
+
+}  // namespace tessera::harness

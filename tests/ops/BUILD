@@ -1,0 +1,17 @@
+load("//ops:index.bzl", "OPERATORS")
+load("//tools/rules:operators.bzl", "families_of")
+
+TESTED = subpackages(include = ["*"])
+
+sh_test(
+    name = "every_family_is_tested",
+    size = "small",
+    srcs = ["untested_families.sh"],
+    args = [family for family in families_of(OPERATORS) if family not in TESTED],
+)
+
+# Does not build if a family's package lacks its family_test.
+test_suite(
+    name = "ops",
+    tests = [":every_family_is_tested"] + ["//tests/ops/" + family for family in TESTED],
+)
