@@ -1,0 +1,67 @@
+#include "tessera/ops/loss/pointwise_sum.h"
+
+#include <array>
+#include <cstddef>
+
+#include "tessera/core/internal/check.h"
+#include "tessera/core/internal/promotion.h"
+#include "tessera/core/internal/shape.h"
+#include "tessera/ops/reduction/reduce.h"
+#include "tessera/ops/reduction/summation.h"
+
+namespace tessera::internal {
+namespace {
+
+// A number or a choice, as a row kernel reads it.
+union Constant {
+  float as_float;
+  double as_double;
+  std::int64_t as_choice;
+};
+
+Constant constant_of(const PointwiseParameter& parameter, Scalar value, DType dtype) {
+  if (parameter.kind == PointwiseParameter::Kind::kChoice) {
+    return {.as_choice = value.to<std::int64_t>()};
+  }
+  if (dtype == DType::kFloat32) return {.as_float = value.to<float>()};
+  return {.as_double = value.to<double>()};
+}
+
+}  // namespace
+
+Tensor pointwise_sum(const PointwiseOperator& op, ListRef<PointwiseArgument> arguments,
+                     double divisor) {
+  std::array<const Tensor*, kMaxReduceInputs> inputs{};
+  std::size_t input_count = 0;
+  DimVector sizes;
+  Promotion promotion;
+  for (const PointwiseArgument& argument : arguments) {
+    if (argument.tensor == nullptr) continue;
+    inputs.at(input_count++) = argument.tensor;
+    promotion.add(*argument.tensor);
+    check(broadcast_into(sizes, argument.tensor->sizes()), "the shapes must broadcast together");
+  }
+  const DType dtype = compute_dtype(promotion.result());
+  check(is_floating_point(dtype), "the dtype must be floating point, got ", promotion.result());
+
+  const auto map = [&](DType compute, void* terms, const void* const* elements,
+                       std::int64_t count) {
+    Row row = {.output = terms, .arguments = {}, .count = count, .repeated = 0, .streaming = false};
+    std::array<Constant, kMaxPointwiseArguments> constants;
+    for (std::size_t k = 0; k < arguments.size(); ++k) {
+      if (arguments[k].tensor != nullptr) {
+        row.arguments[k] = *elements++;
+      } else {
+        constants[k] = constant_of(op.parameters[k], arguments[k].number, compute);
+        row.arguments[k] = &constants[k];
+        row.repeated |= 1U << k;
+      }
+    }
+    op.kernel(compute).run(row);
+  };
+  return sum_terms(
+      {inputs.data(), input_count}, ReducedShape(sizes),
+      {.dtype = dtype, .map = map, .cost = 1 + op.kernel(dtype).cost, .divisor = divisor});
+}
+
+}  // namespace tessera::internal

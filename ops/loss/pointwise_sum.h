@@ -1,0 +1,27 @@
+// The driver of losses that are computed element by element.
+//
+// Such a loss declares its terms as an internal pointwise operator, which is its `none` form. For
+// `sum` and `mean`, this runs that operator's kernel on one small block at a time and adds the
+// terms up while they are in the cache, so the inputs are read once and nothing is written. The
+// backward is another pointwise operator, which takes 1 / divisor as a number.
+
+#pragma once
+
+#include "tessera/core/tensor.h"
+#include "tessera/ops/enums/reduction.h"
+#include "tessera/ops/pointwise/pointwise.h"
+
+namespace tessera::internal {
+
+// Returns sum(pointwise(op, arguments)) / divisor. The tensors, of which there are at most
+// kMaxReduceInputs, broadcast together and promote to a floating-point dtype. A 16-bit float gives
+// float32, so that a caller who goes on computing rounds only once.
+Tensor pointwise_sum(const PointwiseOperator& op, ListRef<PointwiseArgument> arguments,
+                     double divisor);
+
+// What a sum with one term per element of `tensor` is divided by.
+inline double divisor_for(Reduction reduction, const Tensor& tensor) {
+  return reduction == Reduction::kMean ? static_cast<double>(tensor.numel()) : 1;
+}
+
+}  // namespace tessera::internal
