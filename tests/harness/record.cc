@@ -93,6 +93,11 @@ Sample Sample::contiguous_only() const {
   return *this;
 }
 
+Sample Sample::overload(std::string_view name) const {
+  data_->overload = name;
+  return *this;
+}
+
 Record Record::dtypes(DTypeSet dtypes) const {
   data_->dtypes = dtypes;
   return *this;

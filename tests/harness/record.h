@@ -120,6 +120,9 @@ class Sample {
   // Means something else, or nothing, with other strides.
   Sample contiguous_only() const;
 
+  // Calls this overload, as in "to.device", although the arguments fit an earlier one too.
+  Sample overload(std::string_view name) const;
+
  private:
   SampleData* data_;
 };

@@ -37,7 +37,8 @@ struct Tolerances {
 struct SampleData {
   std::vector<Argument> arguments;
   std::source_location where;
-  std::string message = {};  // of an error sample
+  std::string message = {};   // of an error sample
+  std::string overload = {};  // empty for the first that fits
   std::optional<DTypeSet> dtypes = std::nullopt;
   Tolerances tolerances = {};
   bool is_smooth = true;

@@ -1,5 +1,7 @@
 #include "tessera/tests/harness/settings.h"
 
+#include <cstdlib>
+
 #include "absl/cleanup/cleanup.h"
 
 #include "tessera/core/internal/isa.h"
@@ -8,6 +10,7 @@
 namespace tessera::harness {
 
 void with_each_instruction_set(absl::FunctionRef<void(std::string_view name)> action) {
+  if (std::getenv("TESSERA_CPU") != nullptr) return action(to_string(internal::instruction_set()));
   const absl::Cleanup restore = [previous = internal::instruction_set()] {
     internal::set_instruction_set(previous);
   };

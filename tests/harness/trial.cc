@@ -37,6 +37,17 @@ std::string describe(const std::string& name, const SampleData& sample, DType dt
   return concat(name, "(", arguments, ")");
 }
 
+// The entries of `name`, or only that of `overload` if it is given.
+by_name::Table candidates(by_name::Table table, const std::string& name,
+                          const std::string& overload) {
+  const by_name::Table entries = by_name::find(table, name);
+  if (overload.empty()) return entries;
+  for (const by_name::Entry& entry : entries) {
+    if (entry.schema.starts_with(overload + "(")) return entry;
+  }
+  throw Error(name, "there is no overload " + overload);
+}
+
 // A sample's tolerance comes before the record's, and one for the dtype before a general one.
 Bound bound_for(DType result, const Tolerances& of_sample, const Tolerances& of_record) {
   for (const Tolerances* const tolerances : {&of_sample, &of_record}) {
@@ -88,7 +99,7 @@ by_name::BoundCall Trial::bind_as(const std::string& name, std::vector<by_name::
       keywords.push_back({.name = argument.content().name, .value = std::move(value)});
     }
   }
-  return by_name::bind(by_name::find(table_, name), positional, keywords);
+  return by_name::bind(candidates(table_, name, sample_->overload), positional, keywords);
 }
 
 by_name::BoundCall Trial::bind(TensorList inputs) const {

@@ -1,0 +1,12 @@
+load("//tests/harness:family_test.bzl", "family_test")
+
+family_test(
+    name = "binary",
+    deps = [
+        "//ops:expand",
+        "//ops:narrow",
+        "//ops:neg",
+        "//ops:sum",
+        "//ops:t",
+    ],
+)

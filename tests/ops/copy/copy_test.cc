@@ -1,0 +1,110 @@
+// When a copy is made, how it is laid out, and what happens where memory overlaps.
+
+#include "tessera/ops/cat.h"
+#include "tessera/ops/clone.h"
+#include "tessera/ops/contiguous.h"
+#include "tessera/ops/copy_.h"
+#include "tessera/ops/expand.h"
+#include "tessera/ops/fill_.h"
+#include "tessera/ops/narrow.h"
+#include "tessera/ops/t.h"
+#include "tessera/ops/to.h"
+#include "tessera/ops/zero_.h"
+#include "tessera/tests/harness/assertions.h"
+
+namespace tessera::harness {
+namespace {
+
+Tensor images(Layout layout) { return with_layout(uniform({2, 3, 4, 5}).make(), layout); }
+
+TEST(Clone, KeepsTheOrderOfDimensionsAndClosesGaps) {
+  const Tensor x = images(Layout::kChannelsLast);
+  EXPECT_NE(clone(x).data_ptr(), x.data_ptr());
+  EXPECT_EQ(clone(x).strides(), x.strides());
+  EXPECT_EQ(to(x, DType::kInt8).strides(), x.strides());
+  EXPECT_TRUE(clone(images(Layout::kGaps)).is_contiguous());
+  EXPECT_TRUE(clone(expand(tensor({1, 2}), {3, 2})).is_contiguous());
+}
+
+TEST(Clone, KeepsTheSignOfZero) {
+  for (const DType dtype : kFloating.to_vector()) {
+    const Tensor x = with_layout(literal({-0.0, 0.0}).make(dtype), Layout::kGaps);
+    EXPECT_TRUE(is_identical(clone(x), x));
+    EXPECT_TRUE(is_identical(fill_(tensor(1, {.dtype = dtype}), -0.0), literal(-0.0).make(dtype)));
+  }
+}
+
+TEST(Contiguous, CopiesOnlyWhatIsNotInTheFormat) {
+  const Tensor planar = images(Layout::kContiguous);
+  const Tensor interleaved = images(Layout::kChannelsLast);
+  constexpr ContiguousOptions kChannelsLast = {.memory_format = MemoryFormat::kChannelsLast};
+  EXPECT_TRUE(contiguous(planar).is_same(planar));
+  EXPECT_TRUE(contiguous(interleaved, kChannelsLast).is_same(interleaved));
+  EXPECT_EQ(contiguous(interleaved).strides(), planar.strides());
+  EXPECT_EQ(contiguous(planar, kChannelsLast).strides(), interleaved.strides());
+}
+
+TEST(To, ReturnsItsInputIfNothingChanges) {
+  const Tensor x = images(Layout::kGaps);
+  EXPECT_TRUE(to(x, DType::kFloat32).is_same(x));
+  EXPECT_TRUE(to(x, kCPU).is_same(x));
+  EXPECT_NE(to(x, DType::kFloat32, {.copy = true}).data_ptr(), x.data_ptr());
+}
+
+TEST(To, RoundsTiesToEven) {
+  for_each_instruction_set([] {
+    EXPECT_TRUE(has_elements(to(tensor({2049.0, 2051.0}), DType::kFloat16), {2048, 2052}));
+    EXPECT_TRUE(has_elements(to(tensor({257.0, 259.0}), DType::kBFloat16), {256, 260}));
+  });
+}
+
+TEST(To, AnIntegerDTypeEndsTheHistory) {
+  EXPECT_FALSE(to(tensor({1.5}).requires_grad_(), DType::kInt32).requires_grad());
+}
+
+TEST(Copy, ActsAsIfAnOverlappingSourceWereCopiedFirst) {
+  const Tensor square = tensor({{1, 2}, {3, 4}});
+  EXPECT_TRUE(has_elements(copy_(square, t(square)), {{1, 3}, {2, 4}}));
+
+  constexpr std::int64_t kCount = 100000;
+  for (const std::int64_t shift : {0, 1}) {
+    const Tensor x = uniform({kCount + 1}).make();
+    const Tensor source = narrow(x, 0, 1 - shift, kCount);
+    const Tensor expected = clone(source);
+    EXPECT_TRUE(is_identical(copy_(narrow(x, 0, shift, kCount), source), expected));
+  }
+}
+
+TEST(Copy, RefusesATargetThatOverlapsItself) {
+  const Tensor x = tensor({1.0});
+  EXPECT_TRUE(throws([&] { copy_(expand(x, {2}), tensor({2.0, 3.0})); }, "copy_: input"));
+  EXPECT_TRUE(has_elements(x, {1}));
+}
+
+TEST(Copy, GivesAPlainTensorTheHistoryOfItsSource) {
+  const Tensor source = tensor({1.0, 2.0}).requires_grad_();
+  const Tensor target = tensor({{0.0, 0.0}, {0.0, 0.0}, {0.0, 0.0}});
+  copy_(narrow(target, 0, 1, 2), source);
+  target.backward(tensor({{1.0, 2.0}, {3.0, 4.0}, {5.0, 6.0}}));
+  EXPECT_TRUE(has_elements(source.grad(), {8, 10}));
+}
+
+TEST(Fill, OfALeafNeedsGradientsOff) {
+  const Tensor x = tensor({1.0}).requires_grad_();
+  EXPECT_TRUE(throws([&] { zero_(x); }, "leaf"));
+  const NoGradGuard no_grad;
+  EXPECT_TRUE(has_elements(zero_(x), {0}));
+}
+
+TEST(Cat, KeepsChannelsLast) {
+  const Tensor x = images(Layout::kChannelsLast);
+  EXPECT_EQ(cat({x, x}, 1).strides(), IntList({120, 1, 30, 6}));
+  EXPECT_TRUE(cat({x, images(Layout::kContiguous)}, 1).is_contiguous());
+}
+
+TEST(Cat, RefusesAnUndefinedTensor) {
+  EXPECT_TRUE(throws([] { cat({tensor({1}), Tensor()}); }, "cat: tensors"));
+}
+
+}  // namespace
+}  // namespace tessera::harness
