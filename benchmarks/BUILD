@@ -19,5 +19,25 @@ family_benchmarks(
     ),
     # What a benchmark calls besides the operators of its own family.
     extra_deps = {
+        "resize": ["//ops:contiguous"],
+        "activation": [
+            "//ops:add",
+            "//ops:clone",
+            "//ops:div",
+            "//ops:erf",
+            "//ops:mul",
+        ],
+        "indexing": ["//ops:expand"],
+        "linalg": ["//ops:t"],
+        "loss": [
+            "//autograd",
+            "//ops:sum",
+        ],
+        "reduction": ["//ops:mul"],
     },
+)
+
+alias(
+    name = "compare",
+    actual = "//benchmarks/comparison:compare",
 )

@@ -1,0 +1,41 @@
+load("//tools/rules:cc.bzl", "tessera_library")
+load("//tools/rules:operators.bzl", "operator_family", "operator_library")
+
+operator_family(name = "linalg")
+
+tessera_library(
+    name = "product",
+    srcs = ["product.cc"],
+    hdrs = ["product.h"],
+    visibility = ["//:internal"],
+    deps = [
+        "//core:runtime",
+        "//core:strided_matrix",
+        "//ops/linalg/gemm",
+        "@abseil-cpp//absl/container:inlined_vector",
+    ],
+)
+
+operator_library(
+    name = "matmul",
+    srcs = ["matmul.cc"],
+    deps = [":product"],
+)
+
+operator_library(
+    name = "addmm",
+    srcs = ["addmm.cc"],
+    deps = [":product"],
+)
+
+operator_library(
+    name = "linear",
+    srcs = ["linear.cc"],
+    deps = [":product"],
+)
+
+operator_library(
+    name = "matmul_backward",
+    srcs = ["matmul_backward.cc"],
+    deps = [":product"],
+)

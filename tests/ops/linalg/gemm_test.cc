@@ -1,0 +1,212 @@
+// The engine's paths, block edges and tails. Elements are small integers, so every sum is exact in
+// any order, and a result must equal the plain loop's.
+
+#include "tessera/ops/linalg/gemm/gemm.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "gtest/gtest.h"
+
+#include "tessera/core/internal/check.h"
+#include "tessera/core/threads.h"
+#include "tessera/tests/harness/assertions.h"
+
+namespace tessera::harness {
+namespace {
+
+using internal::BatchAxis;
+using internal::Gemm;
+using internal::StridedMatrix;
+
+struct Shape {
+  std::int64_t m;
+  std::int64_t n;
+  std::int64_t k;
+};
+
+StridedMatrix matrix_of(const Tensor& tensor) {
+  return {.data = tensor.data_ptr(),
+          .dtype = tensor.dtype(),
+          .row_stride = tensor.size(-2) == 1 ? 0 : tensor.stride(-2),
+          .col_stride = tensor.size(-1) == 1 ? 0 : tensor.stride(-1)};
+}
+
+Gemm product_of(const Tensor& a, const Tensor& b, const Tensor& c) {
+  return {.m = c.size(-2),
+          .n = c.size(-1),
+          .k = a.size(-1),
+          .a = matrix_of(a),
+          .b = matrix_of(b),
+          .c = matrix_of(c)};
+}
+
+class Cases {
+ public:
+  std::int64_t up_to(std::int64_t high) { return 1 + static_cast<std::int64_t>(random_() % high); }
+
+  Tensor integers(IntList sizes, DType dtype, Layout layout) {
+    std::vector<std::int8_t> elements(count(sizes));
+    for (std::int8_t& element : elements) element = static_cast<std::int8_t>(up_to(7) - 4);
+    const Tensor flat = tensor(elements, {.dtype = dtype});
+    return with_layout(from_blob(flat.data_ptr(), sizes, {.dtype = dtype}), layout);
+  }
+
+  Layout layout() {
+    constexpr std::array kLayouts = {Layout::kContiguous, Layout::kTransposed, Layout::kTransposed,
+                                     Layout::kPaddedRows, Layout::kGaps};
+    return kLayouts.at(random_() % kLayouts.size());
+  }
+
+  // Checks c = 2 * addend - 3 * a @ b, with a drawn kind of addend.
+  void check(Shape shape, DType dtype, DType result, std::array<Layout, 3> layouts) {
+    const auto [m, n, k] = shape;
+    const Tensor a = integers({m, k}, dtype, layouts[0]);
+    const Tensor b = integers({k, n}, dtype, layouts[1]);
+    const Tensor c = integers({m, n}, result, layouts[2]);
+    const std::array addends = {Tensor(), c, integers({1, n}, dtype, layout()),
+                                integers({m, 1}, dtype, layout()),
+                                integers({m, n}, dtype, layout())};
+    const Tensor& addend = addends.at(random_() % addends.size());
+
+    std::vector<std::int32_t> sums = plain_product(shape, a, b);
+    const Array start =
+        addend.defined() ? Array(addend).broadcast_to({m, n}) : Array({m, n}, dtype);
+    Array expected({m, n}, result);
+    for (std::int64_t i = 0; i < m * n; ++i) expected[i] = 2 * start[i] - 3 * sums[i];
+    expected = expected.cast(result);
+
+    for_each_instruction_set([&] {
+      const Tensor out = replicate(c);
+      Gemm product = product_of(a, b, out);
+      if (addend.defined()) product.addend = matrix_of(addend.is_same(c) ? out : addend);
+      product.alpha = -3;
+      product.beta = 2;
+      up_to(4) == 1 ? gemm_serial(product) : gemm(product);
+      EXPECT_TRUE(is_close(out, expected, kExact)) << internal::concat(
+          dtype, " ", a.sizes(), a.strides(), " @ ", b.sizes(), b.strides(), " to ", c.strides());
+    });
+  }
+
+ private:
+  static std::int64_t count(IntList sizes) {
+    std::int64_t product = 1;
+    for (const std::int64_t size : sizes) product *= size;
+    return product;
+  }
+
+  static std::vector<std::int32_t> plain_product(Shape shape, const Tensor& a, const Tensor& b) {
+    const auto [m, n, k] = shape;
+    const auto left = a.to_vector<std::int32_t>();
+    const auto right = b.to_vector<std::int32_t>();
+    std::vector<std::int32_t> sums(m * n);
+    for (std::int64_t i = 0; i < m; ++i) {
+      for (std::int64_t p = 0; p < k; ++p) {
+        for (std::int64_t j = 0; j < n; ++j) sums[i * n + j] += left[i * k + p] * right[p * n + j];
+      }
+    }
+    return sums;
+  }
+
+  std::mt19937_64 random_{7};  // NOLINT(bugprone-random-generator-seed): the same cases every run
+};
+
+TEST(Gemm, EveryTileAndTail) {
+  Cases cases;
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64, DType::kInt32, DType::kInt64}) {
+    for (std::int64_t n = 1; n <= 81; ++n) {
+      for (const Layout b : {Layout::kPaddedRows, Layout::kTransposed}) {
+        cases.check({.m = cases.up_to(13), .n = n, .k = cases.up_to(150)}, dtype, dtype,
+                    {Layout::kPaddedRows, b, Layout::kPaddedRows});
+      }
+    }
+  }
+}
+
+TEST(Gemm, AnyStridesAndDTypes) {
+  Cases cases;
+  for (const DType dtype : (kNumeric - DType::kUInt8).to_vector()) {
+    for (int i = 0; i < 40; ++i) {
+      const auto size = [&] { return cases.up_to(cases.up_to(2) == 1 ? 5 : 90); };
+      const DType result = i % 2 == 0 ? dtype : internal::compute_dtype(dtype);
+      cases.check({.m = size(), .n = size(), .k = size() - 1}, dtype, result,
+                  {cases.layout(), cases.layout(), cases.layout()});
+    }
+  }
+}
+
+TEST(Gemm, AcrossCacheBlocksAndRuns) {
+  Cases cases;
+  for (const Shape shape : {Shape{55, 531, 290}, Shape{790, 21, 270}, Shape{3, 1100, 600},
+                            Shape{1, 1, 70001}, Shape{7, 9, 20000}, Shape{130, 131, 4100}}) {
+    for (const Layout a : {Layout::kContiguous, Layout::kTransposed}) {
+      for (const Layout b : {Layout::kContiguous, Layout::kTransposed}) {
+        constexpr std::array kDTypes = {DType::kFloat32, DType::kFloat64, DType::kFloat16};
+        const DType dtype = kDTypes.at(cases.up_to(3) - 1);
+        cases.check(shape, dtype, dtype, {a, b, cases.layout()});
+      }
+    }
+  }
+}
+
+TEST(Gemm, LeavesTheMemoryAroundTheResultAlone) {
+  Cases cases;
+  for_each_instruction_set([&] {
+    for (std::int64_t n = 1; n <= 70; ++n) {
+      const Tensor c = with_layout(uniform({7, n}, 0, 0).make(), Layout::kPaddedRows);
+      const Tensor before = replicate(c);
+      gemm(product_of(uniform({7, 40}, 0, 0).make(),
+                      with_layout(uniform({40, n}).make(), cases.layout()), c));
+      EXPECT_TRUE(memory_of(c) == memory_of(before)) << n;
+    }
+  });
+}
+
+TEST(Gemm, SumsAlongBatchAxesWithoutAStrideInTheResult) {
+  Cases cases;
+  for (const auto [count, k] : {std::pair{3, 5}, std::pair{700, 3}, std::pair{3, 4500}}) {
+    const Tensor a = cases.integers({2, count, 4, k}, DType::kFloat32, Layout::kPaddedRows);
+    const Tensor b = cases.integers({count, k, 3}, DType::kFloat32, Layout::kTransposed);
+    const Tensor c = cases.integers({2, 4, 3}, DType::kFloat32, Layout::kContiguous);
+    const Array left(a);
+    const Array right(b);
+    const Array expected = generate(c.sizes(), c.dtype(), [&](IntList at) {
+      Real sum = 0;
+      for_each_index({count, k}, [&](IntList inner) {
+        sum += left(at[0], inner[0], at[1], inner[1]) * right(inner[0], inner[1], at[2]);
+      });
+      return sum;
+    });
+    const std::array axes = {BatchAxis{.size = 2, .a = a.stride(0), .c = c.stride(0)},
+                             BatchAxis{.size = count, .a = a.stride(1), .b = b.stride(0)}};
+    gemm_batched(product_of(a, b, c), axes.data(), axes.size());
+    EXPECT_TRUE(is_close(c, expected, kExact)) << count << " by " << k;
+  }
+}
+
+TEST(Gemm, GivesTheSameBitsAtAnyThreadCount) {
+  const int threads = get_num_threads();
+  for (const auto [m, n, k] : {Shape{150, 170, 300}, Shape{5, 1203, 301}, Shape{1203, 3, 301},
+                               Shape{2, 700, 2100}, Shape{3, 2, 90000}}) {
+    const Tensor a = uniform({m, k}).make(DType::kFloat32, 1);
+    for (const Layout layout : {Layout::kContiguous, Layout::kTransposed}) {
+      const Tensor b = with_layout(uniform({k, n}).make(DType::kFloat32, 2), layout);
+      const auto product_with = [&](int count) {
+        set_num_threads(count);
+        Tensor c = uniform({m, n}).make();
+        gemm(product_of(a, b, c));
+        return c;
+      };
+      const Tensor expected = product_with(1);
+      for (const int count : {2, 3, 7}) EXPECT_TRUE(is_identical(product_with(count), expected));
+    }
+  }
+  set_num_threads(threads);
+}
+
+}  // namespace
+}  // namespace tessera::harness

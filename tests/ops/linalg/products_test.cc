@@ -1,0 +1,122 @@
+// What the records cannot say: accuracy of long sums, overlap, and the layout and memory of
+// gradients.
+
+#include <cstdint>
+
+#include "gtest/gtest.h"
+
+#include "tessera/autograd/grad.h"
+#include "tessera/core/memory.h"
+#include "tessera/ops/add.h"
+#include "tessera/ops/addmm.h"
+#include "tessera/ops/bmm.h"
+#include "tessera/ops/linear.h"
+#include "tessera/ops/matmul.h"
+#include "tessera/ops/mm.h"
+#include "tessera/ops/sum.h"
+#include "tessera/ops/t.h"
+#include "tessera/tests/harness/assertions.h"
+
+namespace tessera::harness {
+namespace {
+
+Tensor filled(IntList sizes, double value, DType dtype = DType::kFloat32) {
+  return uniform(sizes, value, value).make(dtype);
+}
+
+// The most memory that `action` has in use at once, beyond what was before.
+template <typename Action>
+std::int64_t peak_bytes_of(const Action& action) {
+  const std::int64_t before = memory_stats().allocated_bytes;
+  reset_peak_memory_stats();
+  action();
+  return memory_stats().peak_allocated_bytes - before;
+}
+
+TEST(Matmul, LongSumsKeepTheirAccuracyInAnyLayout) {
+  const Tensor tenths = filled({2, 1000000}, 0.1);
+  const Tensor ones = filled({1000000, 2}, 1);
+  for (const Layout a : {Layout::kContiguous, Layout::kTransposed}) {
+    for (const Layout b : {Layout::kContiguous, Layout::kTransposed}) {
+      EXPECT_TRUE(has_elements(mm(with_layout(tenths, a), with_layout(ones, b)),
+                               {{1e5, 1e5}, {1e5, 1e5}}, {.relative = 64}));
+    }
+  }
+}
+
+TEST(Matmul, SixteenBitFloatsAreRoundedOnce) {
+  for (const DType dtype : k16BitFloats.to_vector()) {
+    const Tensor product = matmul(filled({8192}, 1, dtype), filled({8192}, 1, dtype));
+    EXPECT_TRUE(has_elements(product, 8192));
+  }
+  const DType half = DType::kFloat16;  // whose largest number is 65504
+  EXPECT_TRUE(has_elements(
+      addmm(filled({}, -60000, half), filled({1, 2}, 256, half), filled({2, 1}, 128, half)),
+      {{5536}}));
+}
+
+TEST(Addmm, InPlaceReadsItsArgumentsAsIfCopiedFirst) {
+  const Tensor x = uniform({70, 70}).make();
+  const Tensor expected = addmm(x, x, t(x));
+  addmm_(x, x, t(x));
+  EXPECT_TRUE(is_close(x, expected, {.absolute = 4}));
+}
+
+TEST(Addmm, InPlaceRefusesToBroadcast) {
+  const Tensor x = uniform({2, 2}).make();
+  EXPECT_TRUE(throws([&] { addmm_(uniform({2}).make(), x, x); },
+                     "input must have shape [2, 2] (that of the product), got [2]"));
+}
+
+TEST(Matmul, GradientsAreLaidOutLikeTheirArguments) {
+  for (const Layout layout : {Layout::kContiguous, Layout::kTransposed}) {
+    const Tensor x = with_layout(uniform({5, 4}).make(), layout).requires_grad_();
+    const Tensor weight = with_layout(uniform({3, 4}).make(), layout).requires_grad_();
+    for (const Tensor& y : {mm(x, t(weight)), matmul(x, t(weight)), linear(x, weight)}) {
+      const auto grads = autograd::grad(sum(y), {x, weight});
+      EXPECT_EQ(grads[0].strides(), x.strides());
+      EXPECT_EQ(grads[1].strides(), weight.strides());
+    }
+  }
+}
+
+TEST(Matmul, ABroadcastArgumentIsNotExpandedInBackward) {
+  const Tensor weight = uniform({128, 128}).make().requires_grad_();
+  const Tensor loss = sum(matmul(weight, uniform({100, 128, 2}).make()));
+  const std::int64_t expanded_bytes = 100 * weight.numel() * weight.element_size();
+  EXPECT_LT(peak_bytes_of([&] { loss.backward(); }), expanded_bytes / 10);
+}
+
+TEST(Linear, AWeightUsedAtManyStepsHasOneGradientBuffer) {
+  const Tensor weight = uniform({512, 512}).make().requires_grad_();
+  const Tensor x = filled({2, 512}, 1);
+  Tensor y = linear(x, weight);
+  for (int step = 1; step < 5; ++step) y = y + linear(x, weight);
+  const Tensor loss = sum(y);
+  const std::int64_t weight_bytes = weight.numel() * weight.element_size();
+  EXPECT_LT(peak_bytes_of([&] { loss.backward(); }), weight_bytes * 3 / 2);
+  EXPECT_TRUE(is_identical(weight.grad(), filled({512, 512}, 10)));
+}
+
+TEST(Products, AccumulateWhatTheyWouldOtherwiseReturn) {
+  const auto check = [](IntList a_sizes, IntList b_sizes,
+                        Tensor (*f)(const Tensor&, const Tensor&)) {
+    const Tensor a = uniform(a_sizes).make(DType::kFloat64, 1).requires_grad_();
+    const Tensor b = uniform(b_sizes).make(DType::kFloat64, 2).requires_grad_();
+    const auto once = autograd::grad(sum(f(a, b)), {a, b});
+    const auto twice = autograd::grad(sum(f(a, b) + f(a, b)), {a, b});
+    for (const int i : {0, 1}) EXPECT_TRUE(is_close(twice[i], once[i] + once[i], {.absolute = 4}));
+  };
+  check({2, 3}, {3, 4}, mm);
+  check({2, 2, 3}, {2, 3, 4}, bmm);
+  check({3}, {2, 3, 4}, matmul);
+  check({2, 1, 2, 3}, {3, 3, 4}, matmul);
+  check({2, 2, 3}, {4, 3}, [](const Tensor& a, const Tensor& b) { return linear(a, b); });
+  check({2, 3}, {3}, [](const Tensor& a, const Tensor& b) { return linear(a, b); });
+  check({2, 3}, {3, 4}, [](const Tensor& a, const Tensor& b) {
+    return addmm(filled({}, 1, a.dtype()), a, b, {.alpha = -2});
+  });
+}
+
+}  // namespace
+}  // namespace tessera::harness
