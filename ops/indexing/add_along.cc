@@ -1,0 +1,159 @@
+// Three ways to add through an index. None needs an atomic, and the choice depends on sizes,
+// strides and dtype alone, so the result is the same at any number of threads.
+//
+//   directly        Threads share out the columns, which never collide. For integers, and for sums
+//                   too short to lose accuracy.
+//   through copies  Threads share out the rows too, each stretch adding to a copy of the table of
+//   its
+//                   own. Floats are copied to float64. For tables no larger than what is added.
+//   sorted          Rows are grouped by target, and threads share out the groups (add_sorted.h).
+//   For
+//                   wide rows and large tables.
+
+#include "tessera/ops/indexing/add_along.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/shape.h"
+#include "tessera/core/threads.h"
+#include "tessera/ops/indexing/add_along_cpu.h"
+#include "tessera/ops/indexing/add_sorted.h"
+#include "tessera/ops/indexing/index_checks.h"
+#include "tessera/ops/indexing/indexed_loop.h"
+
+namespace tessera::internal {
+namespace {
+
+// The most floats that may be added one after another in their own precision.
+constexpr std::int64_t kShortSum = 1024;
+
+// A row this long costs more to add than its index does to sort.
+constexpr std::int64_t kWideRow = 32;
+
+// An element of a table is copied this many times faster than one is added through an index.
+constexpr std::int64_t kCopySpeedup = 16;
+
+// Threads that add to the same rows keep this many columns apart.
+constexpr std::int64_t kMinSharedWidth = 1024;
+
+bool add_plane(const IndexedPlane& plane) {
+  return with_isa([&](auto isa) { return add_plane_cpu(isa, plane); });
+}
+
+// The columns that a thread takes at a time, with all their rows.
+std::int64_t strip_width(const IndexedPlane& plane, DType sums) {
+  const std::int64_t enough_work = grain_for(plane.rows);
+  const std::int64_t cached = cached_strip_width(plane, size_of(sums));
+  if (plane.runs_down()) return std::min(enough_work, cached);
+  if (plane.has_rows()) return std::max(enough_work, kMinSharedWidth);
+  return std::min(cached, ceil_div(enough_work, kCacheLineBytes) * kCacheLineBytes);
+}
+
+bool add_directly(const IndexedLoop& loop) {
+  const IndexedPlane& plane = loop.first_plane();
+  const bool small = plane.rows * plane.cols <= kGrainElements;
+  return loop.all_tiles(plane.rows, small ? plane.cols : strip_width(plane, plane.table.dtype),
+                        add_plane);
+}
+
+// The first copy starts as the table, and the others as zero. They are added up in order.
+bool add_strip_through_copies(const IndexedPlane& strip, DType sums) {
+  const std::int64_t elements = strip.table_rows * strip.cols;
+  const std::int64_t stretch = std::max(kCopySpeedup * strip.table_rows, grain_for(strip.cols));
+  const std::int64_t count = ceil_div(strip.rows, stretch);
+  // Whole cache lines each, so that threads do not share any.
+  const std::int64_t spacing = ceil_div(elements, kCacheLineBytes) * kCacheLineBytes;
+  const Scratch scratch(count * spacing * size_of(sums));
+  const StridedMatrix first =
+      strip.runs_down() ? row_major(scratch.as<void>(), sums, strip.table_rows).transposed()
+                        : row_major(scratch.as<void>(), sums, strip.cols);
+
+  std::atomic<bool> in_range = true;
+  parallel_for(strip.rows, stretch, [&](std::int64_t begin, std::int64_t end) {
+    IndexedPlane part = strip.part(begin, end - begin, 0, strip.cols);
+    part.table = first.moved(begin / stretch * spacing);
+    if (begin == 0) {
+      copy_matrix(part.table, strip.table, strip.table_rows, strip.cols);
+    } else {
+      clear_sums(part.table.data, sums, elements);
+    }
+    if (!add_plane(part)) in_range = false;
+  });
+
+  std::int64_t zero = 0;
+  const StridedMatrix copies = row_major(scratch.as<void>(), sums, spacing);
+  add_plane({.table = copies,
+             .values = copies.from(1, 0),
+             .index = {.data = &zero, .dtype = DType::kInt64},
+             .table_rows = 1,
+             .rows = count - 1,
+             .cols = elements});
+  copy_matrix(strip.table, first, strip.table_rows, strip.cols);
+  return in_range;
+}
+
+bool add_through_copies(const IndexedLoop& loop) {
+  const IndexedPlane& plane = loop.first_plane();
+  const DType sums = is_floating_point(plane.table.dtype) ? DType::kFloat64 : plane.table.dtype;
+  return loop.all_tiles(plane.rows, strip_width(plane, sums), [&](const IndexedPlane& strip) {
+    return add_strip_through_copies(strip, sums);
+  });
+}
+
+// Threads take whole planes or columns if there are plenty, and otherwise work on one together.
+bool add_in_sorted_order(const IndexedLoop& loop) {
+  const IndexedPlane& plane = loop.first_plane();
+  const bool one_index_per_row = plane.index.col_stride == 0;
+  if (!one_index_per_row || loop.planes() >= std::int64_t{4} * get_num_threads()) {
+    return loop.all_tiles(plane.rows, one_index_per_row ? plane.cols : 1, add_sorted);
+  }
+  for (std::int64_t number = 0; number < loop.planes(); ++number) {
+    if (!add_sorted(loop.plane(number))) return false;
+  }
+  return true;
+}
+
+enum class Method : std::uint8_t { kDirectly, kThroughCopies, kSorted };
+
+Method choose_method(const IndexedPlane& plane) {
+  const DType dtype = plane.table.dtype;
+  if (!is_floating_point(dtype)) {
+    const bool several_copies =
+        plane.rows > kShortSum && plane.rows / (2 * kCopySpeedup) >= plane.table_rows;
+    return several_copies ? Method::kThroughCopies : Method::kDirectly;
+  }
+  const bool accurate = plane.rows <= kShortSum && !is_16bit_float(dtype);
+  if (plane.has_rows() && plane.cols >= kWideRow) {
+    const bool worth_threads = plane.rows * plane.cols > 8 * kGrainElements;
+    return accurate && !worth_threads ? Method::kDirectly : Method::kSorted;
+  }
+  if (accurate) return Method::kDirectly;
+  return plane.table_rows / kCopySpeedup <= plane.rows ? Method::kThroughCopies : Method::kSorted;
+}
+
+}  // namespace
+
+void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values) {
+  if (index.numel() == 0) return;
+  const IndexedLoop loop(table, dim, index, values);
+  const Method method = choose_method(loop.first_plane());
+  bool in_range = false;
+  if (method == Method::kDirectly) {
+    in_range = add_directly(loop);
+  } else if (method == Method::kSorted) {
+    in_range = add_in_sorted_order(loop);
+  } else if (is_16bit_float(values.dtype())) {
+    const Tensor wide = dense_copy(values, DType::kFloat32);
+    in_range = add_through_copies(IndexedLoop(table, dim, index, wide));
+  } else {
+    in_range = add_through_copies(loop);
+  }
+  if (!in_range) check_index_range(index, table, dim);
+}
+
+}  // namespace tessera::internal

@@ -1,0 +1,171 @@
+#include "tessera/ops/indexing/add_along_cpu.h"
+
+#include <cstdint>
+#include <type_traits>
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec.h"
+#include "tessera/ops/indexing/lines_cpu.h"
+
+namespace tessera::internal {
+namespace {
+
+using math::Vec;
+
+// This many neighbours with one index are added to each other first. Adding each to the table would
+// wait for the store before it.
+constexpr std::int64_t kBurst = 8;
+
+// Bools are bytes that are or-ed. Integers are unsigned, so that they wrap.
+template <typename T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
+
+template <typename T, typename X>
+TESSERA_INLINE X plus(X a, X b) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return static_cast<X>(a | b);
+  } else {
+    return static_cast<X>(a + b);
+  }
+}
+
+// Adds `term(Vec<Stored<T>, lanes>{}, col)` to a row, with ever narrower vectors towards its end.
+// Unlike masked stores, those can be forwarded to the next addition to the same row.
+template <typename T, int kLanes = Vec<Stored<T>>::kLanes, typename Term>
+TESSERA_INLINE void add_to_row(Stored<T>* row, std::int64_t cols, const Term& term,
+                               std::int64_t col = 0) {
+  using V = Vec<Stored<T>, kLanes>;
+  while (col + kLanes <= cols) {
+    plus<T>(V::load(row + col), term(V{}, col)).store(row + col);
+    col += kLanes;
+    if (sizeof(V) < math::kVectorBytes) break;
+  }
+  if constexpr (kLanes > 1) {
+    if (col < cols) add_to_row<T, kLanes / 2>(row, cols, term, col);
+  }
+}
+
+// `stride` is 0 or 1.
+template <typename T, typename Value>
+TESSERA_INLINE void add_row(Stored<T>* row, const Value* values, std::int64_t stride,
+                            std::int64_t cols) {
+  const auto first = static_cast<Stored<T>>(*values);
+  add_to_row<T>(row, cols, [&]<typename V>(V, std::int64_t col) __attribute__((always_inline)) {
+    if (stride == 0) return V(first);
+    return math::convert<Stored<T>>(Vec<Value, V::kLanes>::load(values + col));
+  });
+}
+
+template <typename T, typename Line>
+TESSERA_INLINE bool add_elements(const Line& line, std::int64_t begin, std::int64_t end) {
+  for (std::int64_t i = begin; i < end; ++i) {
+    Stored<T>* const element = line.find(i);
+    if (element == nullptr) return false;
+    *element = plus<T, Stored<T>>(*element, *line.value(i));
+  }
+  return true;
+}
+
+template <typename Line>
+TESSERA_INLINE bool is_burst(const Line& line, std::int64_t first) {
+  const auto* const index = line.index + first * line.index_step;
+  auto difference = index[0] ^ index[(kBurst - 1) * line.index_step];
+  difference |= index[0] ^ index[kBurst / 2 * line.index_step];
+  if (difference != 0) return false;
+  for (std::int64_t i = 1; i < kBurst; ++i) difference |= index[0] ^ index[i * line.index_step];
+  return difference == 0;
+}
+
+template <typename T, typename Line>
+TESSERA_INLINE bool add_line(const Line& line) {
+  std::int64_t i = 0;
+  for (; line.table_step == 0 && i + kBurst <= line.length; i += kBurst) {
+    if (!is_burst(line, i)) {
+      if (!add_elements<T>(line, i, i + kBurst)) return false;
+      continue;
+    }
+    Stored<T>* const element = line.find(i);
+    if (element == nullptr) return false;
+    Stored<T> sum = *line.value(i);
+    for (std::int64_t j = 1; j < kBurst; ++j) sum = plus<T, Stored<T>>(sum, *line.value(i + j));
+    *element = plus<T>(*element, sum);
+  }
+  return add_elements<T>(line, i, line.length);
+}
+
+template <typename T, typename Value = Stored<T>>
+bool add_plane(const IndexedPlane& plane) {
+  const auto add_rows = [cols = plane.cols, stride = plane.values.col_stride](auto line) {
+    for (std::int64_t i = 0; i < line.length; ++i) {
+      Stored<T>* const row = line.find(i);
+      if (row == nullptr) return false;
+      add_row<T>(row, line.value(i), stride, cols);
+    }
+    return true;
+  };
+  return all_lines<Stored<T>, const Value>(plane, add_rows,
+                                           [](auto line) { return add_line<T>(line); });
+}
+
+// Four rows at a time share a load and a store of the sums, and are fetched side by side.
+template <typename T>
+void add_rows(T* sums, const StridedMatrix& values, const RowPair* pairs, std::int64_t count,
+              std::int64_t cols) {
+  const auto source = [&](std::int64_t i) {
+    return static_cast<const T*>(values.data) + pairs[i].source * values.row_stride;
+  };
+  const std::int64_t stride = values.col_stride;
+  std::int64_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    const T* const a = source(i);
+    const T* const b = source(i + 1);
+    const T* const c = source(i + 2);
+    const T* const d = source(i + 3);
+    const T first = (*a + *b) + (*c + *d);
+    add_to_row<T>(sums, cols, [&]<typename V>(V, std::int64_t col) __attribute__((always_inline)) {
+      if (stride == 0) return V(first);
+      return (V::load(a + col) + V::load(b + col)) + (V::load(c + col) + V::load(d + col));
+    });
+  }
+  for (; i < count; ++i) add_row<T>(sums, source(i), stride, cols);
+}
+
+}  // namespace
+
+template <typename Isa>
+bool add_plane_cpu(Isa, const IndexedPlane& plane) {
+  switch (plane.values.dtype) {
+    case DType::kBool:
+      return add_plane<bool>(plane);
+    case DType::kUInt8:
+    case DType::kInt8:
+      return add_plane<std::uint8_t>(plane);
+    case DType::kInt16:
+      return add_plane<std::uint16_t>(plane);
+    case DType::kInt32:
+      return add_plane<std::uint32_t>(plane);
+    case DType::kInt64:
+      return add_plane<std::uint64_t>(plane);
+    case DType::kFloat32:
+      return plane.table.dtype == DType::kFloat64 ? add_plane<double, float>(plane)
+                                                  : add_plane<float>(plane);
+    default:
+      return add_plane<double>(plane);
+  }
+}
+
+template <typename Isa>
+void add_rows_cpu(Isa, void* sums, const StridedMatrix& values, const RowPair* pairs,
+                  std::int64_t count, std::int64_t cols) {
+  if (values.dtype == DType::kFloat32) {
+    add_rows(static_cast<float*>(sums), values, pairs, count, cols);
+  } else {
+    add_rows(static_cast<double*>(sums), values, pairs, count, cols);
+  }
+}
+
+template bool add_plane_cpu(ThisIsa, const IndexedPlane&);
+template void add_rows_cpu(ThisIsa, void*, const StridedMatrix&, const RowPair*, std::int64_t,
+                           std::int64_t);
+
+}  // namespace tessera::internal

@@ -1,0 +1,160 @@
+#include "tessera/ops/indexing/add_sorted.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <numeric>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/shape.h"
+#include "tessera/ops/indexing/add_along_cpu.h"
+
+namespace tessera::internal {
+namespace {
+
+// The most rows in a piece of a group.
+constexpr std::int64_t kPieceRows = 256;
+
+// The columns of a piece that are added at a time. Their sums stay in the first-level cache.
+constexpr std::int64_t kBlockCols = 2048;
+
+// A pass of the radix sort writes to no more places than the first-level cache has lines for.
+constexpr int kMaxDigitBits = 10;
+
+// Below this, clearing the counts takes longer than comparing.
+constexpr std::size_t kMinRadixSort = 32;
+
+// Sorts by target, keeping the order of the sources. Returns the one of the two that has the
+// result.
+std::span<RowPair> sort_by_target(std::span<RowPair> pairs, std::span<RowPair> spare,
+                                  std::int64_t targets) {
+  if (pairs.size() < kMinRadixSort) {
+    std::ranges::sort(pairs, {}, [](RowPair pair) { return std::tuple(pair.target, pair.source); });
+    return pairs;
+  }
+  const auto bits = static_cast<std::int64_t>(std::bit_width<std::uint64_t>(targets - 1));
+  const std::int64_t digit_bits = bits == 0 ? 0 : ceil_div(bits, ceil_div(bits, kMaxDigitBits));
+  const std::int64_t digits = std::int64_t{1} << digit_bits;
+  for (std::int64_t shift = 0; shift < bits; shift += digit_bits) {
+    const auto digit = [&](RowPair pair) { return (pair.target >> shift) & (digits - 1); };
+    std::array<std::int64_t, 1 << kMaxDigitBits> next;
+    std::fill_n(next.begin(), digits, 0);
+    for (const RowPair pair : pairs) ++next[digit(pair)];
+    std::exclusive_scan(next.begin(), next.begin() + digits, next.begin(), std::int64_t{0});
+    for (const RowPair pair : pairs) spare[next[digit(pair)]++] = pair;
+    std::swap(pairs, spare);
+  }
+  return pairs;
+}
+
+void add_rows(void* sums, const StridedMatrix& values, std::span<const RowPair> pairs,
+              std::int64_t cols) {
+  with_isa(
+      [&](auto isa) { add_rows_cpu(isa, sums, values, pairs.data(), std::ssize(pairs), cols); });
+}
+
+// Adds the sources of `pairs` to one row. Other dtypes and strides pass through the stack.
+void add_block(const StridedMatrix& row, const StridedMatrix& values,
+               std::span<const RowPair> pairs, std::int64_t cols) {
+  const DType dtype = compute_dtype(row.dtype);
+  alignas(kCacheLineBytes) double sums[kBlockCols];
+  alignas(kCacheLineBytes) double term[kBlockCols];
+  const bool in_place = row.dtype == dtype && (row.col_stride == 1 || cols == 1);
+  const StridedMatrix total = in_place ? row : row_major(sums, dtype, 0);
+  if (!in_place) copy_matrix(total, row, 1, cols);
+  if (values.dtype == dtype && (values.col_stride <= 1 || cols == 1)) {
+    add_rows(total.data, values, pairs, cols);
+  } else {
+    for (const RowPair& pair : pairs) {
+      copy_matrix(row_major(term, dtype, 0), values.from(pair.source, 0), 1, cols);
+      add_rows(total.data, row_major(term, dtype, 0), {&pair, 1}, cols);
+    }
+  }
+  if (!in_place) copy_matrix(row, total, 1, cols);
+}
+
+struct Piece {
+  std::span<const RowPair> pairs;
+  std::int64_t partial;  // its row among the partial sums; negative for a whole group
+};
+
+void add_groups(const StridedMatrix& table, const StridedMatrix& values,
+                std::span<const RowPair> pairs, std::int64_t cols) {
+  std::vector<Piece> pieces;
+  std::vector<RowPair> carried;  // from the partial sums to the table
+  for (auto first = pairs.begin(), last = first; first != pairs.end(); first = last) {
+    last = std::find_if(first, pairs.end(), [&](RowPair p) { return p.target != first->target; });
+    if (last - first <= kPieceRows) {
+      pieces.push_back({.pairs = {first, last}, .partial = -1});
+      continue;
+    }
+    for (std::int64_t count = 0; first != last; first += count) {
+      count = std::min<std::int64_t>(kPieceRows, last - first);
+      pieces.push_back({.pairs = {first, first + count}, .partial = std::ssize(carried)});
+      carried.push_back({.target = first->target, .source = std::ssize(carried)});
+    }
+  }
+
+  const DType dtype = compute_dtype(table.dtype);
+  const Scratch scratch(std::ssize(carried) * cols * size_of(dtype));
+  const StridedMatrix partials = row_major(scratch.as<void>(), dtype, cols);
+  const std::int64_t blocks = ceil_div(cols, kBlockCols);
+  const std::int64_t cost = std::ssize(pairs) / std::ssize(pieces) * std::min(cols, kBlockCols);
+  parallel_for(
+      std::ssize(pieces) * blocks, grain_for(cost), [&](std::int64_t begin, std::int64_t end) {
+        for (std::int64_t task = begin; task < end; ++task) {
+          const Piece& piece = pieces[task / blocks];
+          const std::int64_t col = task % blocks * kBlockCols;
+          const std::int64_t width = std::min(kBlockCols, cols - col);
+          const StridedMatrix row = piece.partial < 0 ? table.from(piece.pairs[0].target, col)
+                                                      : partials.from(piece.partial, col);
+          if (piece.partial >= 0) clear_sums(row.data, dtype, width);
+          add_block(row, values.from(0, col), piece.pairs, width);
+        }
+      });
+  if (!carried.empty()) add_groups(table, partials, carried, cols);
+}
+
+template <typename Index>
+bool read_pairs(const IndexedPlane& plane, std::span<RowPair> pairs) {
+  const auto* const index = static_cast<const Index*>(plane.index.data);
+  for (std::int64_t row = 0; row < plane.rows; ++row) {
+    const std::uint64_t target = wrap_index(index[row * plane.index.row_stride], plane.table_rows);
+    if (target >= static_cast<std::uint64_t>(plane.table_rows)) return false;
+    pairs[row] = {.target = static_cast<std::int64_t>(target), .source = row};
+  }
+  return true;
+}
+
+}  // namespace
+
+bool add_sorted(const IndexedPlane& plane) {
+  const Scratch scratch(2 * plane.rows * std::int64_t{sizeof(RowPair)});
+  const std::span<RowPair> pairs(scratch.as<RowPair>(), plane.rows);
+  const std::span<RowPair> spare(scratch.as<RowPair>() + plane.rows, plane.rows);
+  const bool in_range = plane.index.dtype == DType::kInt64 ? read_pairs<std::int64_t>(plane, pairs)
+                                                           : read_pairs<std::int32_t>(plane, pairs);
+  if (!in_range) return false;
+  add_groups(plane.table, plane.values, sort_by_target(pairs, spare, plane.table_rows), plane.cols);
+  return true;
+}
+
+void clear_sums(void* sums, DType dtype, std::int64_t count) {
+  double wide = -0.0;
+  float narrow = -0.0F;
+  if (!is_floating_point(dtype)) {
+    std::memset(sums, 0, count * size_of(dtype));
+    return;
+  }
+  void* const zero = dtype == DType::kFloat64 ? static_cast<void*>(&wide) : &narrow;
+  copy_matrix(row_major(sums, dtype, 0), {.data = zero, .dtype = dtype}, 1, count);
+}
+
+}  // namespace tessera::internal

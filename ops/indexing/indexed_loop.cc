@@ -1,0 +1,112 @@
+#include "tessera/ops/indexing/indexed_loop.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/shape.h"
+
+namespace tessera::internal {
+namespace {
+
+// Half of a small second-level cache.
+constexpr std::int64_t kStripBytes = 256 << 10;
+
+// A narrower strip would waste cache lines of the index and the values.
+constexpr std::int64_t kMinStripWidth = 32;
+
+std::int64_t size_along(const Tensor& tensor, std::int64_t dim) {
+  return tensor.dim() == 0 ? 1 : tensor.sizes()[dim];
+}
+
+std::int64_t stride_along(const Tensor& tensor, std::int64_t dim) {
+  return tensor.dim() == 0 ? 0 : tensor.strides()[dim];
+}
+
+}  // namespace
+
+IndexedLoop::IndexedLoop(const Tensor& table, std::int64_t dim, const Tensor& index,
+                         const Tensor& values) {
+  for (std::int64_t d = index.dim(); d-- > 0;) {
+    if (d == dim || index.sizes()[d] == 1) continue;
+    const Axis axis = {.size = index.sizes()[d],
+                       .table = table.strides()[d],
+                       .values = values.strides()[d],
+                       .index = index.strides()[d]};
+    Axis* const inner = outer_.empty() ? nullptr : &outer_.back();
+    if (inner != nullptr && axis.table == inner->size * inner->table &&
+        axis.values == inner->size * inner->values && axis.index == inner->size * inner->index) {
+      inner->size *= axis.size;
+    } else {
+      outer_.push_back(axis);
+    }
+  }
+
+  Axis across = {.size = 1, .table = 1, .values = 1, .index = 0};
+  if (!outer_.empty()) {
+    const auto* const fastest = std::ranges::min_element(
+        outer_, {}, [](const Axis& axis) { return axis.table + axis.values; });
+    across = *fastest;
+    outer_.erase(fastest);
+  }
+  for (const Axis& axis : outer_) planes_ *= axis.size;
+
+  const auto matrix = [&](const Tensor& tensor, std::int64_t col_stride) {
+    return StridedMatrix{.data = tensor.data_ptr(),
+                         .dtype = tensor.dtype(),
+                         .row_stride = stride_along(tensor, dim),
+                         .col_stride = col_stride};
+  };
+  first_ = {.table = matrix(table, across.table),
+            .values = matrix(values, across.values),
+            .index = matrix(index, across.index),
+            .table_rows = size_along(table, dim),
+            .rows = size_along(index, dim),
+            .cols = across.size};
+}
+
+IndexedPlane IndexedLoop::plane(std::int64_t number) const {
+  IndexedPlane result = first_;
+  for (const Axis& axis : outer_) {
+    const std::int64_t i = number % axis.size;
+    number /= axis.size;
+    result.table = result.table.moved(i * axis.table);
+    result.values = result.values.moved(i * axis.values);
+    result.index = result.index.moved(i * axis.index);
+  }
+  return result;
+}
+
+bool IndexedLoop::all_tiles(std::int64_t height, std::int64_t width,
+                            absl::FunctionRef<bool(const IndexedPlane&)> visit) const {
+  height = std::min(height, first_.rows);
+  width = std::min(width, first_.cols);
+  const bool whole_planes = height == first_.rows && width == first_.cols;
+  if (whole_planes && planes_ == 1) return visit(first_);
+
+  const std::int64_t down = ceil_div(first_.rows, height);
+  const std::int64_t across = ceil_div(first_.cols, width);
+  const auto tile = [&](std::int64_t number) {
+    if (whole_planes) return plane(number);
+    const std::int64_t row = number % down * height;
+    const std::int64_t col = number / down % across * width;
+    return plane(number / down / across)
+        .part(row, std::min(height, first_.rows - row), col, std::min(width, first_.cols - col));
+  };
+  std::atomic<bool> all = true;
+  parallel_for(planes_ * across * down, grain_for(height * width),
+               [&](std::int64_t begin, std::int64_t end) {
+                 for (std::int64_t number = begin; number < end; ++number) {
+                   if (!visit(tile(number))) all = false;
+                 }
+               });
+  return all;
+}
+
+std::int64_t cached_strip_width(const IndexedPlane& plane, std::int64_t element_size) {
+  const std::int64_t fitting =
+      kStripBytes / element_size / std::max<std::int64_t>(plane.table_rows, 1);
+  return std::max(fitting / kMinStripWidth, std::int64_t{1}) * kMinStripWidth;
+}
+
+}  // namespace tessera::internal

@@ -1,0 +1,51 @@
+// The two-dimensional piece of an indexing operation that its kernels work on.
+
+#pragma once
+
+#include <cstdint>
+
+#include "tessera/core/internal/strided_matrix.h"
+
+namespace tessera::internal {
+
+// Pairs values(i, j) with table(index(i, j), j), for `rows` by `cols` positions.
+struct IndexedPlane {
+  // The same for a rectangle of positions.
+  [[gnu::always_inline]] IndexedPlane part(std::int64_t row, std::int64_t height, std::int64_t col,
+                                           std::int64_t width) const {
+    return {.table = table.from(0, col),
+            .values = values.from(row, col),
+            .index = index.from(row, col),
+            .table_rows = table_rows,
+            .rows = height,
+            .cols = width};
+  }
+
+  // Whether one index stands for a whole row, and rows can be moved as vectors.
+  [[gnu::always_inline]] bool has_rows() const {
+    return cols > 1 && index.col_stride == 0 && table.col_stride == 1 && values.col_stride <= 1;
+  }
+
+  // Whether single elements are best visited down the columns rather than along the rows.
+  [[gnu::always_inline]] bool runs_down() const {
+    constexpr std::int64_t kShortLoop = 4;
+    if (has_rows()) return false;
+    if (rows < kShortLoop || cols < kShortLoop) return rows > cols;
+    return values.row_stride + index.row_stride < values.col_stride + index.col_stride;
+  }
+
+  StridedMatrix table;
+  StridedMatrix values;
+  StridedMatrix index;  // int64 or int32
+  std::int64_t table_rows = 0;
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+};
+
+// Counts a negative index from the end. The result, taken as unsigned, is below `size` exactly if
+// `index` is in [-size, size).
+[[gnu::always_inline]] constexpr std::uint64_t wrap_index(std::int64_t index, std::int64_t size) {
+  return static_cast<std::uint64_t>(index + (index < 0 ? size : 0));
+}
+
+}  // namespace tessera::internal

@@ -1,0 +1,77 @@
+// Walking an IndexedPlane one line at a time. Only `cpu_srcs` include this.
+
+#pragma once
+
+#include <cstdint>
+
+#include "tessera/core/math/vec.h"
+#include "tessera/ops/indexing/indexed_plane.h"
+
+namespace tessera::internal {
+inline namespace TESSERA_ISA {
+
+// A row or a column of a plane. Position i pairs with table[index * row_stride + i * table_step].
+template <typename Table, typename Value, typename Index>
+struct IndexedLine {
+  // The element of the table for position i, or null if its index is out of range.
+  TESSERA_INLINE Table* find(std::int64_t i) const {
+    const std::uint64_t row = wrap_index(index[i * index_step], table_rows);
+    if (row >= static_cast<std::uint64_t>(table_rows)) [[unlikely]] {
+      return nullptr;
+    }
+    Table* const element = table + static_cast<std::int64_t>(row) * row_stride + i * table_step;
+    if (element == nullptr) __builtin_unreachable();
+    return element;
+  }
+
+  TESSERA_INLINE Value* value(std::int64_t i) const { return values + i * value_step; }
+
+  Table* table;
+  Value* values;
+  const Index* index;
+  std::int64_t table_rows;
+  std::int64_t row_stride;
+  std::int64_t table_step;
+  std::int64_t value_step;
+  std::int64_t index_step;
+  std::int64_t length;
+};
+
+// Column `number` of the plane if `down`, and otherwise that row.
+template <typename Table, typename Value, typename Index>
+TESSERA_INLINE IndexedLine<Table, Value, Index> line_of(const IndexedPlane& plane, bool down,
+                                                        std::int64_t number) {
+  const auto along = [&](const StridedMatrix& m) { return down ? m.row_stride : m.col_stride; };
+  const auto offset = [&](const StridedMatrix& m) {
+    return number * (down ? m.col_stride : m.row_stride);
+  };
+  return {.table = static_cast<Table*>(plane.table.data) + (down ? offset(plane.table) : 0),
+          .values = static_cast<Value*>(plane.values.data) + offset(plane.values),
+          .index = static_cast<const Index*>(plane.index.data) + offset(plane.index),
+          .table_rows = plane.table_rows,
+          .row_stride = plane.table.row_stride,
+          .table_step = down ? 0 : plane.table.col_stride,
+          .value_step = along(plane.values),
+          .index_step = along(plane.index),
+          .length = down ? plane.rows : plane.cols};
+}
+
+// Returns whether `rows` holds for the first column, if whole rows move, or else whether `elements`
+// holds for every line. Either gets an IndexedLine.
+template <typename Table, typename Value, typename Rows, typename Elements>
+TESSERA_INLINE bool all_lines(const IndexedPlane& plane, const Rows& rows,
+                              const Elements& elements) {
+  const auto walk = [&]<typename Index>(Index) {
+    if (plane.has_rows()) return rows(line_of<Table, Value, Index>(plane, true, 0));
+    const bool down = plane.runs_down();
+    const std::int64_t lines = down ? plane.cols : plane.rows;
+    for (std::int64_t number = 0; number < lines; ++number) {
+      if (!elements(line_of<Table, Value, Index>(plane, down, number))) return false;
+    }
+    return true;
+  };
+  return plane.index.dtype == DType::kInt64 ? walk(std::int64_t{}) : walk(std::int32_t{});
+}
+
+}  // namespace TESSERA_ISA
+}  // namespace tessera::internal

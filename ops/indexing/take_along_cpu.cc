@@ -1,0 +1,79 @@
+// Only the size of an element matters. Rows move as vectors. Single elements move one by one: the
+// gather instructions load no more of them per cycle, and take nothing narrower than 32 bits.
+
+#include "tessera/ops/indexing/take_along_cpu.h"
+
+#include <cstdint>
+
+#include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec.h"
+#include "tessera/ops/indexing/lines_cpu.h"
+
+namespace tessera::internal {
+namespace {
+
+using Bytes = math::Vec<std::uint8_t>;
+
+TESSERA_INLINE void copy_row(std::uint8_t* to, const std::uint8_t* from, std::int64_t bytes) {
+  if (bytes < Bytes::kLanes) return math::copy_first<Bytes::kLanes>(to, from, bytes);
+  const std::int64_t last = bytes - Bytes::kLanes;  // this vector may overlap the one before it
+#pragma GCC unroll 2
+  for (std::int64_t i = 0; i < last; i += Bytes::kLanes) Bytes::load(from + i).store(to + i);
+  Bytes::load(from + last).store(to + last);
+}
+
+// The row covers whole cache lines.
+TESSERA_INLINE void stream_row(std::uint8_t* to, const std::uint8_t* from, std::int64_t bytes) {
+  for (std::int64_t i = 0; i < bytes; i += Bytes::kLanes) Bytes::load(from + i).stream(to + i);
+}
+
+template <typename T>
+bool take(const IndexedPlane& plane, bool stream) {
+  const std::int64_t bytes = plane.cols * std::int64_t{sizeof(T)};
+  const auto take_rows = [bytes, stream](auto line) {
+    for (std::int64_t i = 0; i < line.length; ++i) {
+      const auto* const from = reinterpret_cast<const std::uint8_t*>(line.find(i));
+      if (from == nullptr) return false;
+      auto* const to = reinterpret_cast<std::uint8_t*>(line.value(i));
+      if (stream && (reinterpret_cast<std::uintptr_t>(to) | bytes) % kCacheLineBytes == 0) {
+        stream_row(to, from, bytes);
+      } else {
+        copy_row(to, from, bytes);
+      }
+    }
+    return true;
+  };
+  const auto take_elements = [](auto line) {
+#pragma GCC unroll 2
+    for (std::int64_t i = 0; i < line.length; ++i) {
+      const T* const from = line.find(i);
+      if (from == nullptr) return false;
+      __builtin_memcpy(line.value(i), from, sizeof(T));
+    }
+    return true;
+  };
+  const bool in_range = all_lines<const T, T>(plane, take_rows, take_elements);
+  if (stream) math::stream_fence();
+  return in_range;
+}
+
+}  // namespace
+
+template <typename Isa>
+bool take_plane_cpu(Isa, const IndexedPlane& plane, bool stream) {
+  switch (size_of(plane.table.dtype)) {
+    case 1:
+      return take<std::int8_t>(plane, stream);
+    case 2:
+      return take<std::int16_t>(plane, stream);
+    case 4:
+      return take<std::int32_t>(plane, stream);
+    default:
+      return take<std::int64_t>(plane, stream);
+  }
+}
+
+template bool take_plane_cpu(ThisIsa, const IndexedPlane&, bool);
+
+}  // namespace tessera::internal

@@ -1,0 +1,14 @@
+// The kernel behind take_along.
+
+#pragma once
+
+#include "tessera/ops/indexing/indexed_plane.h"
+
+namespace tessera::internal {
+
+// Copies from the table to the values, around the cache if `stream`. Returns false as soon as an
+// index is out of range.
+template <typename Isa>
+bool take_plane_cpu(Isa, const IndexedPlane& plane, bool stream);
+
+}  // namespace tessera::internal

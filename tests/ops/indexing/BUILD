@@ -1,0 +1,10 @@
+load("//tests/harness:family_test.bzl", "family_test")
+
+family_test(
+    name = "indexing",
+    deps = [
+        "//ops:add",
+        "//ops:expand",
+        "//ops:sum",
+    ],
+)

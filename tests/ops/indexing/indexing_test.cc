@@ -1,0 +1,183 @@
+// Expanded indices, which the records cannot make, and each of scatter_add's ways to add.
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <string>
+
+#include "gtest/gtest.h"
+
+#include "tessera/core/internal/check.h"
+#include "tessera/core/internal/tile.h"
+#include "tessera/core/threads.h"
+#include "tessera/ops/add.h"
+#include "tessera/ops/expand.h"
+#include "tessera/ops/gather.h"
+#include "tessera/ops/scatter_add.h"
+#include "tessera/ops/sum.h"
+#include "tessera/tests/harness/assertions.h"
+#include "tessera/tests/ops/indexing/reference.h"
+
+namespace tessera::harness {
+namespace {
+
+// `count` rows of `width` elements, that go to or come from a table of `table_rows`.
+struct Case {
+  std::int64_t table_rows;
+  std::int64_t count;
+  std::int64_t width;
+  bool whole_rows = true;
+  std::int64_t distinct = table_rows;  // fewer make more indices collide
+};
+
+Tensor index_for(const Case& c) {
+  const Tensor index = indices({c.count, c.whole_rows ? 1 : c.width}, c.distinct).make();
+  return expand(index, {c.count, c.width});
+}
+
+std::string describe(const Case& c, DType dtype) {
+  return internal::concat(dtype, ": ", c.count, " by ", c.width, " into ", c.table_rows);
+}
+
+void check_scatter_add(const Case& c, DType dtype, Layout layout = Layout::kContiguous) {
+  const Tensor table = uniform({c.table_rows, c.width}).make(dtype, 1);
+  const Tensor src = with_layout(uniform({c.count, c.width}).make(dtype, 2), layout);
+  const Tensor index = index_for(c);
+  const Array expected = plain_scatter_add(Array(table), 0, Array(index), Array(src)).cast(dtype);
+  const Tolerance tolerance = is_floating_point(dtype) ? Tolerance{.absolute = 4} : kExact;
+  for_each_instruction_set([&] {
+    const Tensor result = scatter_add_(with_layout(table, layout), 0, index, src);
+    EXPECT_TRUE(is_close(result, expected, tolerance)) << describe(c, dtype);
+  });
+}
+
+// One for each way to add, and for each way that it is shared out.
+constexpr Case kLargeCases[] = {
+    {.table_rows = 9, .count = 40, .width = 2500},
+    {.table_rows = 1500, .count = 1100, .width = 37},
+    {.table_rows = 5, .count = 1500, .width = 45, .distinct = 2},
+    {.table_rows = 3, .count = 70, .width = 2100},
+    {.table_rows = 7, .count = 9000, .width = 5},
+    {.table_rows = 20, .count = 50000, .width = 1, .distinct = 1},
+    {.table_rows = 30, .count = 1100, .width = 70, .whole_rows = false},
+    {.table_rows = 20000, .count = 1100, .width = 2, .whole_rows = false},
+};
+
+TEST(Gather, MovesRowsOfEveryLength) {
+  for (const DType dtype : {DType::kBool, DType::kFloat16, DType::kFloat32, DType::kInt64}) {
+    for (std::int64_t width = 1; width <= 135; width += width < 20 ? 1 : 23) {
+      const Tensor table = with_layout(uniform({5, width}).make(dtype), Layout::kPaddedRows);
+      const Tensor index = index_for({.table_rows = 5, .count = 7, .width = width});
+      const Array expected = plain_gather(Array(table), 0, Array(index));
+      for_each_instruction_set(
+          [&] { EXPECT_TRUE(is_close(gather(table, 0, index), expected, kExact)) << width; });
+    }
+  }
+}
+
+TEST(Gather, WritesALargeResultAroundTheCache) {
+  constexpr std::int64_t kWidth = 1024;
+  const std::int64_t count = internal::kStreamingBytes / kWidth / 8;
+  const Tensor table = uniform({3, kWidth}).make(DType::kFloat64);
+  const Tensor picks = indices({count, 1}, 3).make();
+  for_each_instruction_set([&] {
+    const Tensor result = gather(table, 0, expand(picks, {count, kWidth}));
+    for (std::int64_t row = 0; row < count; ++row) {
+      const double* const expected =
+          table.data<double>() + picks.data<std::int64_t>()[row] * kWidth;
+      ASSERT_TRUE(std::equal(expected, expected + kWidth, result.data<double>() + row * kWidth));
+    }
+  });
+}
+
+TEST(Gather, AddsTheGradientsOfSeveralUses) {
+  const Tensor x = tensor({{1.F, 2.F}, {3.F, 4.F}, {5.F, 6.F}}).requires_grad_();
+  const Tensor rows = expand(tensor({{2}, {-1}, {0}}), {3, 2});
+  (sum(gather(x, 0, rows)) + sum(gather(x, 1, tensor({{1}, {0}})))).backward();
+  EXPECT_TRUE(has_elements(x.grad(), {{1, 2}, {1, 0}, {2, 2}}));
+}
+
+TEST(ScatterAdd, AddsRowsOfEveryLength) {
+  for (const DType dtype : kAllDTypes.to_vector()) {
+    for (const std::int64_t width : {2, 7, 16, 31, 127}) {
+      check_scatter_add({.table_rows = 4, .count = 11, .width = width}, dtype, Layout::kPaddedRows);
+    }
+  }
+}
+
+TEST(ScatterAdd, AddsLargeInputsInEveryWay) {
+  for (const Case& c : kLargeCases) {
+    for (const DType dtype : {DType::kFloat32, DType::kFloat64, DType::kBFloat16, DType::kInt16}) {
+      check_scatter_add(c, dtype);
+    }
+    check_scatter_add(c, DType::kFloat32, Layout::kTransposed);
+  }
+}
+
+TEST(ScatterAdd, AddsRowsOfSeveralPlanesAndFromAnExpandedSource) {
+  const Tensor table = uniform({9, 3, 40}).make();
+  const Tensor index = expand(indices({9, 1100, 1}, 3).make(), {9, 1100, 40});
+  const Tensor src = expand(uniform({9, 1100, 1}).make(), {9, 1100, 40});
+  EXPECT_TRUE(is_close(scatter_add(table, 1, index, src),
+                       plain_scatter_add(Array(table), 1, Array(index), Array(src)),
+                       {.absolute = 4}));
+}
+
+TEST(ScatterAdd, GivesTheSameBitsAtAnyThreadCount) {
+  const int threads = get_num_threads();
+  for (const Case& c : kLargeCases) {
+    const Tensor table = uniform({c.table_rows, c.width}).make(DType::kFloat64, 1);
+    const Tensor src = uniform({c.count, c.width}).make(DType::kFloat64, 2);
+    const Tensor index = index_for(c);
+    set_num_threads(1);
+    const Tensor expected = scatter_add(table, 0, index, src);
+    for (const int count : {2, 7}) {
+      set_num_threads(count);
+      EXPECT_TRUE(is_identical(scatter_add(table, 0, index, src), expected));
+    }
+  }
+  set_num_threads(threads);
+}
+
+TEST(ScatterAdd, LongSumsKeepTheirAccuracy) {
+  constexpr std::int64_t kCount = 200000;
+  for (const Case& c : {Case{.table_rows = 2, .count = kCount, .width = 1},
+                        Case{.table_rows = 2, .count = kCount, .width = 32},
+                        Case{.table_rows = 20 * kCount, .count = kCount, .width = 1}}) {
+    const Tensor zeros = expand(tensor(0.F), {c.table_rows, c.width});
+    const Tensor result = scatter_add(zeros, 0, expand(tensor(0), {kCount, c.width}),
+                                      expand(tensor(0.1F), {kCount, c.width}));
+    EXPECT_NEAR(result.data<float>()[0], 20000, 0.05) << describe(c, DType::kFloat32);
+  }
+}
+
+TEST(ScatterAdd, FindsABadIndexWhicheverWayItAdds) {
+  for (const Case& c : kLargeCases) {
+    for (const std::int64_t bad : {c.table_rows, std::numeric_limits<std::int64_t>::min()}) {
+      const Tensor index = index_for(c);
+      index.data<std::int64_t>()[(c.count - 2) * index.stride(0)] = bad;
+      const Tensor table = uniform({c.table_rows, c.width}).make();
+      const Tensor before = replicate(table);
+      const Tensor src = expand(tensor(1.F), index.sizes());
+      const std::string message = internal::concat("got ", bad);
+      EXPECT_TRUE(throws([&] { gather(table, 0, index); }, message));
+      EXPECT_TRUE(throws([&] { scatter_add(table, 0, index, src); }, message));
+      EXPECT_TRUE(throws([&] { scatter_add_(table, 0, index, src); }, message));
+      EXPECT_TRUE(is_identical(table, before));
+    }
+  }
+}
+
+TEST(ScatterAdd, InPlaceReadsItsArgumentsAsIfCopiedFirst) {
+  const Tensor x = tensor({1, 2, 0});
+  EXPECT_TRUE(has_elements(scatter_add_(x, 0, x, x), {1, 3, 2}));
+}
+
+TEST(ScatterAdd, GivesNoGradientToThePartOfSrcBeyondIndex) {
+  const Tensor src = tensor({1.F, 2.F, 3.F}).requires_grad_();
+  sum(scatter_add(tensor({0.F, 0.F}), 0, tensor({1, 1}), src)).backward();
+  EXPECT_TRUE(has_elements(src.grad(), {1, 1, 0}));
+}
+
+}  // namespace
+}  // namespace tessera::harness
