@@ -24,4 +24,10 @@ void check_output(const Tensor& output, const char* name, IntList shape, DType d
 // The out form of an operator that cannot write to a given tensor itself.
 void copy_to_output(const Tensor& out, const Tensor& result);
 
+template <typename Options>
+Options with_default_dtype(Options options, DType dtype) {
+  options.dtype = options.dtype.value_or(dtype);
+  return options;
+}
+
 }  // namespace tessera::internal

@@ -196,9 +196,17 @@ return $3;
                       differentiable_arguments({target}), record, write, target);
   }
 
+  // A dtype option that was left out is that of `out`, as in PyTorch.
+  std::string out_options() const {
+    const bool follows_out = std::ranges::any_of(schema_.options, [](const Parameter& option) {
+      return option.name == "dtype" && option.type.optional;
+    });
+    return follows_out ? "internal::with_default_dtype(options, out.dtype())" : "options";
+  }
+
   std::string out_body() const {
     std::vector<std::string> forwarded = names_of(schema_.positional);
-    if (!schema_.options.empty()) forwarded.emplace_back("options");
+    if (!schema_.options.empty()) forwarded.push_back(out_options());
     const std::string write =
         overload_.is_pointwise()
             ? write_to("out")

@@ -1,0 +1,5 @@
+uniform_:
+  input: zeros_like(grad)
+
+normal_:
+  input: zeros_like(grad)
