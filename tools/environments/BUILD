@@ -1,0 +1,5 @@
+filegroup(
+    name = "environments",
+    srcs = ["ensure"] + glob(["*.yml"]),
+    visibility = ["//:internal"],
+)

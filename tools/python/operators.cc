@@ -1,0 +1,159 @@
+#include "tessera/tools/python/operators.h"
+
+#include <absl/container/inlined_vector.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tessera/core/internal/check.h"
+#include "tessera/core/operand.h"
+#include "tessera/ops/by_name/table.h"
+#include "tessera/tools/python/gil.h"
+#include "tessera/tools/python/values.h"
+
+namespace tessera::internal::python {
+namespace {
+
+using by_name::Entry;
+using by_name::Table;
+using by_name::Value;
+
+Value call_without_gil(Table overloads, ListRef<Value> positional,
+                       ListRef<by_name::Keyword> keywords = {}) {
+  const WithoutGil released;
+  return by_name::call(overloads, positional, keywords);
+}
+
+// Whether `result` is the very tensor that `object` holds, as after an in-place operator.
+bool holds(nb::handle object, const Value& result) {
+  const Tensor* argument = as_tensor(object);
+  const auto* tensor = result.get_if<Tensor>();
+  return argument != nullptr && tensor != nullptr && tensor->is_same(*argument);
+}
+
+nb::object call_operator(Table overloads, const nb::args& args, const nb::kwargs& kwargs) {
+  const auto convert = [&](nb::handle object, const auto& label) {
+    try {
+      return to_value(object);
+    } catch (const Error& error) {
+      throw Error(overloads[0].name, concat("argument ", label, " ", error.cause()));
+    }
+  };
+  absl::InlinedVector<Value, 4> positional;
+  for (const nb::handle object : args) positional.push_back(convert(object, positional.size() + 1));
+  std::vector<by_name::Keyword> keywords;
+  for (const auto [key, object] : kwargs) {
+    const char* name = nb::borrow<nb::str>(key).c_str();
+    if (name == nullptr) throw nb::python_error();
+    keywords.push_back({name, convert(object, name)});
+  }
+
+  const Value result = call_without_gil(overloads, positional, keywords);
+  if (!positional.empty() && holds(args[0], result)) return args[0];
+  return from_value(result);
+}
+
+// Empty if the table has no such operator.
+Table overloads_of(std::string_view name) {
+  const Table table = by_name::all_operators();
+  const bool exists = std::ranges::find(table, name, &Entry::name) != table.end();
+  return exists ? by_name::find(table, name) : Table();
+}
+
+enum class Side : std::uint8_t { kLeft, kRight };
+
+// Defines `method` as the operator `name`, with the tensor on `side`.
+void define_binary(nb::class_<Tensor>& tensor_class, const std::string& method,
+                   const std::string& name, Side side) {
+  const Table overloads = overloads_of(name);
+  if (overloads.empty()) return;
+  const auto apply = [overloads, side](nb::handle_t<Tensor> self, nb::handle other) -> nb::object {
+    Tensor operand;
+    if (const Tensor* tensor = as_tensor(other)) {
+      operand = *tensor;
+    } else if (const std::optional<Scalar> number = as_number(other)) {
+      operand = wrap_number(*number);
+    } else {
+      return nb::not_implemented();
+    }
+    const auto& own = nb::cast<const Tensor&>(self);
+    const Value result = side == Side::kLeft ? call_without_gil(overloads, {own, operand})
+                                             : call_without_gil(overloads, {operand, own});
+    return holds(self, result) ? nb::borrow(self) : from_value(result);
+  };
+  tensor_class.def(method.c_str(), apply, nb::is_operator());
+}
+
+struct Symbol {
+  std::string_view method;  // without the underscores
+  const char* name;
+};
+
+constexpr auto kUnary =
+    std::to_array<Symbol>({{"neg", "neg"}, {"abs", "abs"}, {"invert", "bitwise_not"}});
+
+constexpr auto kArithmetic = std::to_array<Symbol>({
+    {"add", "add"},
+    {"sub", "sub"},
+    {"mul", "mul"},
+    {"truediv", "div"},
+    {"floordiv", "floor_divide"},
+    {"mod", "remainder"},
+    {"pow", "pow"},
+    {"matmul", "matmul"},
+    {"and", "bitwise_and"},
+    {"or", "bitwise_or"},
+    {"xor", "bitwise_xor"},
+});
+
+// Python mirrors these itself.
+constexpr std::array kComparisons = {"eq", "ne", "lt", "le", "gt", "ge"};
+
+}  // namespace
+
+void define_operators(nb::module_& ops) {
+  for (Table rest = by_name::all_operators(); !rest.empty();) {
+    const Table overloads = by_name::find(rest, rest[0].name);
+    rest = rest.drop_first(overloads.size());
+    if (overloads[0].is_internal) continue;
+
+    std::string doc;
+    for (const Entry& entry : overloads) doc += concat(entry.schema, "\n");
+    const auto call = [overloads](const nb::args& args, const nb::kwargs& kwargs) {
+      return call_operator(overloads, args, kwargs);
+    };
+    ops.def(std::string(overloads[0].name).c_str(), call, doc.c_str());
+  }
+}
+
+void define_symbols(nb::class_<Tensor>& tensor_class) {
+  for (const auto& [method, name] : kUnary) {
+    const Table overloads = overloads_of(name);
+    if (overloads.empty()) continue;
+    tensor_class.def(concat("__", method, "__").c_str(), [overloads](const Tensor& self) {
+      return from_value(call_without_gil(overloads, {self}));
+    });
+  }
+  for (const auto& [method, name] : kArithmetic) {
+    define_binary(tensor_class, concat("__", method, "__"), name, Side::kLeft);
+    define_binary(tensor_class, concat("__r", method, "__"), name, Side::kRight);
+    define_binary(tensor_class, concat("__i", method, "__"), concat(name, "_"), Side::kLeft);
+  }
+  for (const char* name : kComparisons) {
+    define_binary(tensor_class, concat("__", name, "__"), name, Side::kLeft);
+  }
+}
+
+nb::list schemas() {
+  nb::list result;
+  for (const Entry& entry : by_name::all_operators()) {
+    if (!entry.is_internal) result.append(nb::str(entry.schema.data(), entry.schema.size()));
+  }
+  return result;
+}
+
+}  // namespace tessera::internal::python
