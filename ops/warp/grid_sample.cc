@@ -1,0 +1,168 @@
+// grid_sample and its derivatives: argument checks, and tensors as the kernels take them.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "tessera/core/internal/check.h"
+#include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/internal/make_tensor.h"
+#include "tessera/core/internal/shape.h"
+#include "tessera/core/tensor.h"
+#include "tessera/ops/warp/grid_sample.gen.h"
+#include "tessera/ops/warp/grid_sample_cpu.h"
+
+namespace tessera::internal {
+namespace {
+
+void check_arguments(const Tensor& input, const Tensor& grid, GridSampleMode mode) {
+  check(input.dim() == 4 || input.dim() == 5,
+        "input must have shape [N, C, H, W] or [N, C, D, H, W], got ", input.sizes());
+  const bool volume = input.dim() == 5;
+  check(grid.dim() == input.dim() && grid.size(0) == input.size(0) &&
+            grid.size(-1) == input.dim() - 2,
+        "grid must have shape ", volume ? "[N, D, H, W, 3]" : "[N, H, W, 2]",
+        " with N = ", input.size(0), " (the batch of input), got ", grid.sizes());
+  check(std::ranges::count(input.sizes().drop_first(2), 0) == 0,
+        "input must have at least one pixel along each spatial dimension, got ", input.sizes());
+  check(input.is_floating_point(), "input must have a floating-point dtype, got ", input.dtype());
+  check(grid.dtype() == input.dtype(), "grid must have dtype ", input.dtype(),
+        " (that of input), got ", grid.dtype());
+  check(!volume || mode != GridSampleMode::kBicubic,
+        "mode bicubic needs an input of shape [N, C, H, W], got ", input.sizes());
+}
+
+int taps_of(GridSampleMode mode) {
+  if (mode == GridSampleMode::kNearest) return 1;
+  return mode == GridSampleMode::kBilinear ? 2 : 4;
+}
+
+// The stride of `count` dimensions from `first` on, taken as one, if they have one.
+std::optional<std::int64_t> merged_stride(const Tensor& tensor, std::int64_t first,
+                                          std::int64_t count) {
+  std::int64_t stride = 1;
+  std::int64_t merged = 1;
+  for (std::int64_t dim = first + count - 1; dim >= first; --dim) {
+    if (tensor.size(dim) == 1) continue;
+    if (merged == 1) stride = tensor.stride(dim);
+    if (tensor.stride(dim) != stride * merged) return std::nullopt;
+    merged *= tensor.size(dim);
+  }
+  return stride;
+}
+
+// A tensor of one value per image, channel and point. It is copied only if its dtype is not the
+// one computed in, or its points are not evenly spaced.
+class PointTensor {
+ public:
+  PointTensor(const Tensor& tensor, std::int64_t channel_dim, std::int64_t first_point_dim)
+      : tensor_(as_dtype(tensor, compute_dtype(tensor.dtype()))) {
+    const auto point_stride = [&] {
+      return merged_stride(tensor_, first_point_dim, tensor_.dim() - 2);
+    };
+    if (!point_stride()) tensor_ = as_contiguous(tensor_, tensor_.dtype());
+    array_ = {.data = tensor_.data_ptr(),
+              .image_stride = tensor_.stride(0),
+              .channel_stride = tensor_.stride(channel_dim),
+              .point_stride = point_stride().value_or(0)};
+  }
+
+  static PointTensor of_grid(const Tensor& grid) { return {grid, -1, 1}; }
+  static PointTensor of_values(const Tensor& values) { return {values, 1, 2}; }
+
+  const warp::PointArray& array() const { return array_; }
+
+ private:
+  Tensor tensor_;
+  warp::PointArray array_ = {};
+};
+
+warp::ImageArray image_array(const Tensor& images) {
+  return {
+      .data = images.data_ptr(),
+      .image_stride = images.stride(0),
+      .channel_stride = images.stride(1),
+      .strides = {images.stride(-1), images.stride(-2), images.dim() == 5 ? images.stride(-3) : 0}};
+}
+
+// What the three kernels have in common.
+struct Problem {
+  // A tensor of `sizes`, filled by `kernel(isa, sampling, data)`. The kernel is spared empty
+  // tensors, and the orders at which the piecewise polynomials have vanished.
+  template <typename Kernel>
+  Tensor solve(IntList sizes, const Kernel& kernel) const {
+    const int taps = taps_of(mode);
+    if (grid.numel() == 0 || input_size[1] == 0 ||
+        std::ranges::any_of(orders, [&](std::int64_t order) { return order >= taps; })) {
+      return allocate_zeros(sizes, grid.options());
+    }
+    const Tensor result = allocate(sizes, {compute_dtype(grid.dtype()), grid.device()});
+    const PointTensor points = PointTensor::of_grid(grid);
+    warp::Sampling sampling = {.dtype = result.dtype(),
+                               .axes = static_cast<int>(grid.size(-1)),
+                               .taps = taps,
+                               .padding = padding_mode,
+                               .align_corners = align_corners,
+                               .images = input_size[0],
+                               .channels = input_size[1],
+                               .points = grid.numel() / grid.size(0) / grid.size(-1),
+                               .sizes = {1, 1, 1},
+                               .orders = {},
+                               .grid = points.array()};
+    std::reverse_copy(input_size.begin() + 2, input_size.end(), sampling.sizes);
+    for (std::size_t axis = 0; axis < orders.size(); ++axis) {
+      sampling.orders[axis] = static_cast<int>(orders[axis]);
+    }
+    with_isa([&](auto isa) { kernel(isa, sampling, result.data_ptr()); });
+    return as_dtype(result, grid.dtype());
+  }
+
+  IntList input_size;
+  const Tensor& grid;
+  GridSampleMode mode;
+  PaddingMode padding_mode;
+  bool align_corners;
+  IntList orders;
+};
+
+}  // namespace
+
+Tensor grid_sample_kernel(const Tensor& input, const Tensor& grid, GridSampleMode mode,
+                          PaddingMode padding_mode, bool align_corners) {
+  check_arguments(input, grid, mode);
+  return grid_sample_partial_kernel(input, grid, mode, padding_mode, align_corners, {});
+}
+
+Tensor grid_sample_partial_kernel(const Tensor& input, const Tensor& grid, GridSampleMode mode,
+                                  PaddingMode padding_mode, bool align_corners, IntList orders) {
+  DimVector sizes = {input.size(0), input.size(1)};
+  for (std::int64_t dim = 1; dim < grid.dim() - 1; ++dim) sizes.push_back(grid.size(dim));
+  const Problem problem = {input.sizes(), grid, mode, padding_mode, align_corners, orders};
+  return problem.solve(sizes, [&](auto isa, const warp::Sampling& sampling, void* samples) {
+    grid_sample_cpu(isa, sampling, image_array(as_dtype(input, sampling.dtype)), samples);
+  });
+}
+
+Tensor grid_splat_kernel(const Tensor& values, const Tensor& grid, IntList input_size,
+                         GridSampleMode mode, PaddingMode padding_mode, bool align_corners,
+                         IntList orders) {
+  const Problem problem = {input_size, grid, mode, padding_mode, align_corners, orders};
+  return problem.solve(input_size, [&](auto isa, const warp::Sampling& sampling, void* images) {
+    grid_splat_cpu(isa, sampling, PointTensor::of_values(values).array(), images);
+  });
+}
+
+Tensor grid_slope_kernel(const Tensor& values, const Tensor& input, const Tensor& grid,
+                         GridSampleMode mode, PaddingMode padding_mode, bool align_corners,
+                         IntList orders) {
+  if (mode == GridSampleMode::kNearest) return allocate_zeros(grid.sizes(), grid.options());
+  const Problem problem = {input.sizes(), grid, mode, padding_mode, align_corners, orders};
+  return problem.solve(grid.sizes(), [&](auto isa, const warp::Sampling& sampling, void* slopes) {
+    grid_slope_cpu(isa, sampling, PointTensor::of_values(values).array(),
+                   image_array(as_dtype(input, sampling.dtype)), slopes);
+  });
+}
+
+}  // namespace tessera::internal
