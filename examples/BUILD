@@ -1,0 +1,22 @@
+load("//tools/rules:cc.bzl", "tessera_binary")
+
+package(default_visibility = ["//:internal"])
+
+exports_files(["warp.cc"])
+
+tessera_binary(
+    name = "align",
+    srcs = ["align.cc"],
+    deps = ["//examples/alignment:command"],
+)
+
+tessera_binary(
+    name = "warp",
+    srcs = ["warp.cc"],
+    deps = [
+        "//ops:affine_grid",
+        "//ops:grid_sample",
+        "//ops:randn",
+        "//ops:sum",
+    ],
+)
