@@ -16,7 +16,7 @@ using internal::concat;
 using Gradcheck = bool (*)(const autograd::CheckedFunction& function, TensorList inputs,
                            const autograd::GradcheckOptions& options);
 
-// A hundred times tighter than gradcheck's defaults: central differences in float64 allow it.
+// Tighter than gradcheck's defaults, as central differences in float64 allow.
 constexpr autograd::GradcheckOptions kFiniteDifferences = {.atol = 1e-6, .rtol = 1e-5};
 
 void check_finite_differences(const Subject& subject, Report& report, Gradcheck gradcheck) {

@@ -113,7 +113,7 @@ by_name::Entry make_entry(std::string_view name, by_name::Form form,
 void set_fault(Fault fault) { current_fault = fault; }
 
 by_name::Table cube_table() {
-  static const std::array kEntries = {
+  static const std::array entries = {
       make_entry("cube", by_name::Form::kPlain, kParameters[1],
                  [](const by_name::Value* arguments) -> by_name::Value {
                    return cube("cube", arguments[0].get<Tensor>());
@@ -123,7 +123,7 @@ by_name::Table cube_table() {
                    return cube_out(arguments[0].get<Tensor>(), arguments[1].get<Tensor>());
                  }),
   };
-  return kEntries;
+  return entries;
 }
 
 }  // namespace tessera::harness

@@ -9,6 +9,7 @@
 namespace tessera::harness {
 
 // Runs `action` with each instruction set that this processor has, and tells it the set's name.
+// TESSERA_CPU narrows that to one.
 void with_each_instruction_set(absl::FunctionRef<void(std::string_view name)> action);
 
 void with_num_threads(int count, absl::FunctionRef<void()> action);

@@ -68,7 +68,7 @@ OPERATOR_RECORD(sub) {
 }
 
 OPERATOR_RECORD(mul) {
-  op.reference(elementwise(std::multiplies<Real>())).binary_samples();
+  op.reference(elementwise(std::multiplies<>())).binary_samples();
   add_mixed_samples(op);
   add_number_samples(op);
   op.sample({uniform({40}, -1e9, 1e9), uniform({40}, -1e9, 1e9)}).dtypes(kIntegers);
@@ -84,7 +84,7 @@ Real floor_quotient(Real a, Real b) {
 
 Array reference_div(const Call& call) {
   if (!call.has("rounding_mode")) {
-    return elementwise(std::divides<Real>(), ResultType::kToFloating)(call).arrays[0];
+    return elementwise(std::divides<>(), ResultType::kToFloating)(call).arrays[0];
   }
   if (call.text("rounding_mode") == "floor") return elementwise(floor_quotient)(call).arrays[0];
   return elementwise([](Real a, Real b) { return std::trunc(a / b); })(call).arrays[0];
@@ -200,12 +200,12 @@ void describe_comparison(Record op, const std::function<Real(Real, Real)>& compa
   op.sample({literal({(1LL << 53) + 1, 1LL << 53}), literal(1LL << 53)}).dtypes(DType::kInt64);
 }
 
-OPERATOR_RECORD(eq) { describe_comparison(op, std::equal_to<Real>()); }
-OPERATOR_RECORD(ne) { describe_comparison(op, std::not_equal_to<Real>()); }
-OPERATOR_RECORD(lt) { describe_comparison(op, std::less<Real>()); }
-OPERATOR_RECORD(le) { describe_comparison(op, std::less_equal<Real>()); }
-OPERATOR_RECORD(gt) { describe_comparison(op, std::greater<Real>()); }
-OPERATOR_RECORD(ge) { describe_comparison(op, std::greater_equal<Real>()); }
+OPERATOR_RECORD(eq) { describe_comparison(op, std::equal_to<>()); }
+OPERATOR_RECORD(ne) { describe_comparison(op, std::not_equal_to<>()); }
+OPERATOR_RECORD(lt) { describe_comparison(op, std::less<>()); }
+OPERATOR_RECORD(le) { describe_comparison(op, std::less_equal<>()); }
+OPERATOR_RECORD(gt) { describe_comparison(op, std::greater<>()); }
+OPERATOR_RECORD(ge) { describe_comparison(op, std::greater_equal<>()); }
 
 OPERATOR_RECORD(logical_and) {
   op.reference(elementwise([](Real a, Real b) { return a != 0 && b != 0; }, ResultType::kBool));

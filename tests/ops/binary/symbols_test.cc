@@ -40,13 +40,13 @@ TEST(Symbols, TakeANumberOnEitherSide) {
 
 TEST(Symbols, AssignInPlace) {
   Tensor x = tensor({1.0, 4.0});
-  const Tensor same = x;
+  const void* const memory = x.data_ptr();
   x += tensor({1.0, 2.0});
   x -= 1;
   x *= x;
   x /= 2;
-  EXPECT_TRUE(x.is_same(same));
-  EXPECT_TRUE(has_elements(same, {0.5, 12.5}));
+  EXPECT_EQ(x.data_ptr(), memory);
+  EXPECT_TRUE(has_elements(x, {0.5, 12.5}));
 }
 
 TEST(Symbols, CompareEachElement) {

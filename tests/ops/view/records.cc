@@ -353,6 +353,7 @@ OPERATOR_RECORD(unbind) {
     const Array x = call.array("input");
     const std::int64_t dim = call.integer("dim");
     std::vector<Array> results;
+    results.reserve(x.size(dim));
     for (std::int64_t i = 0; i < x.size(dim); ++i) results.push_back(selected(x, dim, i));
     return results;
   });
