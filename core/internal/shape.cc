@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "tessera/core/internal/check.h"
 #include "tessera/core/limits.h"
@@ -72,11 +73,13 @@ DimVector contiguous_strides(IntList sizes) {
 DimVector dense_strides(IntList sizes, IntList strides) {
   // Dimensions of one element and broadcast ones say nothing about order, and keep their places.
   const auto ordered = [&](std::int64_t d) { return sizes[d] > 1 && strides[d] > 0; };
+  // Of two with the same stride the longer goes outside, and then the earlier, as in PyTorch.
+  const auto rank = [&](std::int64_t d) { return std::tuple(strides[d], sizes[d], -d); };
   DimVector order(sizes.size());
   std::iota(order.begin(), order.end(), 0);
   for (std::size_t i = 0; i < order.size(); ++i) {
     for (std::size_t j = i + 1; j < order.size() && ordered(order[i]); ++j) {
-      if (ordered(order[j]) && strides[order[j]] > strides[order[i]]) std::swap(order[i], order[j]);
+      if (ordered(order[j]) && rank(order[j]) > rank(order[i])) std::swap(order[i], order[j]);
     }
   }
   DimVector dense(sizes.size());
