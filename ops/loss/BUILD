@@ -1,7 +1,10 @@
 load("//tools/rules:cc.bzl", "tessera_library")
 load("//tools/rules:operators.bzl", "operator_family", "operator_library")
 
-operator_family(name = "loss")
+operator_family(
+    name = "loss",
+    functor_headers = ["log_sigmoid.h"],
+)
 
 tessera_library(
     name = "pointwise_sum",

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "tessera/core/math/transcendental.h"
+#include "tessera/ops/loss/log_sigmoid.h"
 
 namespace tessera::internal::functor {
 
@@ -18,23 +18,16 @@ TESSERA_INLINE V absorbing_product(V a, V b) {
   return select(is_nan(product) & !is_nan(a + b), 0, product);
 }
 
-// sigmoid(z) * sigmoid(-z), given exp(-|z|).
-template <typename V>
-TESSERA_INLINE V sigmoid_slope_from(V decay) {
-  return decay / ((1 + decay) * (1 + decay));
-}
-
 struct SoftMargin {
   static constexpr int kCost = 8;
 
   template <typename V>
   TESSERA_INLINE V operator()(V input, V target) const {
-    const V z = absorbing_product(input, target);
-    return log1p(exp(-abs(z))) - min(V(0), z);
+    return 0 - log_sigmoid(absorbing_product(input, target));  // negation would give -0
   }
 };
 
-// By the input.
+// By the input: -target sigmoid(-z).
 struct SoftMarginBackward {
   static constexpr int kCost = 4;
 
@@ -45,27 +38,28 @@ struct SoftMarginBackward {
   }
 };
 
-// By the input twice.
+// By the input twice: target^2 sigmoid(z) sigmoid(-z).
 struct SoftMarginCurvature {
   static constexpr int kCost = 4;
 
   template <typename V>
   TESSERA_INLINE V operator()(V outer, V grad, V input, V target, V scale) const {
-    const V slope = sigmoid_slope_from(exp(-abs(absorbing_product(input, target))));
+    const V tail = sigmoid(-abs(absorbing_product(input, target)));
+    const V slope = tail * (1 - tail);
     return select(slope == 0, 0, slope * target * (grad * scale) * outer * target);
   }
 };
 
-// By the input and by the target.
+// By the input and by the target: z sigmoid(z) sigmoid(-z) - sigmoid(-z).
 struct SoftMarginMixed {
   static constexpr int kCost = 4;
 
   template <typename V>
   TESSERA_INLINE V operator()(V outer, V grad, V input, V target, V scale) const {
     const V z = absorbing_product(input, target);
-    const V decay = exp(-abs(z));
-    const V share = select(z > 0, decay, 1) / (1 + decay);
-    return (select(decay == 0, 0, z * sigmoid_slope_from(decay)) - share) * (grad * scale) * outer;
+    const V tail = sigmoid(-abs(z));
+    const V share = select(z > 0, tail, 1 - tail);
+    return (select(tail == 0, 0, z * tail * (1 - tail)) - share) * (grad * scale) * outer;
   }
 };
 

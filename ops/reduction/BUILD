@@ -9,12 +9,14 @@ tessera_library(
     srcs = [
         "reduce.cc",
         "reduce_pass.cc",
+        "tile_terms.cc",
     ],
     hdrs = [
         "fold.h",
         "reduce.h",
         "reduce_pass.h",
         "reduced_shape.h",
+        "tile_terms.h",
     ],
     visibility = ["//:internal"],
     deps = [

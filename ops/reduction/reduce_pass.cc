@@ -1,17 +1,15 @@
 #include "tessera/ops/reduction/reduce_pass.h"
 
 #include <algorithm>
-#include <bit>
+#include <limits>
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
+#include "tessera/ops/reduction/tile_terms.h"
 
 namespace tessera::internal {
 namespace {
-
-// A tile that is read where it lies need not fit a cache, only leave work for other threads.
-constexpr std::int64_t kUnstagedTileElements = 16 * kTileElements;
 
 // Reading costs half as much as copying, so it takes twice the elements to be worth a thread.
 constexpr std::int64_t kReadGrain = 2 * kGrainElements;
@@ -22,81 +20,11 @@ constexpr std::int64_t kMinTileElements = 128;
 // Rows that are gathered element by element should be at least this long, to fill vectors.
 constexpr std::int64_t kMinGatheredCols = 16;
 
-// Rows of this length are worth a call each to convert them.
-constexpr std::int64_t kMinConvertedCols = 128;
-
 // The side of a tile that some input crosses against its grain: two cache lines of float32.
 constexpr std::int64_t kTransposedSide = 32;
 
 // The folded axis is cut into more slices than accuracy asks for until there are this many tasks.
 constexpr std::int64_t kEnoughTasks = 32;
-
-// Room for a staged tile, or the results of any tile.
-struct alignas(kCacheLineBytes) Buffer {
-  std::byte bytes[kTileElements * sizeof(double)];
-};
-
-using TileViews = std::array<TileView, kMaxReduceInputs>;
-
-TileView packed(void* data, DType dtype, std::int64_t cols) {
-  const std::int64_t size = size_of(dtype);
-  return {.data = data, .dtype = dtype, .row_stride = cols * size, .col_stride = size};
-}
-
-bool needs_rounding(const Reducer& reducer, DType dtype) {
-  return reducer.round_to && reducer.round_to != dtype && reducer.round_to != reducer.dtype;
-}
-
-// Whether the rows of `view` are contiguous and need no conversion.
-bool is_ready(const Reducer& reducer, const TileView& view) {
-  return view.dtype == reducer.dtype && view.col_stride == size_of(view.dtype) &&
-         !needs_rounding(reducer, view.dtype);
-}
-
-// Such rows are converted straight from where they lie.
-bool has_long_rows(const TileView& view, std::int64_t cols) {
-  return view.col_stride == size_of(view.dtype) && cols >= kMinConvertedCols;
-}
-
-// Returns the tile without gaps and in the reducer's dtype, which may take a copy in `buffer`.
-const void* stage(const Reducer& reducer, const TileView& view, std::int64_t rows,
-                  std::int64_t cols, Buffer& buffer) {
-  if (is_ready(reducer, view) && (rows == 1 || view.row_stride == cols * view.col_stride)) {
-    return view.data;
-  }
-  if (reducer.round_to && needs_rounding(reducer, view.dtype)) {
-    Buffer rounded;
-    copy_tile(packed(&rounded, *reducer.round_to, cols), view, rows, cols);
-    convert_row(&buffer, reducer.dtype, &rounded, *reducer.round_to, rows * cols);
-  } else if (has_long_rows(view, cols)) {
-    const std::int64_t row_bytes = cols * size_of(reducer.dtype);
-    for (std::int64_t row = 0; row < rows; ++row) {
-      convert_row(buffer.bytes + row * row_bytes, reducer.dtype,
-                  static_cast<std::byte*>(view.data) + row * view.row_stride, view.dtype, cols);
-    }
-  } else {
-    copy_tile(packed(&buffer, reducer.dtype, cols), view, rows, cols);
-  }
-  return &buffer;
-}
-
-// Returns the terms of a tile, which are in `buffer` unless they are the input as it lies.
-FoldTile terms_of(const Reducer& reducer, const TileViews& views, int inputs, std::int64_t rows,
-                  std::int64_t cols, Buffer& buffer) {
-  FoldTile terms = {.data = &buffer, .rows = rows, .cols = cols, .row_stride = cols};
-  if (reducer.map) {
-    std::array<Buffer, kMaxReduceInputs> staging;
-    std::array<const void*, kMaxReduceInputs> staged{};
-    for (int k = 0; k < inputs; ++k) staged[k] = stage(reducer, views[k], rows, cols, staging[k]);
-    (*reducer.map)(&buffer, staged.data(), rows* cols);
-  } else if (is_ready(reducer, views[0])) {
-    terms.data = views[0].data;
-    terms.row_stride = views[0].row_stride >> std::countr_zero<std::uint64_t>(views[0].col_stride);
-  } else {
-    terms.data = stage(reducer, views[0], rows, cols, buffer);
-  }
-  return terms;
-}
 
 }  // namespace
 
@@ -124,25 +52,18 @@ void ReducePass::choose_tile() {
   const ReduceAxis& across = folds_rows_ ? folded_ : block;
   const ReduceAxis& down = folds_rows_ ? block : folded_;
 
-  const bool staged = reducer_.map || !is_ready(reducer_, view(0, inputs_.data[0]));
-  std::int64_t elements = staged
-                              ? static_cast<std::int64_t>(sizeof(Buffer)) / size_of(reducer_.dtype)
-                              : kUnstagedTileElements;
+  std::int64_t elements = std::numeric_limits<std::int64_t>::max();
   std::int64_t min_rows = folds_rows_ ? 1 : kTreeLeaves;
   for (int k = 0; k < inputs_.count; ++k) {
-    const TileView input = view(k, inputs_.data[k]);
-    const bool transposed = across.strides[k] != 0 && down.is_faster_than(across, k);
-    if (transposed) min_rows = kTransposedSide;
-    if (staged && (transposed || !has_long_rows(input, across.size) ||
-                   needs_rounding(reducer_, input.dtype))) {
-      elements = kTileElements;  // all that copy_tile converts
-    }
+    elements = std::min(elements, max_tile_elements(reducer_, view(k, inputs_.data[k])));
+    if (across.strides[k] != 0 && down.is_faster_than(across, k)) min_rows = kTransposedSide;
   }
   const std::int64_t all_rows = std::max<std::int64_t>(down.size, 1);
   const std::int64_t max_cols =
       std::min(elements / std::min(min_rows, all_rows), folds_rows_ ? elements : kTileElements);
   const std::int64_t cols = std::clamp<std::int64_t>(across.size, 1, max_cols);
 
+  const bool staged = is_staged(reducer_, view(0, inputs_.data[0]));
   const bool joined = cols < kNarrowCols && (staged || down.strides[0] == cols * across.strides[0]);
   const std::int64_t max_rows =
       folds_rows_ ? kTileElements : kMaxFoldedRows * (joined ? kJoinedRows : 1);
@@ -174,8 +95,8 @@ TileView ReducePass::view(int input, void* data) const {
 void ReducePass::run_task(const ReduceInputs& origin, std::int64_t length, std::int64_t width,
                           void* totals) const {
   const auto fold = folds_rows_ ? reducer_.fold.rows : reducer_.fold.columns;
-  Buffer terms;
-  Buffer partial;
+  TileBuffer terms;
+  TileBuffer partial;
   TileViews views;
   // An empty axis is still folded once, which gives the identity.
   for (std::int64_t done = 0; done == 0 || done < length; done += tile_length_) {
@@ -227,14 +148,14 @@ void ReducePass::run(void* results, DType dtype, bool last) const {
     }
     for (std::int64_t task = begin;;) {
       const std::int64_t width = extent(block_axis_);
-      Buffer totals;
+      TileBuffer totals;
       run_task(origin, extent(grid.size() - 1), width, &totals);
       if (last && reducer_.finish) (*reducer_.finish)(&totals, width);
       if (block_stride == size_of(dtype)) {
         convert_row(out, dtype, &totals, reducer_.dtype, width);
       } else {
         copy_tile({.data = out, .dtype = dtype, .row_stride = 0, .col_stride = block_stride},
-                  packed(&totals, reducer_.dtype, width), 1, width);
+                  packed_view(&totals, reducer_.dtype, width), 1, width);
       }
       if (++task == end) return;
       std::size_t i = 0;
@@ -248,8 +169,9 @@ void ReducePass::run(void* results, DType dtype, bool last) const {
 void ReducePass::run_small(const Reducer& reducer, const ReduceInputs& inputs, std::int64_t count,
                            void* result, DType dtype) {
   TileViews views;
-  for (int k = 0; k < inputs.count; ++k) views[k] = packed(inputs.data[k], inputs.dtypes[k], count);
-  Buffer terms;
+  for (int k = 0; k < inputs.count; ++k)
+    views[k] = packed_view(inputs.data[k], inputs.dtypes[k], count);
+  TileBuffer terms;
   alignas(kCacheLineBytes) std::byte total[kCacheLineBytes] = {};
   reducer.fold.rows(total, terms_of(reducer, views, inputs.count, 1, count, terms));
   if (reducer.finish) (*reducer.finish)(total, 1);

@@ -66,9 +66,20 @@ TEST(SoftMarginLoss, ZeroTimesInfinityIsZero) {
   EXPECT_TRUE(has_elements(autograd::grad(loss, x)[0], {0, 0}));
 }
 
-TEST(SoftMarginLoss, SmallTermsKeepTheirDigits) {
-  EXPECT_TRUE(
-      has_elements(soft_margin_loss(tensor(50.f), tensor(1)), std::exp(-50.0), {.relative = 3}));
+// The margins are densest near zero, and reach to where the terms stop being normal numbers.
+TEST(SoftMarginLoss, TermsKeepTheirDigitsAtEveryMargin) {
+  constexpr std::int64_t kSteps = 20000;
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    const Real limit = dtype == DType::kFloat32 ? 87 : 708;
+    const Tensor x = computed({2 * kSteps + 1}, [&](IntList at) {
+                       return limit * std::pow(static_cast<Real>(at[0] - kSteps) / kSteps, 3);
+                     }).make(dtype);
+    const Array exact = map(Array(x), dtype, [](Real z) { return std::log1p(std::exp(-z)); });
+    for_each_instruction_set([&] {
+      EXPECT_TRUE(is_close(soft_margin_loss(x, tensor(1), {.reduction = Reduction::kNone}), exact,
+                           {.relative = 3}));
+    });
+  }
 }
 
 TEST(Losses, TheirGradientsHaveSecondDerivatives) {
