@@ -48,13 +48,16 @@ bool has_format(const Tensor& tensor, MemoryFormat format) {
 }
 
 MemoryFormat suggested_format(const Tensor& tensor) {
-  if ((tensor.dim() != 4 && tensor.dim() != 5) || tensor.is_contiguous() || tensor.stride(1) == 0) {
+  if ((tensor.dim() != 4 && tensor.dim() != 5) || tensor.stride(1) == 0) {
     return MemoryFormat::kContiguousFormat;
   }
+  // As in PyTorch, dimensions of size 1 count too, so a pooled [N, C, 1, 1] remembers its format.
   std::int64_t reach = tensor.stride(1) * tensor.size(1);
   for (std::int64_t d = tensor.dim(); d-- > 0;) {
-    if (d == 1 || tensor.size(d) == 1) continue;
-    if (tensor.stride(d) < reach) return MemoryFormat::kContiguousFormat;
+    if (d == 1) continue;
+    if (tensor.stride(d) < reach || (d == 0 && reach <= tensor.stride(1))) {
+      return MemoryFormat::kContiguousFormat;
+    }
     reach = tensor.stride(d) * tensor.size(d);
   }
   return tensor.dim() == 4 ? MemoryFormat::kChannelsLast : MemoryFormat::kChannelsLast3d;

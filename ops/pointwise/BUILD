@@ -23,6 +23,7 @@ tessera_library(
     hdrs = [
         "pointwise.h",
         "row_loop.h",
+        "small_call.h",
     ],
     deps = [
         ":row_kernel",

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstring>
 #include <string>
 
 #include "tessera/core/internal/check.h"
@@ -13,6 +12,7 @@
 #include "tessera/core/internal/promotion.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/pointwise/row_loop.h"
+#include "tessera/ops/pointwise/small_call.h"
 #include "tessera/ops/wrapper/arguments.h"
 
 namespace tessera::internal {
@@ -162,6 +162,11 @@ class Call {
 }  // namespace
 
 Tensor pointwise(const PointwiseOperator& op, ListRef<PointwiseArgument> arguments) {
+  if (SmallCall small(op, arguments); small.qualifies()) {
+    Tensor result = allocate(small.shape(), {.dtype = small.dtype()});
+    small.run(result);
+    return result;
+  }
   const Call call(op, arguments);
   Tensor result = call.allocate_result();
   call.run(result, /*may_alias=*/false);
@@ -170,6 +175,10 @@ Tensor pointwise(const PointwiseOperator& op, ListRef<PointwiseArgument> argumen
 
 void pointwise_into(const Tensor& output, const char* name, const PointwiseOperator& op,
                     ListRef<PointwiseArgument> arguments) {
+  if (SmallCall small(op, arguments); small.qualifies() && small.can_write(output)) {
+    small.run(output);
+    return;
+  }
   const Call call(op, arguments);
   check_output(output, name, call.shape(), call.result_dtype());
   if (output.dtype() == call.result_dtype() || op.returns_bool) {

@@ -50,8 +50,8 @@ void RowLoop::add_constant(Scalar value, DType read_as) {
 }
 
 void RowLoop::add_tensor(const Tensor& tensor, DType read_as) {
-  if (tensor.numel() == 1) {
-    add_constant(tensor.item(), read_as);
+  if (repeats_one_element(tensor)) {
+    visit_dtype(tensor.dtype(), [&]<typename T>(T) { add_constant(*tensor.data<T>(), read_as); });
     return;
   }
   tensors_[operands_] = &tensor;

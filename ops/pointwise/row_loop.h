@@ -10,6 +10,15 @@
 
 namespace tessera::internal {
 
+// As the gradient of a sum does.
+inline bool repeats_one_element(const Tensor& tensor) {
+  TensorImpl& impl = impl_of(tensor);
+  for (std::int32_t d = 0; d < impl.dim; ++d) {
+    if (impl.sizes()[d] != 1 && impl.strides()[d] != 0) return false;
+  }
+  return impl.numel > 0;
+}
+
 class RowLoop {
  public:
   RowLoop(const Tensor& output, DType compute, bool returns_bool);
