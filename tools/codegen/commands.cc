@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 #include <vector>
 
 #include "tessera/tools/codegen/emit.h"
@@ -14,12 +15,6 @@ constexpr const char* kIndexFile = "ops/index.bzl";
 
 Item load(const std::string& file) {
   return Item::parse(file.empty() ? "" : read_file(file), file);
-}
-
-Family load_family(const FamilyFiles& files) {
-  Family family = read_operators(files.name, load(files.operators));
-  read_derivatives(family, load(files.derivatives));
-  return family;
 }
 
 std::vector<FamilyFiles> find_families() {
@@ -58,11 +53,11 @@ void restore(const std::string& family, const Index& previous, Index& index) {
 
 Files generate_family(const FamilyFiles& files, const std::string& index_file) {
   const Index checked_in = Index::parse(read_file(index_file), index_file);
-  Family family = load_family(files);
+  Family family = read_operators(files.name, load(files.operators));
   Index index = checked_in;
   index.forget(family.name);
   declare(family, index);
-  resolve(family, index);
+  resolve(family, load(files.derivatives), index);
   if (index != checked_in) {
     throw std::runtime_error(index_file + ": out of date for " + files.operators +
                              "; run `tools/bazel run //tools/codegen:update_index`");
@@ -82,17 +77,17 @@ CheckedIn generate_checked_in() {
       restore(family, previous, index);
     }
   };
-  std::vector<Family> families;
+  std::vector<std::pair<Family, FamilyFiles>> families;
   for (const FamilyFiles& files : find_families()) {
     attempt(files.name, [&] {
-      Family family = load_family(files);
+      Family family = read_operators(files.name, load(files.operators));
       declare(family, index);
-      families.push_back(std::move(family));
+      families.emplace_back(std::move(family), files);
     });
   }
-  for (Family& family : families) {
+  for (auto& [family, files] : families) {
     attempt(family.name, [&] {
-      resolve(family, index);
+      resolve(family, load(files.derivatives), index);
       result.files["docs/operators/" + family.name + ".md"] = emit_reference_page(family);
     });
   }

@@ -92,7 +92,6 @@ IndexedOperator describe(const std::string& family, const Operator& op) {
   entry.family = family;
   entry.internal = op.internal;
   for (const Overload& overload : op.overloads) {
-    entry.derivatives |= overload.derivative.has_value();
     if (overload.is_pointwise()) entry.functors.insert(overload.functor_header);
     entry.libraries.insert(
         {overload.kernel_library, overload.composite_library, overload.check_library});
@@ -156,13 +155,19 @@ void declare(const Family& family, Index& index) {
   }
 }
 
-void resolve(Family& family, Index& index) {
+void resolve(Family& family, const Item& derivatives, Index& index) {
   for (Operator& op : family.operators) {
     for (Overload& overload : op.overloads) {
       for (Parameters* parameters : {&overload.schema.positional, &overload.schema.options}) {
         for (Parameter& parameter : *parameters)
           resolve_parameter(parameter, index, overload.where);
       }
+    }
+  }
+  read_derivatives(family, derivatives);
+  for (const Operator& op : family.operators) {
+    for (const Overload& overload : op.overloads) {
+      index.operators.at(op.name).derivatives |= overload.derivative.has_value();
       for_each_expression(overload, [&](const Expression& expression, Scope scope) {
         check_variables(expression, overload.schema, scope);
       });

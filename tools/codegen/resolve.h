@@ -14,8 +14,9 @@ namespace tessera::codegen {
 // Enters the family's operators and enums in `index`, which must not have them yet.
 void declare(const Family& family, Index& index);
 
-// Checks types, defaults and expressions, and enters what each operator uses.
-void resolve(Family& family, Index& index);
+// Checks types and defaults, reads the derivatives, checks every expression, and enters what each
+// operator uses.
+void resolve(Family& family, const Item& derivatives, Index& index);
 
 // The operators that the expressions of `op` call.
 std::set<std::string> called_operators(const Operator& op, const Index& index);

@@ -1,0 +1,5 @@
+filegroup(
+    name = "operators",
+    srcs = glob(["operators/*.md"]),
+    visibility = ["//tests/codegen:__pkg__"],
+)

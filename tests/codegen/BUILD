@@ -1,0 +1,19 @@
+load("//ops:index.bzl", "OPERATORS")
+load("//tools/rules:cc.bzl", "tessera_test")
+load("//tools/rules:operators.bzl", "families_of")
+
+tessera_test(
+    name = "codegen_test",
+    srcs = [
+        "freshness_test.cc",
+        "generator_test.cc",
+    ],
+    data = [
+        "//docs:operators",
+        "//ops:index.bzl",
+    ] + ["//ops/%s:yaml" % family for family in families_of(OPERATORS)],
+    deps = [
+        "//tools/codegen",
+        "@abseil-cpp//absl/strings",
+    ],
+)
