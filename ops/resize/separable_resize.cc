@@ -1,0 +1,121 @@
+#include "tessera/ops/resize/separable_resize.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/make_tensor.h"
+#include "tessera/core/internal/parallel.h"
+#include "tessera/ops/copy/memory_format.h"
+#include "tessera/ops/resize/axis_table.h"
+#include "tessera/ops/resize/block.h"
+#include "tessera/ops/resize/pick.h"
+#include "tessera/ops/resize/resample.h"
+
+namespace tessera::internal::resize {
+namespace {
+
+// Passes sweep whole rows. When a filter touches fewer than one pixel in this many, it pays to
+// pick those out first.
+constexpr std::int64_t kSparseRatio = 3;
+
+// The dimension of a Block that `maps[axis]` acts on.
+int dim_of(ListRef<AxisMap> maps, std::size_t axis) {
+  return kRank - static_cast<int>(maps.size() - axis);
+}
+
+Tensor nearest_sources(const AxisMap& map) {
+  Tensor sources = allocate({map.target_size}, {.dtype = DType::kInt64});
+  auto* const data = sources.data<std::int64_t>();
+  parallel_for(map.target_size, kGrainElements, [&](std::int64_t begin, std::int64_t end) {
+    const AxisMap local = map;  // which no store can alias
+    for (std::int64_t i = begin; i < end; ++i) data[i] = nearest_source(local, i);
+  });
+  return sources;
+}
+
+Tables make_tables(AxisTable (*make)(const AxisMap&, DType), ListRef<AxisMap> maps, DType pixels) {
+  Tables tables;
+  for (std::size_t axis = 0; axis < maps.size(); ++axis) {
+    if (is_identity(maps[axis])) continue;
+    tables[dim_of(maps, axis)] =
+        make(maps[axis], pixels == DType::kFloat64 ? pixels : DType::kFloat32);
+  }
+  return tables;
+}
+
+// Resamples, by way of a smaller source if most of its pixels play no part. The outermost axis
+// does not count, since its pass comes first and skips them anyway.
+void resample_sparing(const Block& from, const Block& to, Tables& tables) {
+  const auto is_sparse = [](const std::optional<AxisTable>& table) {
+    return table && table->target_size() * table->max_taps() * kSparseRatio < table->source_size();
+  };
+  auto* const outermost =
+      std::ranges::find_if(tables, [](auto& table) { return table.has_value(); });
+  if (std::none_of(outermost + 1, tables.end(), is_sparse)) return resample(from, to, tables);
+
+  Picks picks;
+  Extents sizes = from.sizes;
+  for (int dim = kDepth; dim < kRank; ++dim) {
+    std::optional<AxisTable>& table = tables[dim];
+    if (!table || table->target_size() * table->max_taps() >= table->source_size()) continue;
+    picks[dim] = table->compact();
+    sizes[dim] = table->source_size();
+  }
+  const ScratchBlock picked(sizes, from.channels, from.dtype);
+  pick(from, picked.block(), picks);
+  resample(picked.block(), to, tables);
+}
+
+}  // namespace
+
+DimVector target_shape(IntList source, ListRef<AxisMap> maps) {
+  DimVector shape = to_dims(source.first(2));
+  for (const AxisMap& map : maps) shape.push_back(map.target_size);
+  return shape;
+}
+
+Tensor apply(const Tensor& source, ListRef<AxisMap> maps) {
+  const MemoryFormat format = suggested_format(source);
+  Tensor target = allocate_in_format(target_shape(source.sizes(), maps), format, source.options());
+  if (target.numel() == 0) return target;
+  if (std::ranges::all_of(maps, is_identity)) {
+    copy_elements(target, source);
+    return target;
+  }
+
+  const Tensor rows = with_dense_rows(source, format);
+  if (is_nearest(maps[0].filter)) {
+    Picks picks;
+    for (std::size_t axis = 0; axis < maps.size(); ++axis) {
+      picks[dim_of(maps, axis)] = nearest_sources(maps[axis]);
+    }
+    pick(block_of(rows, format), block_of(target, format), picks);
+  } else {
+    Tables tables = make_tables(AxisTable::forward, maps, source.dtype());
+    resample_sparing(block_of(rows, format), block_of(target, format), tables);
+  }
+  return target;
+}
+
+Tensor apply_adjoint(const Tensor& target, ListRef<AxisMap> maps) {
+  DimVector shape = to_dims(target.sizes().first(2));
+  for (const AxisMap& map : maps) shape.push_back(map.source_size);
+  if (target.numel() == 0) return allocate_zeros(shape, target.options());
+  const MemoryFormat format = suggested_format(target);
+  Tensor source = allocate_in_format(shape, format, target.options());
+  if (std::ranges::all_of(maps, is_identity)) {
+    copy_elements(source, target);
+    return source;
+  }
+
+  const Tables tables = make_tables(AxisTable::adjoint, maps, target.dtype());
+  const Tensor rows = with_dense_rows(target, format);
+  resample(block_of(rows, format), block_of(source, format), tables);
+  return source;
+}
+
+}  // namespace tessera::internal::resize
