@@ -255,12 +255,13 @@ void expect_exact_values() {
 
   Arguments<T> arguments;
   std::vector<T> powers;
-  const Real limit = 2 / std::numeric_limits<T>::epsilon();
+  const std::int64_t limit = std::int64_t{1} << std::numeric_limits<T>::digits;
   for (int base = 2; base < 4000; ++base) {
     arguments.add(base * base, 0.5);
     powers.push_back(static_cast<T>(base));
-    Real power = -base;
-    for (int exponent = 1; std::abs(power) < limit; ++exponent, power *= -base) {
+    std::int64_t power = 1;
+    for (int exponent = 1; std::abs(power) <= limit / base; ++exponent) {
+      power *= -base;
       arguments.add(-base, exponent);
       powers.push_back(static_cast<T>(power));
     }

@@ -1,0 +1,12 @@
+load("//tools/rules:operators.bzl", "operator_family", "operator_library")
+
+operator_family(
+    name = "activation",
+    functor_headers = ["gelu_constants.h"],
+)
+
+operator_library(
+    name = "gelu_curvature",
+    srcs = ["gelu_curvature.cc"],
+    hdrs = ["gelu_constants.h"],
+)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "tessera/core/math/transcendental.h"
+
+namespace tessera::internal::functor {
+
+struct Cos {
+  static constexpr int kCost = 4;
+
+  template <typename V>
+  TESSERA_INLINE V operator()(V x) const {
+    return cos(x);
+  }
+};
+
+}  // namespace tessera::internal::functor

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "tessera/core/math/transcendental.h"
+
+namespace tessera::internal::functor {
+
+struct Log1p {
+  static constexpr int kCost = 4;
+
+  template <typename V>
+  TESSERA_INLINE V operator()(V x) const {
+    return log1p(x);
+  }
+};
+
+}  // namespace tessera::internal::functor

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "tessera/core/math/transcendental.h"
+
+namespace tessera::internal::functor {
+
+struct Tanh {
+  static constexpr int kCost = 3;
+
+  template <typename V>
+  TESSERA_INLINE V operator()(V x) const {
+    return tanh(x);
+  }
+};
+
+}  // namespace tessera::internal::functor
