@@ -32,6 +32,23 @@ template <> struct Arithmetic<double> { using Wrapping = double; };
 template <typename T>
 concept Number = requires { typename Arithmetic<T>::Wrapping; };
 
+// The signed integer as wide as T.
+template <int kBytes>
+struct SignedInteger;
+
+template <>
+struct SignedInteger<4> {
+  using Type = int;
+};
+
+template <>
+struct SignedInteger<8> {
+  using Type = long;
+};
+
+template <typename T>
+using IntFor = typename SignedInteger<sizeof(T)>::Type;
+
 // The result of a comparison. It is not a plain bool, so that look-up finds `select`.
 struct Mask {
   TESSERA_INLINE friend Mask operator&(Mask a, Mask b) { return {a.raw && b.raw}; }

@@ -14,7 +14,10 @@ Files emit_sources(const Family& family, const Index& index) {
     const IndexedOperator& indexed = index.operators.at(op.name);
     files[include + index.header_of(op.name)] = emit_operator_header(family, op);
     files[op.name + ".gen.cc"] = emit_wrapper(family, op, index);
-    if (!indexed.functors.empty()) files[op.name + "_cpu.gen.cc"] = emit_row_kernels(family, op);
+    if (!indexed.functors.empty()) {
+      files[op.name + "_cpu.gen.cc"] = emit_row_kernels(family, op);
+      files[op.name + "_cuda.gen.cu"] = emit_cuda_kernels(family, op);
+    }
     for (const std::string& library : indexed.libraries) {
       files[include + library_header(family.name, library)] =
           emit_library_header(family, library, index);

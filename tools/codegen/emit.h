@@ -25,9 +25,11 @@ std::string emit_wrapper(const Family& family, const Operator& op, const Index& 
 std::string emit_backward(const Overload& overload, const Index& index);
 std::string recording_call(const Overload& overload, Form form);
 
-// emit_pointwise.cc: a wrapper's descriptor, and the file that is compiled per instruction set.
+// emit_pointwise.cc: a wrapper's descriptor, the file that is compiled per instruction set, and the
+// one for nvcc and NVRTC.
 std::string emit_descriptor(const Overload& overload);
 std::string emit_row_kernels(const Family& family, const Operator& op);
+std::string emit_cuda_kernels(const Family& family, const Operator& op);
 
 // emit_table.cc
 std::string emit_table_header(const Family& family);

@@ -81,6 +81,7 @@ def operator_family(name, functor_headers = []):
     enums = _members(ENUMS, name)
     libraries = {library: None for entry in operators.values() for library in entry.get("libraries", [])}
     functors = {header: None for entry in operators.values() for header in entry.get("functors", [])}
+    pointwise = [op for op, entry in operators.items() if entry.get("functors")]
     used_enums = [enum for entry in operators.values() for enum in entry.get("enums", [])]
     table_header = _library_header(name, "table")
     yaml = ["ops.yaml"]
@@ -97,7 +98,8 @@ def operator_family(name, functor_headers = []):
                [_header(*member) for member in (operators | enums).items()] +
                [_library_header(name, library) for library in libraries] +
                [op + ".gen.cc" for op in operators] +
-               [op + "_cpu.gen.cc" for op, entry in operators.items() if entry.get("functors")],
+               [op + kernels for op in pointwise for kernels in ["_cpu.gen.cc", "_cuda.gen.cu"]],
+        visibility = [Label("//cuda/kernels:__pkg__")],
     )
     tessera_library(
         name = "functors",
