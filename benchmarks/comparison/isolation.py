@@ -1,0 +1,65 @@
+"""Runs a function in a process of its own, and measures that process's memory.
+
+The child is forked, so it has the libraries imported and the inputs at hand. The parent never runs
+an operator, so the child's thread pool and allocator start afresh, and end with it.
+"""
+
+import ctypes
+import os
+import pickle
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn, cast
+
+from benchmarks.comparison.results import MeasurementError
+
+
+def _answer(function: Callable[[], object], pipe: int) -> NoReturn:
+    """Sends what `function` returns or raises, and ends the child without the parent's clean-up."""
+    try:
+        try:
+            outcome = function()
+        except Exception as error:
+            outcome = MeasurementError(f"{type(error).__name__}: {error}")
+        with os.fdopen(pipe, "wb") as channel:
+            pickle.dump(outcome, channel, pickle.HIGHEST_PROTOCOL)
+        os._exit(0)
+    finally:
+        os._exit(1)
+
+
+def run_in_child[T](function: Callable[[], T]) -> T:
+    ctypes.CDLL(None).malloc_trim(0)  # or the child would reuse free pages without their counting
+    reading, writing = os.pipe()
+    child = os.fork()
+    if child == 0:
+        os.close(reading)
+        _answer(function, writing)
+    os.close(writing)
+    with os.fdopen(reading, "rb") as channel:
+        try:
+            outcome = pickle.load(channel)
+        except (EOFError, pickle.UnpicklingError):
+            outcome = None  # the exit code says why
+    if code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
+        raise MeasurementError(f"the process ended with code {code}; it may have run out of memory")
+    if isinstance(outcome, MeasurementError):
+        raise outcome
+    return cast(T, outcome)
+
+
+def _status_bytes() -> dict[str, int]:
+    lines = re.findall(r"(\w+):\s+(\d+) kB", Path("/proc/self/status").read_text())
+    return {name: int(kibibytes) * 1024 for name, kibibytes in lines}
+
+
+class MemoryMeter:
+    """The most memory that a new child has added, without the code that it paged in."""
+
+    def __init__(self) -> None:
+        self._inherited = _status_bytes()["RssAnon"]
+
+    def peak_bytes(self) -> int:
+        now = _status_bytes()
+        return max(0, now["VmHWM"] - now["RssFile"] - self._inherited)

@@ -1,0 +1,63 @@
+"""Tessera and PyTorch behind one interface, so that a workload is written once."""
+
+import ctypes
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import tessera
+import torch
+
+# PyTorch imports this in its first backward pass, which would count towards every turn's memory.
+import torch.fx.experimental.symbolic_shapes
+
+# From <malloc.h>.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_MAX = -4
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    ops: Any
+    from_dlpack: Callable[[Any], Any]
+    grad: Callable[..., Any]
+    # Takes the number of threads. Called first in a new process.
+    start: Callable[[int], None]
+
+    def copy_of(self, array: Any, device: str) -> Any:
+        """A tensor in memory from this library's own allocator."""
+        return self.ops.to(self.from_dlpack(array), device, copy=True)
+
+    def to_host(self, tensor: Any) -> Any:
+        return self.ops.to(tensor.detach(), "cpu")
+
+
+def _pytorch_ops() -> SimpleNamespace:
+    """PyTorch's function for each of Tessera's names, from the first place that has one."""
+    places = [torch.nn.functional, torch, torch.Tensor, torch.linalg]
+    names = [name for name in dir(tessera.ops) if not name.startswith("_")]
+    found = [(name, place) for place in reversed(places) for name in names if hasattr(place, name)]
+    return SimpleNamespace(**{name: getattr(place, name) for name, place in found})
+
+
+def _start_with_caching_malloc(threads: int) -> None:
+    """As MALLOC_MMAP_MAX_=0 and a huge MALLOC_TRIM_THRESHOLD_: freed memory is never given back."""
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(_M_MMAP_MAX, 0)
+    mallopt(_M_TRIM_THRESHOLD, -1)
+    torch.set_num_threads(threads)
+
+
+TESSERA = Library(
+    "Tessera", tessera.ops, tessera.from_dlpack, tessera.grad, tessera.set_num_threads
+)
+
+PYTORCHES = [
+    Library(name, _pytorch_ops(), torch.from_dlpack, torch.autograd.grad, start)
+    for name, start in [
+        ("PyTorch", torch.set_num_threads),
+        ("PyTorch, caching malloc", _start_with_caching_malloc),
+    ]
+]

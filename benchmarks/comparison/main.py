@@ -1,0 +1,121 @@
+"""Times Tessera and PyTorch side by side. docs/performance.md has the method."""
+
+import functools
+import importlib.metadata
+import os
+import sys
+from collections.abc import Callable, Iterator
+
+import tessera
+
+from benchmarks.comparison import machine, native_rows, report
+from benchmarks.comparison.results import MeasurementError, Result
+from benchmarks.comparison.row import NativeRow, Pass, Row
+from benchmarks.comparison.rows import ROWS
+from benchmarks.comparison.settings import Settings, parse_settings
+
+_FOOTPRINT = "footprint"
+
+type Plan = list[tuple[Row | NativeRow, list[Pass]]]
+
+
+def _progress(text: str, end: str = "\n") -> None:
+    print(text, end=end, file=sys.stderr, flush=True)
+
+
+def _plan(settings: Settings) -> Plan:
+    rows = [row for row in ROWS if settings.device == "cpu" or isinstance(row, Row)]
+    passes = [[p for p in row.targets if settings.filter.search(f"{row.name} {p}")] for row in rows]
+    return [(row, chosen) for row, chosen in zip(rows, passes, strict=True) if chosen]
+
+
+def _claim_cores(settings: Settings) -> int:
+    """Pins this process and those it starts, and returns the threads that they all use."""
+    if settings.pin:
+        os.sched_setaffinity(0, settings.pin)
+    threads = settings.threads or tessera.get_num_threads()
+    for library in ("TESSERA", "OMP", "MKL"):
+        os.environ[f"{library}_NUM_THREADS"] = str(threads)
+    return threads
+
+
+def _conditions(settings: Settings, threads: int) -> dict[str, str]:
+    pinned = f", pinned to cores {sorted(settings.pin)}" if settings.pin else ""
+    conditions = {
+        "Processor": machine.processor(),
+        "Device": f"{settings.device}, {threads} threads{pinned}",
+        "Rival": f"PyTorch {importlib.metadata.version('torch')}, the faster of two allocators",
+        "Medians of": f"{settings.rounds} rounds of up to {settings.repeats} repeats",
+    }
+    if forced := os.environ.get("TESSERA_CPU"):
+        conditions["TESSERA_CPU"] = forced
+    if settings.size or settings.scale != 1:
+        conditions["Sizes"] = "not those that the targets were set for"
+    if warning := machine.governor_warning():
+        conditions["Warning"] = warning
+    return conditions
+
+
+def _measurer(row: Row | NativeRow, settings: Settings, threads: int) -> Callable[[Pass], Result]:
+    if isinstance(row, NativeRow):
+        return functools.partial(native_rows.measure, row, settings=settings)
+    # PyTorch takes seconds to import, and must not look at the cores before they are pinned.
+    from benchmarks.comparison.python_rows import RowRunner
+
+    return RowRunner(row, settings, threads).measure
+
+
+def _measure(plan: Plan, settings: Settings, threads: int) -> Iterator[Result | None]:
+    """Yields None for a pass that could not be measured."""
+    total, started = sum(len(passes) for _, passes in plan), 0
+    for row, passes in plan:
+        measure = None
+        for pass_ in passes:
+            started += 1
+            _progress(f"[{started}/{total}] {row.name} {pass_}: ", end="")
+            try:
+                measure = measure or _measurer(row, settings, threads)
+                result = measure(pass_)
+            except MeasurementError as error:
+                _progress(f"FAILED: {error}")
+                yield None
+            else:
+                _progress("WRONG" if result.disagreement else f"{result.ratio:.2f}x")
+                yield result
+
+
+def main() -> int:
+    """Fails if a row cannot run or gives another result. A missed target is only reported."""
+    settings = parse_settings()
+    plan = _plan(settings)
+    with_footprint = settings.device == "cpu" and bool(settings.filter.search(_FOOTPRINT))
+    if not plan and not with_footprint:
+        _progress(f"no row matches {settings.filter.pattern!r}; --list prints their names")
+        return 2
+    if settings.list:
+        names = [f"{row.name} {pass_}" for row, passes in plan for pass_ in passes]
+        print("\n".join(names + [_FOOTPRINT] * with_footprint))
+        return 0
+
+    threads = _claim_cores(settings)
+    conditions = _conditions(settings, threads)
+    outcomes = list(_measure(plan, settings, threads))
+    results = [result for result in outcomes if result]
+    failed = any(result is None or result.disagreement for result in outcomes)
+    footprints = []
+    if with_footprint:
+        _progress(_FOOTPRINT)
+        try:
+            footprints = native_rows.measure_footprint(settings)
+        except MeasurementError as error:
+            _progress(f"FAILED: {error}")
+            failed = True
+
+    print(report.to_text(conditions, results, footprints, settings.markdown))
+    if settings.json:
+        settings.json.write_text(report.to_json(conditions, results, footprints))
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

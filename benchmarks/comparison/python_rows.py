@@ -1,0 +1,100 @@
+"""Measures a row from Python: the contenders take turns, each in a new process."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from benchmarks.comparison import agreement, machine
+from benchmarks.comparison.inputs import Draw
+from benchmarks.comparison.isolation import run_in_child
+from benchmarks.comparison.libraries import PYTORCHES, TESSERA
+from benchmarks.comparison.results import MeasurementError, Result, Timing, merge
+from benchmarks.comparison.row import Constant, Pass, Row, Size, Traffic
+from benchmarks.comparison.settings import Settings
+from benchmarks.comparison.turn import Contender, Data, is_differentiable, make_step, take_turn
+
+
+def _contenders(row: Row) -> list[Contender]:
+    """Tessera, then its rivals."""
+    rivals = [Contender(library.name, library, row.run) for library in PYTORCHES]
+    if row.versus:
+        rivals = [Contender("Tessera, another way", TESSERA, row.versus)]
+    return [Contender(TESSERA.name, TESSERA, row.run), *rivals]
+
+
+def _draw_data(row: Row, size: Size, device: str) -> Data:
+    draw = Draw(seed=0)
+    inputs = row.inputs(draw, size)
+
+    def result_shape() -> Size:
+        (result,) = make_step(_contenders(row)[0], Pass.FORWARD, Data(inputs), device)()
+        return tuple(result.shape)
+
+    return Data(inputs, gradient=draw.normal(run_in_child(result_shape)))
+
+
+def _bytes_of(values: Sequence[Any]) -> int:
+    arrays = [value.array if isinstance(value, Constant) else value for value in values]
+    return sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
+
+
+def _share_of_copy(traffic: Traffic, pass_: Pass, data: Data, seconds: float) -> float:
+    """The bytes that the pass cannot avoid moving, per second, against a memcpy of its size."""
+    forward = _bytes_of([*data.inputs, data.gradient])  # the result is as large as its gradient
+    moved = forward
+    if pass_ != Pass.FORWARD:
+        moved += _bytes_of([data.gradient, *filter(is_differentiable, data.inputs)])
+        moved += _bytes_of(data.inputs) if traffic == Traffic.NONLINEAR else 0
+    return moved / seconds / machine.copy_rate(forward // 2)
+
+
+class RowRunner:
+    """Draws a row's inputs once, for all its passes."""
+
+    def __init__(self, row: Row, settings: Settings, threads: int) -> None:
+        if settings.size and len(settings.size) != len(row.size):
+            raise MeasurementError(f"--size must have {len(row.size)} extents, like {row.size}")
+        self._row, self._settings, self._threads = row, settings, threads
+        self._size = settings.size_for(row.size)
+        self._data = _draw_data(row, self._size, settings.device)
+
+    def _take_turns(self, pass_: Pass) -> tuple[list[Timing], str | None]:
+        """Each contender's timing, and how the first two disagree, if they do."""
+        contenders = _contenders(self._row)
+        turns: list[list[Timing]] = [[] for _ in contenders]
+        computed: list[list[Any]] = []
+        for _ in range(self._settings.rounds):
+            for contender, own_turns in zip(contenders, turns, strict=True):
+                report = len(computed) < 2
+                arguments = contender, pass_, self._data, self._settings, self._threads, report
+                timing, arrays = run_in_child(functools.partial(take_turn, *arguments))
+                own_turns.append(timing)
+                if report:
+                    computed.append(arrays)
+        ours, theirs = computed
+        problem = agreement.disagreement(ours, theirs, self._settings.tolerance, self._row.outliers)
+        return [merge(own_turns) for own_turns in turns], problem
+
+    def measure(self, pass_: Pass) -> Result:
+        row = self._row
+        (ours, *rivals), problem = self._take_turns(pass_)
+        share_of_copy = share_of_peak = None
+        if row.traffic and self._settings.device == "cpu":
+            share_of_copy = _share_of_copy(row.traffic, pass_, self._data, ours.median)
+        if row.flops and self._settings.device == "cpu":
+            products = 1 if pass_ == Pass.FORWARD else 3  # backward has one for each factor
+            share_of_peak = products * row.flops(self._size) / ours.median / machine.fma_peak()
+        return Result(
+            name=row.name,
+            pass_=pass_,
+            size=self._size,
+            target=row.targets[pass_],
+            group=None if row.versus else row.group or row.name,
+            ours=ours,
+            rivals=rivals,
+            disagreement=problem,
+            share_of_copy=share_of_copy,
+            share_of_peak=share_of_peak,
+        )

@@ -1,0 +1,129 @@
+"""The results as tables, in plain text or Markdown, and as JSON."""
+
+import dataclasses
+import json
+from collections.abc import Mapping, Sequence
+
+from benchmarks.comparison.results import (
+    GEOMETRIC_MEAN_TARGET,
+    MIB,
+    Footprint,
+    Result,
+    geometric_mean,
+)
+
+_VERDICTS = {True: "yes", False: "NO", None: ""}
+
+
+def _three_digits(value: float) -> str:
+    return f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
+
+
+def _duration(seconds: float) -> str:
+    unit, length = next(
+        (pair for pair in [("ms", 1e-3), ("us", 1e-6)] if seconds >= pair[1]), ("ns", 1e-9)
+    )
+    return f"{_three_digits(seconds / length)} {unit}"
+
+
+def _table(lines: Sequence[Mapping[str, str]], left_columns: int, markdown: bool) -> str:
+    """The keys are the header. Columns after the first `left_columns` are aligned to the right."""
+    cells = [list(lines[0]), *(list(line.values()) for line in lines)]
+    if markdown:
+        cells.insert(1, ["---" if i < left_columns else "---:" for i in range(len(lines[0]))])
+        return "\n".join("| " + " | ".join(line).replace("*", "\\*") + " |" for line in cells)
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join(
+        "  ".join(
+            cell.ljust(widths[i]) if i < left_columns else cell.rjust(widths[i])
+            for i, cell in enumerate(line)
+        ).rstrip()
+        for line in cells
+    )
+
+
+def _result_line(result: Result) -> dict[str, str]:
+    shares = {"copy": result.share_of_copy, "peak": result.share_of_peak}
+    memory = f"{result.rival_peak_bytes / MIB:.0f} / {result.ours.peak_bytes / MIB:.0f}"
+    return {
+        "Row": result.name,
+        "Pass": result.pass_,
+        "Size": "x".join(map(str, result.size)),
+        "PyTorch": _duration(result.best_rival.median),
+        "Tessera": _duration(result.ours.median),
+        "Ratio": f"{result.ratio:.2f}x",
+        "Share": ", ".join(f"{share:.0%} of {limit}" for limit, share in shares.items() if share),
+        "Target": str(result.target),
+        "Met": "WRONG" if result.disagreement else _VERDICTS[result.is_met],
+        "Peak MiB": memory + ("" if result.is_memory_met else " MORE"),
+    }
+
+
+def _footprint_line(footprint: Footprint) -> dict[str, str]:
+    return {
+        "Footprint of examples/warp.cc": footprint.name,
+        "libtorch": f"{_three_digits(footprint.libtorch)} {footprint.unit}",
+        "Tessera": f"{_three_digits(footprint.tessera)} {footprint.unit}",
+        "Target": f"{footprint.target:g} {footprint.unit}",
+        "Met": _VERDICTS[footprint.is_met],
+    }
+
+
+def _summary(results: Sequence[Result]) -> str:
+    verdicts = [result.is_met for result in results if result.is_met is not None]
+    lean = sum(result.is_memory_met for result in results)
+    text = (
+        f"{sum(verdicts)} of {len(verdicts)} targets are met. Peak memory (PyTorch / Tessera) is "
+        f"no higher in {lean} of {len(results)} rows."
+    )
+    if mean := geometric_mean(results):
+        text += f"\nGeometric mean of these rows: {mean:.2f}x (target {GEOMETRIC_MEAN_TARGET}x)."
+    return text
+
+
+def to_text(
+    conditions: Mapping[str, str],
+    results: Sequence[Result],
+    footprints: Sequence[Footprint],
+    markdown: bool,
+) -> str:
+    bullet = "- " if markdown else ""
+    parts = ["\n".join(f"{bullet}{name}: {value}" for name, value in conditions.items())]
+    if results:
+        parts += [_table([_result_line(r) for r in results], 3, markdown), _summary(results)]
+    parts += [f"WRONG: {r.name} {r.pass_}: {r.disagreement}" for r in results if r.disagreement]
+    if footprints:
+        parts.append(_table([_footprint_line(f) for f in footprints], 1, markdown))
+    return "\n\n".join(parts)
+
+
+def to_json(
+    conditions: Mapping[str, str], results: Sequence[Result], footprints: Sequence[Footprint]
+) -> str:
+    rows = [
+        {
+            "name": result.name,
+            "pass": result.pass_,
+            "size": result.size,
+            "tessera_seconds": result.ours.median,
+            "rival_seconds": result.best_rival.median,
+            "rival": result.best_rival.contender,
+            "ratio": result.ratio,
+            "share_of_copy": result.share_of_copy,
+            "share_of_peak": result.share_of_peak,
+            "target": dataclasses.asdict(result.target),
+            "met": result.is_met,
+            "memory_met": result.is_memory_met,
+            "disagreement": result.disagreement,
+            "timings": [dataclasses.asdict(timing) for timing in [result.ours, *result.rivals]],
+        }
+        for result in results
+    ]
+    document = {
+        "conditions": conditions,
+        "rows": rows,
+        "geometric_mean": geometric_mean(results),
+        "footprint": [dataclasses.asdict(f) | {"met": f.is_met} for f in footprints],
+    }
+    return json.dumps(document, indent=2) + "\n"

@@ -1,0 +1,79 @@
+"""Verdicts and tables, from made-up timings."""
+
+import json
+import os
+import tempfile
+import unittest
+from pathlib import Path
+
+from benchmarks.comparison import machine, report
+from benchmarks.comparison.results import MIB, Footprint, Result, Timing, geometric_mean
+from benchmarks.comparison.row import Pass, Target
+
+
+def result(ratio, target, group="row", peak_bytes=0, **fields):
+    ours = Timing("Tessera", [0.5e-3, 1e-3, 9e-3], peak_bytes)
+    rivals = [Timing("slow", [1], 10 * MIB), Timing("fast", [ratio * 1e-3], 50 * MIB)]
+    return Result("a * b", Pass.FORWARD, (2, 3), target, group, ours, rivals, **fields)
+
+
+class VerdictTest(unittest.TestCase):
+    def test_the_rival_gets_its_best_time_and_its_best_memory(self):
+        self.assertAlmostEqual(result(3, Target(2)).ratio, 3)
+        self.assertTrue(result(3, Target(2), peak_bytes=10 * MIB).is_memory_met)
+        self.assertFalse(result(3, Target(2), peak_bytes=20 * MIB).is_memory_met)
+
+    def test_targets(self):
+        for measured, is_met in [
+            (result(2.1, Target(2)), True),
+            (result(1.9, Target(2), share_of_copy=1), False),
+            (result(1, Target(2, or_copy=0.8), share_of_copy=0.81), True),
+            (result(1, Target(2, or_copy=0.8), share_of_copy=0.79), False),
+            (result(0.5, Target(peak=0.8), share_of_peak=0.9), True),
+            (result(9, Target(2, peak=0.8), share_of_peak=0.7), False),
+            (result(9, Target(2), disagreement="differs"), False),
+            (result(9, Target()), None),
+        ]:
+            with self.subTest(measured):
+                self.assertIs(measured.is_met, is_met)
+
+    def test_each_group_counts_once_in_the_mean(self):
+        counted = [result(1, Target(2)), result(4, Target(2)), result(8, Target(2), "other")]
+        uncounted = [result(100, Target()), result(100, Target(2), group=None)]
+        self.assertAlmostEqual(geometric_mean(counted + uncounted), 4)
+
+
+class ReportTest(unittest.TestCase):
+    ARGUMENTS = (
+        {"Device": "cpu"},
+        [result(1.5, Target(2, or_copy=0.8), share_of_copy=0.5)],
+        [Footprint("size", "MB", 490, 1.5, 3)],
+    )
+
+    def test_markdown(self):
+        lines = report.to_text(*self.ARGUMENTS, markdown=True).splitlines()
+        self.assertIn(
+            r"| a \* b | forward | 2x3 | 1.50 ms | 1.00 ms | 1.50x | 50% of copy "
+            "| 2x or 80% of copy | NO | 10 / 0 |",
+            lines,
+        )
+        self.assertIn("| size | 490 MB | 1.50 MB | 3 MB | yes |", lines)
+
+    def test_json(self):
+        (row,) = json.loads(report.to_json(*self.ARGUMENTS))["rows"]
+        self.assertEqual((row["rival"], row["met"], len(row["timings"])), ("fast", False, 3))
+
+    def test_governor_warning(self):
+        with tempfile.TemporaryDirectory() as root:
+            self.assertIn("unknown", machine.governor_warning(Path(root)))
+            for core in os.sched_getaffinity(0):
+                file = Path(root, f"cpu{core}/cpufreq/scaling_governor")
+                file.parent.mkdir(parents=True)
+                file.write_text("performance\n")
+            self.assertIsNone(machine.governor_warning(Path(root)))
+            file.write_text("powersave\n")
+            self.assertIn("powersave", machine.governor_warning(Path(root)))
+
+
+if __name__ == "__main__":
+    unittest.main()

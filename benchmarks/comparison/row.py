@@ -1,0 +1,84 @@
+"""What a row of the comparison is made of. The rows themselves are in rows.py."""
+
+import enum
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+type Size = tuple[int, ...]
+
+# Takes `ops`, which is tessera.ops or PyTorch's functions of the same names, and then the inputs.
+type Workload = Callable[..., Any]
+
+
+class Pass(enum.StrEnum):
+    FORWARD = "forward"
+    BACKWARD = "with backward"
+    SECOND = "second gradient"  # the gradient of the summed gradient
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a row must reach. With nothing set, it is measured and held to nothing."""
+
+    ratio: float | None = None
+    # A share of the speed of memcpy that will do instead of the ratio.
+    or_copy: float | None = None
+    # A share of the FMA peak that it must reach as well.
+    peak: float | None = None
+
+    def __str__(self) -> str:
+        parts = [f"{self.ratio:g}x"] if self.ratio else []
+        if self.or_copy:
+            parts[0] += f" or {self.or_copy:.0%} of copy"
+        if self.peak:
+            parts.append(f"{self.peak:.0%} of peak")
+        return " and ".join(parts)
+
+
+class Traffic(enum.Enum):
+    """What a memory-bound row must move: its inputs, its result and the gradients of both."""
+
+    LINEAR = enum.auto()
+    NONLINEAR = enum.auto()  # backward reads the inputs again
+
+
+@dataclass(frozen=True)
+class Constant:
+    """An input that gets no gradient."""
+
+    array: Any
+
+
+@dataclass(frozen=True)
+class Row:
+    """A workload that runs from Python."""
+
+    name: str
+    size: Size
+    # Takes an inputs.Draw and the size. NumPy arrays become tensors; the rest is passed as it is.
+    inputs: Callable[[Any, Size], Sequence[Any]]
+    run: Workload
+    targets: dict[Pass, Target]
+    traffic: Traffic | None = None
+    # The floating-point operations of the forward pass, for a row bound by matrix products.
+    flops: Callable[[Size], int] | None = None
+    # Another way to compute it in Tessera, to compare with instead of PyTorch.
+    versus: Workload | None = None
+    # The share of elements that may disagree, where rounding picks the side of a discontinuity.
+    outliers: float = 0
+    # Rows of one group count once in the geometric mean.
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class NativeRow:
+    """A workload of small_calls.h, which runs from C++."""
+
+    name: str
+    argument: str
+    targets: dict[Pass, Target]
+
+
+def targets(forward: float, backward: float, or_copy: float | None = None) -> dict[Pass, Target]:
+    return {Pass.FORWARD: Target(forward, or_copy), Pass.BACKWARD: Target(backward, or_copy)}

@@ -1,0 +1,98 @@
+"""The command line of the comparison."""
+
+import argparse
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.comparison.row import Size
+
+
+@dataclass(frozen=True)
+class Settings:
+    filter: re.Pattern[str]
+    list: bool
+    size: Size | None
+    scale: float
+    warmup: int
+    repeats: int
+    rounds: int
+    seconds: float
+    threads: int | None
+    pin: frozenset[int] | None
+    device: str
+    tolerance: float
+    recompile: bool
+    markdown: bool
+    json: Path | None
+
+    def size_for(self, default: Size) -> Size:
+        first, *rest = self.size or default
+        return (max(1, round(first * self.scale)), *rest)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a positive integer, got {text!r}")
+    return int(text)
+
+
+def _amount(text: str) -> float:
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e-?\d+)?", text):
+        raise argparse.ArgumentTypeError(f"expected a number that is not negative, got {text!r}")
+    return float(text)
+
+
+def _size(text: str) -> Size:
+    return tuple(map(_count, text.split(",")))
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from error
+
+
+def _cores(text: str) -> frozenset[int]:
+    if not re.fullmatch(r"\d+(-\d+)?(,\d+(-\d+)?)*", text):
+        raise argparse.ArgumentTypeError(f"expected cores such as 0-3,8, got {text!r}")
+    ranges = [[int(end) for end in part.split("-")] for part in text.split(",")]
+    cores = frozenset(core for ends in ranges for core in range(ends[0], ends[-1] + 1))
+    allowed = os.sched_getaffinity(0)
+    if not cores or not cores <= allowed:
+        raise argparse.ArgumentTypeError(f"expected cores among {sorted(allowed)}, got {text!r}")
+    return cores
+
+
+def _output_file(text: str) -> Path:
+    path = Path(os.environ.get("BUILD_WORKING_DIRECTORY", "."), text)  # where the user stands
+    if path.is_dir() or not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"expected a file in an existing folder, got {text!r}")
+    return path
+
+
+def parse_settings() -> Settings:
+    parser = argparse.ArgumentParser(
+        prog="tools/bazel run //benchmarks:compare --",
+        description="Times Tessera and PyTorch side by side: see docs/performance.md.",
+        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+    )
+    add = parser.add_argument
+    add("--filter", type=_pattern, default="", help="run the rows that this expression finds")
+    add("--list", action="store_true", help="print the names of the rows instead")
+    add("--size", type=_size, help="the size of the chosen rows, such as 4,8,64,64")
+    add("--scale", type=_amount, default=1, help="multiplies the first extent of every size")
+    add("--rounds", type=_count, default=3, help="turns of each side, each in a new process")
+    add("--warmup", type=_count, default=2, help="untimed runs at the start of a turn")
+    add("--repeats", type=_count, default=11, help="timed runs in a turn")
+    add("--seconds", type=_amount, default=1, help="a turn starts no repeat after this long")
+    add("--threads", type=_count, help="threads of both sides; by default every available core")
+    add("--pin", type=_cores, help="the cores to run on, such as 0-3,8")
+    add("--device", default="cpu", help="where the tensors live")
+    add("--tolerance", type=_amount, default=1e-3, help="for agreement, relative to typical values")
+    add("--recompile", action="store_true", help="build the cached libtorch programs again")
+    add("--markdown", action="store_true", help="print the tables in Markdown")
+    add("--json", type=_output_file, metavar="FILE", help="also write every figure to this file")
+    return Settings(**vars(parser.parse_args()))

@@ -1,0 +1,105 @@
+"""One library's turn at one row: what runs inside a child process."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from benchmarks.comparison.isolation import MemoryMeter
+from benchmarks.comparison.libraries import Library
+from benchmarks.comparison.results import Timing
+from benchmarks.comparison.row import Constant, Pass, Workload
+from benchmarks.comparison.settings import Settings
+
+# A repeat calls a quick step often enough to last this long, which the clock resolves well.
+_SHORTEST_REPEAT_SECONDS = 0.005
+
+# Runs the workload once and returns the tensors that it computed.
+type Step = Callable[[], Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    library: Library
+    run: Workload
+
+
+@dataclass(frozen=True)
+class Data:
+    inputs: Sequence[Any]
+    # Dense, as from a later layer: that of a sum would be one number with strides of zero.
+    gradient: Any = None
+
+
+def is_differentiable(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind == "f"
+
+
+def make_step(contender: Contender, pass_: Pass, data: Data, device: str) -> Step:
+    library, run, ops = contender.library, contender.run, contender.library.ops
+    inputs, leaves = [], []
+    for value in data.inputs:
+        array = value.array if isinstance(value, Constant) else value
+        inputs.append(library.copy_of(array, device) if isinstance(array, np.ndarray) else array)
+        if pass_ != Pass.FORWARD and is_differentiable(value):
+            leaves.append(inputs[-1].requires_grad_())
+    if pass_ == Pass.FORWARD:
+        return lambda: [run(ops, *inputs)]
+    # A loss gets none, as in training: checking one would cost PyTorch microseconds.
+    gradient = library.copy_of(data.gradient, device) if data.gradient.ndim else None
+
+    def with_backward() -> Sequence[Any]:
+        for leaf in leaves:
+            leaf.grad = None
+        result = run(ops, *inputs)
+        result.backward(gradient)
+        return [result, *(leaf.grad for leaf in leaves)]
+
+    def second_gradient() -> Sequence[Any]:
+        slopes = library.grad([run(ops, *inputs)], leaves, [gradient], create_graph=True)
+        return tuple(library.grad([ops.sum(slope) for slope in slopes], leaves))
+
+    return with_backward if pass_ == Pass.BACKWARD else second_gradient
+
+
+def _seconds_per_call(step: Step, calls: int, wait: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
+        step()
+    wait()
+    return (time.perf_counter() - start) / calls
+
+
+def _waiter(library: Library, device: str) -> Callable[[], object]:
+    """Returns once the device has done all that it was given."""
+    if device == "cpu":
+        return lambda: None
+    marker = library.copy_of(np.zeros(1, np.float32), device)
+    return lambda: marker.item()
+
+
+def take_turn(
+    contender: Contender, pass_: Pass, data: Data, settings: Settings, threads: int, report: bool
+) -> tuple[Timing, list[Any]]:
+    """Times a contender. With `report`, also returns what it computes, as NumPy arrays."""
+    library = contender.library
+    meter = MemoryMeter()
+    library.start(threads)
+    step = make_step(contender, pass_, data, settings.device)
+    wait = _waiter(library, settings.device)
+
+    calls = 1
+    for _ in range(settings.warmup):
+        while (seconds := _seconds_per_call(step, calls, wait)) * calls < _SHORTEST_REPEAT_SECONDS:
+            calls = math.ceil(1.2 * _SHORTEST_REPEAT_SECONDS / seconds)
+
+    samples: list[float] = []
+    deadline = time.perf_counter() + settings.seconds
+    while not samples or (len(samples) < settings.repeats and time.perf_counter() < deadline):
+        samples.append(_seconds_per_call(step, calls, wait))
+    timing = Timing(contender.name, samples, meter.peak_bytes())
+    return timing, [np.from_dlpack(library.to_host(y)) for y in step()] if report else []
