@@ -1,0 +1,19 @@
+load("//tools/python:rules.bzl", "python_test")
+
+# Runs under --config=parity only: .bazelrc otherwise filters out its tag.
+python_test(
+    name = "parity",
+    size = "medium",
+    srcs = glob(
+        ["*.py"],
+        exclude = ["main.py"],
+    ),
+    data = [
+        "//ops:index.bzl",
+        "//tools/python",
+    ],
+    environment = "peer",
+    main = "main.py",
+    shard_count = 2,  # few, since each pays seconds to import PyTorch's samples
+    tags = ["parity"],
+)
