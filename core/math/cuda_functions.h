@@ -37,6 +37,11 @@ TESSERA_INLINE V sigmoid(V x) {
 }
 
 template <Vector V>
+TESSERA_INLINE V normal_tail(V x) {
+  return normal_cdf(-abs(x));
+}
+
+template <Vector V>
 TESSERA_INLINE V normal_pdf(V x) {
   constexpr double kOneOverSqrtTwoPi = 0.3989422804014327;
   return exp(-0.5 * x * x) * kOneOverSqrtTwoPi;

@@ -13,6 +13,7 @@
 #pragma GCC diagnostic pop
 
 #include "tessera/core/math/exponential.h"
+#include "tessera/core/math/normal_distribution.h"
 
 namespace tessera::internal::math {
 inline namespace TESSERA_ISA {
@@ -45,8 +46,15 @@ TESSERA_INLINE_EIGEN V tanh(V x) {
 
 template <FloatVector V>
 TESSERA_INLINE_EIGEN V erf(V x) {
-  // For doubles Eigen gives NaN once x^2 overflows. From 6 on the result is 1.
-  return V(Eigen::internal::perf(to_packet(kIsSingle<V> ? x : clamp(x, -6, 6))));
+  if constexpr (kIsSingle<V>) {
+    return V(Eigen::internal::perf(to_packet(x)));
+  } else {
+    // Beyond 1, Eigen's takes four divisions, and gives NaN once x^2 overflows.
+    constexpr double kSqrtTwo = 1.4142135623730951;
+    const V near = V(Eigen::internal::perf(to_packet(clamp(x, -1, 1))));
+    const V far = copysign(fma(normal_tail(x * kSqrtTwo), -2, 1), x);
+    return select(abs(x) > 1, far, near);
+  }
 }
 
 template <FloatVector V>

@@ -17,28 +17,33 @@ TESSERA_INLINE V gaussian_argument(V x) {
   return min(V(kIsSingle<V> ? 13.27 : 37.66), abs(x));
 }
 
-// exp(-a^2 / 2). It works in base 2, which is cheaper than `exp` and costs only a rounding of the
-// size that squaring has made already.
+// factor * exp(-a^2 / 2). It works in base 2, which is cheaper than `exp` and costs only a rounding
+// of the size that squaring has made already.
 template <FloatVector V>
-TESSERA_INLINE V gaussian(V a) {
+TESSERA_INLINE V gaussian(V a, Like<V> factor) {
   const V exponent = a * a * (-0.5 * kLog2E);
   const V n = round(exponent);
   const V f = exponent - n;
-  return fma(f, polynomial(f, CoefficientsOf<V>::kExp2), 1) * power_of_two(n);
+  return fma(f, polynomial(f, CoefficientsOf<V>::kExp2), 1) * (power_of_two(n) * factor);
 }
 
 template <FloatVector V>
 TESSERA_INLINE V normal_pdf(V x) {
   constexpr double kOneOverSqrtTwoPi = 0.3989422804014327;
-  return gaussian(gaussian_argument(x)) * kOneOverSqrtTwoPi;
+  return gaussian(gaussian_argument(x), kOneOverSqrtTwoPi);
+}
+
+// normal_cdf(-|x|).
+template <FloatVector V>
+TESSERA_INLINE V normal_tail(V x) {
+  using C = CoefficientsOf<V>;
+  const V a = gaussian_argument(x);
+  return gaussian(a, polynomial(a, C::kNormalTail) / polynomial(a, C::kNormalTailDenominator));
 }
 
 template <FloatVector V>
 TESSERA_INLINE V normal_cdf(V x) {
-  using C = CoefficientsOf<V>;
-  const V a = gaussian_argument(x);
-  const V ratio = polynomial(a, C::kNormalTail) / polynomial(a, C::kNormalTailDenominator);
-  const V tail = gaussian(a) * ratio;
+  const V tail = normal_tail(x);
   return select(x < 0, tail, 1 - tail);
 }
 

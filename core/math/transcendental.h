@@ -18,7 +18,7 @@
 //   | erfc       | 10    | 12     |
 //   | sigmoid    | 3     | 3      |
 //   | normal_pdf | 4     | 3      |  times 1 + x^2 / 2; subnormal results may be zero
-//   | normal_cdf | 6     | 5      |  likewise
+//   | normal_cdf | 6     | 5      |  likewise, and also for normal_tail(x) = normal_cdf(-|x|)
 //   | sqrt       | 0.5   | 0.5    |  these three are in vocabulary.h
 //   | reciprocal | 0.5   | 0.5    |
 //   | rsqrt      | 1.5   | 1.5    |

@@ -15,7 +15,7 @@ TESSERA_INLINE V use_everything(V x, V y) {
     x += select(is_nan(x) | is_inf(x) | is_finite(y), math::kInfinity, copysign(math::kNan, y));
     x += sqrt(x) + rsqrt(x) + reciprocal(x) + exp(x) + expm1(x) + log(x) + log1p(x) + pow(x, y);
     return sin(x) + cos(x) + tanh(x) + erf(x) + erfc(x) + sigmoid(x) + normal_cdf(x) +
-           normal_pdf(x);
+           normal_tail(x) + normal_pdf(x);
   } else {
     return ((x & y) | (x ^ ~y)) + (x << 1) + (y >> 2);
   }

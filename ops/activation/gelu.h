@@ -16,8 +16,11 @@ struct Gelu {
 
   template <typename V>
   TESSERA_INLINE V operator()(V x, GeluMode approximate) const {
-    const V gate = approximate == GeluMode::kNone ? normal_cdf(x) : sigmoid(gelu_logit(x));
-    return max(x, -kGeluSaturation) * gate;
+    if (approximate == GeluMode::kNone) [[likely]] {
+      // x Phi(x) = relu(x) - |x| Phi(-|x|), which needs no select.
+      return fma(-min(abs(x), kGeluSaturation), normal_tail(x), max(V(0), x));
+    }
+    return max(x, -kGeluSaturation) * sigmoid(gelu_logit(x));
   }
 };
 
@@ -27,12 +30,16 @@ struct GeluBackward {
   template <typename V>
   TESSERA_INLINE V operator()(V grad, V x, GeluMode approximate) const {
     const V bounded = clamp(x, -kGeluSaturation, kGeluSaturation);
-    if (approximate == GeluMode::kNone) return grad * fma(bounded, normal_pdf(x), normal_cdf(x));
+    if (approximate == GeluMode::kNone) [[likely]] {
+      return grad * fma(bounded, normal_pdf(x), normal_cdf(x));
+    }
 
     const V logit = gelu_logit(bounded);
     const V logit_slope = fma(bounded * bounded, 3 * kGeluCubic, kGeluLinear);
-    // sigmoid(-logit) is 1 - sigmoid(logit) without the cancellation, from the same exponential.
-    return grad * (sigmoid(logit) * fma(bounded * logit_slope, sigmoid(-logit), 1));
+    // The gate and 1 - gate are these two in some order, and neither comes from cancellation.
+    const V lesser = sigmoid(-abs(logit));
+    const V greater = 1 - lesser;
+    return grad * fma(bounded * logit_slope, lesser * greater, select(x < 0, lesser, greater));
   }
 };
 

@@ -54,6 +54,11 @@ TEST_P(Gelu, ReachesItsLimitsWithoutOverflow) {
   });
 }
 
+TEST_P(Gelu, HasSlopeOneHalfAtZero) {
+  const Tensor x = tensor({-0.F, 0.F}).requires_grad_();
+  EXPECT_TRUE(has_elements(derivative(gelu(x, {.approximate = GetParam()}), x), {0.5, 0.5}));
+}
+
 TEST_P(Gelu, HigherOrdersMatchFiniteDifferences) {
   const auto second = [](TensorList x) {
     return derivative(gelu(x[0], {.approximate = GetParam()}), x[0], 2);
