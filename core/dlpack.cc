@@ -100,6 +100,7 @@ struct Export {
   static void destroy(Managed* self) { delete static_cast<Export*>(self->manager_ctx); }
 
   Tensor tensor;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set before use.
   Managed managed{};
 };
 

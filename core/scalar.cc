@@ -14,7 +14,10 @@ bool Scalar::fits(DType dtype) const {
       return true;
     } else if constexpr (std::is_integral_v<T>) {
       using Limits = std::numeric_limits<T>;
-      if (!is_floating_point()) return integer_ >= Limits::min() && integer_ <= Limits::max();
+      // As in PyTorch, uint8 takes a negative integer as its two's complement, so that -1 sets
+      // every bit and a factor of -3 subtracts.
+      const std::int64_t lowest = Limits::is_signed ? Limits::min() : -std::int64_t{Limits::max()};
+      if (!is_floating_point()) return integer_ >= lowest && integer_ <= Limits::max();
       return std::trunc(real_) >= static_cast<double>(Limits::min()) &&
              real_ < std::ldexp(1.0, Limits::digits);
     } else {

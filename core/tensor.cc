@@ -38,7 +38,9 @@ Scalar Tensor::item_fitting(DType dtype) const {
   check(numel() == 1, "item: the tensor must have one element, got shape ", sizes());
   const Scalar value =
       internal::visit_dtype(this->dtype(), [&]<typename T>(T) { return Scalar(*data<T>()); });
-  check(dtype == this->dtype() || value.fits(dtype), "item: ", value, " does not fit in ", dtype);
+  const bool wraps = dtype == DType::kUInt8 && value.to<double>() <= -1;
+  check(dtype == this->dtype() || (value.fits(dtype) && !wraps), "item: ", value,
+        " does not fit in ", dtype);
   return value;
 }
 

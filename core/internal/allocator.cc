@@ -30,7 +30,7 @@ struct SizeClass {
 // Four classes per doubling, so at most a fifth of a block is wasted.
 constexpr SizeClass size_class(std::int64_t bytes) {
   const auto last_byte = static_cast<std::uint64_t>(std::max(bytes, kMinBlockBytes) - 1);
-  const int shift = static_cast<int>(std::bit_width(last_byte)) - 3;
+  const int shift = std::bit_width(last_byte) - 3;
   const auto steps = static_cast<int>(last_byte >> shift);  // 4 to 7
   return {.index = shift * 4 + steps - 4, .bytes = std::int64_t{steps + 1} << shift};
 }

@@ -103,7 +103,8 @@ void TensorImpl::destroy(TensorImpl* impl) {
   if (!in_storage_block) std::free(impl);
 }
 
-Tensor allocate(IntList sizes, TensorOptions options) {
+// Every operator comes through here or make_alias. Flattening keeps the options in registers.
+[[gnu::flatten]] Tensor allocate(IntList sizes, TensorOptions options) {
   return allocate_elements(sizes, nullptr, options, checked_numel(sizes, size_of(options.dtype)));
 }
 
@@ -117,7 +118,8 @@ Tensor allocate_like(const Tensor& like, TensorOptions options) {
   return allocate_strided(like.sizes(), dense_strides(like.sizes(), like.strides()), options);
 }
 
-Tensor make_alias(const Tensor& tensor, IntList sizes, IntList strides, std::int64_t offset) {
+[[gnu::flatten]] Tensor make_alias(const Tensor& tensor, IntList sizes, IntList strides,
+                                   std::int64_t offset) {
   checked_numel(sizes, tensor.element_size());
   Storage* const storage = impl_of(tensor).storage;
   void* const block = allocate_block(impl_bytes(sizes.size()));
@@ -134,7 +136,7 @@ Tensor with_requires_grad(Tensor tensor, bool requires_grad) {
   return tensor;
 }
 
-Tensor wrap_number(Scalar number) {
+[[gnu::flatten]] Tensor wrap_number(Scalar number) {
   Tensor tensor = construct_with_storage({}, nullptr, {.dtype = number.dtype()}, sizeof(double));
   visit_dtype(number.dtype(), [&]<typename T>(T) { *tensor.data<T>() = number.to<T>(); });
   impl_of(tensor).is_number = true;

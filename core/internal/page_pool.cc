@@ -30,7 +30,8 @@ std::byte* map(std::int64_t bytes) {
   return data == MAP_FAILED ? nullptr : static_cast<std::byte*>(data);
 }
 
-// Huge pages fault 512 times less often and spare the TLB, but only cover aligned addresses.
+// Huge pages fault 512 times less often and spare the TLB, but only cover aligned addresses. What
+// is left after the last whole one stays in small pages, so a block takes no more than its size.
 std::byte* map_huge(std::int64_t bytes) {
   std::byte* const padded = map(bytes + kHugePageBytes);
   if (padded == nullptr) return nullptr;
@@ -72,13 +73,10 @@ void* PagePool::allocate(std::int64_t bytes) {
 
   // Every free range is too small. Trade as many bytes of them as we are about to map: the new
   // range can serve their sizes later, and the process does not grow.
-  const bool huge = bytes >= kHugePageBytes;
-  const std::int64_t mapped = huge ? round_up(bytes, kHugePageBytes) : bytes;
-  std::byte* const data = huge ? map_huge(mapped) : map(mapped);
+  std::byte* const data = bytes >= kHugePageBytes ? map_huge(bytes) : map(bytes);
   if (data == nullptr) return nullptr;
   ++stats_.mappings;
   shrink_to(std::max<std::int64_t>(stats_.cached_bytes - bytes, 0));
-  if (mapped > bytes) insert({.begin = data + bytes, .bytes = mapped - bytes});
   return data;
 }
 

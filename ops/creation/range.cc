@@ -59,7 +59,8 @@ Scalar end_point(const Tensor& point, DType dtype, std::string_view name) {
         point.sizes());
   const Scalar value = point.item();
   check_fits(value, dtype, name);
-  return is_floating_point(dtype) ? value : value.to<std::int64_t>();
+  if (is_floating_point(dtype)) return value;
+  return visit_dtype(dtype, [&]<typename T>(T) { return Scalar(value.to<T>()); });
 }
 
 // The first half counts up from `start`, and the second down from `end`.

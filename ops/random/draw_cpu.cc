@@ -28,7 +28,7 @@ TESSERA_INLINE auto load_bits(const std::uint64_t* halves, std::int64_t i) {
 // Stores `x` at `i`, as far as that is before `count`.
 template <typename T>
 TESSERA_INLINE void store_before(Vec<T> x, T* values, std::int64_t i, std::int64_t count) {
-  if (i + Vec<T>::kLanes <= count) [[likely]] {
+  if (i + Vec<T>::kLanes <= count) {
     x.store(values + i);
   } else if (i < count) {
     x.store(values + i, count - i);

@@ -50,9 +50,13 @@ class Philox {
   // Turns counters into blocks of the stream. Several at once hide each other's latency.
   template <int N, typename Multiply = MultiplyLowHalves>
   TESSERA_INLINE void encrypt(PhiloxBlock<Wide> (&blocks)[N], Multiply multiply = {}) const {
+#ifndef __CUDACC__
 #pragma GCC unroll 10
+#endif
     for (const auto& key : keys_) {
+#ifndef __CUDACC__
 #pragma GCC unroll 4
+#endif
       for (PhiloxBlock<Wide>& block : blocks) {
         const Wide a = multiply(block.words[0], Wide(0xd2511f53U));
         const Wide b = multiply(block.words[2], Wide(0xcd9e8d57U));

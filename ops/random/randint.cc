@@ -17,8 +17,10 @@ struct Bounds {
 };
 
 void check_holds(DType dtype, std::int64_t value, std::string_view name) {
-  check_fits(value, dtype, name);
-  check(dtype != DType::kBool || value == 0 || value == 1, name, " must fit in bool, got ", value);
+  const bool is_unsigned = dtype == DType::kBool || dtype == DType::kUInt8;
+  check(Scalar(value).fits(dtype) && (value >= 0 || !is_unsigned) &&
+            (value <= 1 || dtype != DType::kBool),
+        name, " must fit in ", dtype, ", got ", value);
 }
 
 // A floating-point dtype has every integer up to 2 to this power.

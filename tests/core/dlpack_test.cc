@@ -37,6 +37,7 @@ struct Producer {
   std::array<float, 8> values = {0, 1, 2, 3, 4, 5, 6, 7};
   std::array<std::int64_t, 2> shape = {2, 3};
   std::array<std::int64_t, 2> strides = {1, 2};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set before use.
   Managed managed{};
   int deleted = 0;
 };

@@ -68,7 +68,8 @@ TEST(DType, LowerRanksCountOnlyWithAHigherKind) {
 
 TEST(Scalar, FitsUpToTheLimitsOfADType) {
   EXPECT_TRUE(Scalar(255).fits(kUInt8) && Scalar(255.9).fits(kUInt8) && Scalar(-0.5).fits(kUInt8));
-  EXPECT_FALSE(Scalar(256).fits(kUInt8) || Scalar(-1).fits(kUInt8) || Scalar(-129).fits(kInt8));
+  EXPECT_FALSE(Scalar(256).fits(kUInt8) || Scalar(-1.0).fits(kUInt8) || Scalar(-129).fits(kInt8));
+  EXPECT_TRUE(Scalar(-255).fits(kUInt8) && !Scalar(-256).fits(kUInt8));
   EXPECT_TRUE(Scalar(-0x1p63).fits(kInt64) && Scalar(INT64_MAX).fits(kInt64));
   EXPECT_FALSE(Scalar(0x1p63).fits(kInt64) || Scalar(kNaN).fits(kInt64));
   EXPECT_TRUE(Scalar(65504).fits(kFloat16) && Scalar(kInf).fits(kFloat16) &&

@@ -89,6 +89,7 @@ TEST(Tensor, ItemConvertsWhatFits) {
   EXPECT_EQ(tensor(true).item().dtype(), DType::kBool);
   EXPECT_EQ(tensor(1.5, {.dtype = DType::kFloat16}).item<double>(), 1.5);
   EXPECT_TRUE(throws([] { tensor(300).item<std::uint8_t>(); }, "300 does not fit in uint8"));
+  EXPECT_TRUE(throws([] { tensor(-1).item<std::uint8_t>(); }, "-1 does not fit in uint8"));
   EXPECT_TRUE(throws([] { tensor(harness::kNaN).item<int>(); }, "does not fit in int32"));
   EXPECT_TRUE(throws([] { tensor({1, 2}).item(); }, "one element, got shape [2]"));
 }

@@ -51,8 +51,9 @@ OPERATOR_RECORD(full) {
   op.sample({{2}, true});
   op.sample({{2}, INT64_MAX});
   op.sample({{2}, -kInf});
+  op.sample({{2}, -1, {"dtype", DType::kUInt8}});
   op.error({{2}, 256, {"dtype", DType::kUInt8}}, "fill_value must fit in uint8, got 256");
-  op.error({{2}, -1, {"dtype", DType::kUInt8}}, "fill_value must fit in uint8, got -1");
+  op.error({{2}, -256, {"dtype", DType::kUInt8}}, "fill_value must fit in uint8, got -256");
   op.error({{2}, kNaN, {"dtype", DType::kInt64}}, "fill_value must fit in int64");
   op.error({{2}, 1e39}, "fill_value must fit in float32");
 }

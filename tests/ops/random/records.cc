@@ -28,6 +28,7 @@ OPERATOR_RECORD(randint) {
   op.sample({INT64_MIN, INT64_MAX, {kLargeElements + 1}});
   op.error({0, {2}}, "low must be less than high, got 0 and 0");
   op.error({257, {2}, {"dtype", DType::kUInt8}}, "high - 1 must fit in uint8, got 256");
+  op.error({-1, 5, {2}, {"dtype", DType::kUInt8}}, "low must fit in uint8, got -1");
   op.error({-129, 0, {2}, {"dtype", DType::kInt8}}, "low must fit in int8, got -129");
   op.error({3, {2}, {"dtype", DType::kBool}}, "high - 1 must fit in bool, got 2");
   op.error({257, 258, {2}, {"dtype", DType::kBFloat16}}, "must include a value of bfloat16");
