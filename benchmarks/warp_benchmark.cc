@@ -62,7 +62,7 @@ void make_affine_grid(benchmark::State& state, const Case& c, bool backward) {
   backward ? measure_with_backward(state, {theta}, forward) : measure(state, forward);
 }
 
-bool register_benchmarks() {
+bool register_benchmarks() noexcept {
   const auto add = [](const std::string& op, auto function, const std::vector<Case>& cases) {
     for (const Case& c : cases) {
       for (const bool backward : {false, true}) {

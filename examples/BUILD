@@ -13,6 +13,7 @@ tessera_binary(
 tessera_binary(
     name = "warp",
     srcs = ["warp.cc"],
+    tags = ["no-lint"],  # written as a user would, with a using-directive
     deps = [
         "//ops:affine_grid",
         "//ops:grid_sample",

@@ -41,6 +41,7 @@ tessera_library(
         "//ops:add",
         "//ops:affine_grid",
         "//ops:as_strided",
+        "//ops:clamp",
         "//ops:div",
         "//ops:expand",
         "//ops:grid_sample",
@@ -95,6 +96,5 @@ tessera_library(
         ":pictures",
         ":png_file",
         ":registration",
-        "@abseil-cpp//absl/strings:str_format",
     ],
 )

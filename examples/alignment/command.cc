@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <format>
 #include <functional>
 #include <future>
 #include <numbers>
@@ -13,8 +14,6 @@
 #include <stdexcept>
 #include <string_view>
 #include <system_error>
-
-#include "absl/strings/str_format.h"
 
 #include "tessera/examples/alignment/before_and_after.h"
 #include "tessera/examples/alignment/drawn_pair.h"
@@ -82,14 +81,13 @@ Request parse(const std::vector<std::string>& arguments, const fs::path& folder)
   return request;
 }
 
-std::string to_string(Size size) { return absl::StrFormat("%d x %d", size.width, size.height); }
+std::string to_string(Size size) { return std::format("{} x {}", size.width, size.height); }
 
 Image load(const fs::path& path) {
   Image image = read_png(path);
   if (std::min(image.size().width, image.size().height) < kMinSide) {
-    throw std::runtime_error(
-        absl::StrFormat("%s is too small to align: %s pixels, less than %d across", path.string(),
-                        to_string(image.size()), kMinSide));
+    throw std::runtime_error(std::format("{} is too small to align: {} pixels, less than {} across",
+                                         path.string(), to_string(image.size()), kMinSide));
   }
   const float* const first = image.brightness.data<float>();
   const float* const end = first + image.brightness.numel();
@@ -101,10 +99,10 @@ Image load(const fs::path& path) {
 
 void print_transform(const Affine& t, std::ostream& out) {
   const double degrees = std::atan2(t.yx - t.xy, t.xx + t.yy) * 180 / std::numbers::pi;
-  out << absl::StrFormat("  x' = %9.6f x %+9.6f y %+10.3f\n", t.xx, t.xy, t.x0)
-      << absl::StrFormat("  y' = %9.6f x %+9.6f y %+10.3f\n", t.yx, t.yy, t.y0)
-      << absl::StrFormat("  rotation %.2f degrees clockwise, scale %.4f\n", degrees,
-                         std::sqrt(std::abs(t.determinant())));
+  out << std::format("  x' = {:9.6f} x {:+9.6f} y {:+10.3f}\n", t.xx, t.xy, t.x0)
+      << std::format("  y' = {:9.6f} x {:+9.6f} y {:+10.3f}\n", t.yx, t.yy, t.y0)
+      << std::format("  rotation {:.2f} degrees clockwise, scale {:.4f}\n", degrees,
+                     std::sqrt(std::abs(t.determinant())));
 }
 
 // Returns the transform in pixel coordinates.
@@ -121,13 +119,14 @@ Affine align(const Image& fixed, const Image& moving, const fs::path& output, st
       << std::flush;
   const Registration found =
       register_images(fixed, moving, [&](int count, const Registration& best) {
-        out << absl::StrFormat("%13s %11d %12.3f %7.0f%% %6.0f ms\n", to_string(best.resolution),
-                               count, best.correlation, 100 * best.overlap, milliseconds())
+        out << std::format("{:>13} {:11} {:12.3f} {:7.0f}% {:6.0f} ms\n",
+                           to_string(best.resolution), count, best.correlation, 100 * best.overlap,
+                           milliseconds())
             << std::flush;
       });
 
   const Affine transform = in_pixels(found.transform, fixed.size(), moving.size());
-  out << absl::StrFormat("\nFound in %.0f ms. ", milliseconds())
+  out << std::format("\nFound in {:.0f} ms. ", milliseconds())
       << "Pixel (x, y) of the fixed picture is at (x', y') in the moving one:\n";
   print_transform(transform, out);
   if (!found.is_convincing()) {
@@ -146,7 +145,7 @@ void align_drawn_pair(const fs::path& output, std::ostream& out, std::ostream& e
   const double error = largest_distance(found, pair.transform, pair.fixed.size());
   out << "\nThe pair was drawn with:\n";
   print_transform(pair.transform, out);
-  out << absl::StrFormat("The largest error anywhere in the picture is %.3f pixels.\n", error);
+  out << std::format("The largest error anywhere in the picture is {:.3f} pixels.\n", error);
   if (error > kPromisedError) throw std::runtime_error("the known transform was not recovered");
 }
 

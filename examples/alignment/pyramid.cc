@@ -4,7 +4,10 @@
 #include <cmath>
 
 #include "tessera/ops/add.h"
+#include "tessera/ops/affine_grid.h"
+#include "tessera/ops/clamp.h"
 #include "tessera/ops/div.h"
+#include "tessera/ops/grid_sample.h"
 #include "tessera/ops/interpolate.h"
 #include "tessera/ops/mean.h"
 #include "tessera/ops/mul.h"
@@ -29,19 +32,26 @@ Tensor resize(const Tensor& image, Size size) {
                      {.mode = tessera::InterpolateMode::kBilinear, .antialias = true});
 }
 
+// 0 at the edge of what is opaque, and 1 from about `radius` inside it.
+Tensor away_from_edges(const Tensor& opacity, double radius) {
+  const Tensor coarse = resize(opacity, size_of(opacity).scaled(0.5 / radius));
+  const Tensor faded = grid_sample(coarse, affine_grid(Affine().theta(), opacity.sizes()));
+  return clamp(2 * faded - 1, {.min = 0});
+}
+
 Level make_level(const Image& image, double radius) {
   const Tensor opacity = resize(image.opacity, image.size());
   const Tensor coverage = blur(opacity, radius) + kTiny;
   const Tensor detail = image.brightness - opacity * blur(image.brightness, radius) / coverage;
   const Tensor energy = square(detail);
   const Tensor contrast = blur(energy, radius) / coverage + (kContrastFloor * mean(energy) + kTiny);
-  return {.detail = detail * rsqrt(contrast), .opacity = opacity};
+  return {.detail = detail * rsqrt(contrast), .trust = opacity * away_from_edges(opacity, radius)};
 }
 
 }  // namespace
 
 Tensor blur(const Tensor& image, double radius) {
-  const Size size = {.width = image.size(3), .height = image.size(2)};
+  const Size size = size_of(image);
   return resize(resize(image, size.scaled(1 / radius)), size);
 }
 

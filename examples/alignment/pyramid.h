@@ -13,12 +13,14 @@ namespace alignment {
 
 // Both tensors are [1, 1, height, width].
 struct Level {
-  Size size() const { return {.width = detail.size(3), .height = detail.size(2)}; }
+  Size size() const { return size_of(detail); }
 
   // Each pixel's difference from its surroundings, in units of the local contrast. Exposure, gamma
   // and uneven lighting hardly change that.
   tessera::Tensor detail;
-  tessera::Tensor opacity;
+
+  // From 0 to 1. It falls off towards edges and transparency, where the surroundings are cut off.
+  tessera::Tensor trust;
 };
 
 class Pyramid {

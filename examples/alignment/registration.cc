@@ -75,7 +75,7 @@ Tensor standardized(const Tensor& image) { return image * rsqrt(mean(square(imag
 
 // The pixels that both levels show, from 0 to 1.
 Tensor shared_pixels(const Level& fixed, const Level& moving, const Tensor& grid) {
-  return fixed.opacity * grid_sample(moving.opacity, grid);
+  return fixed.trust * grid_sample(moving.trust, grid);
 }
 
 // Moves `start` to the nearest transform under which the levels agree best.
@@ -124,7 +124,7 @@ Registration assess(const Level& fixed, const Level& moving, const Affine& trans
       standardized(shared * fixed.detail) * standardized(shared * warp(moving.detail, grid));
   return {.transform = transform,
           .correlation = mean(products).item<double>(),
-          .overlap = (sum(shared) / (sum(fixed.opacity) + kTiny)).item<double>(),
+          .overlap = (sum(shared) / (sum(square(fixed.trust)) + kTiny)).item<double>(),
           .resolution = fixed.size()};
 }
 

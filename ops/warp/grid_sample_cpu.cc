@@ -45,7 +45,7 @@ void sample_across_points(const Reading<T>& reading, T* samples) {
       const V sum =
           window_sum<kAxes>(AcrossPoints<T, kTaps, kAdjacent>{table, steps, i}, plane).value;
       finite.show(sum);
-      if (i + V::kLanes <= count) [[likely]] {
+      if (i + V::kLanes <= count) {
         sum.store(row + i);
       } else {
         sum.store(row + i, count - i);

@@ -120,7 +120,6 @@ class Splatter {
         groups_(pieces(sampling.channels, kWidth)),
         // A canvas holds whole windows, even along an axis that is shorter than one.
         pitch_(unaliased_pitch(most(sampling.sizes[0], sampling.taps), kWidth * sizeof(T))),
-        strides_{1, pitch_, pitch_ * most(sampling.sizes[1], sampling.taps)},
         locator_(sampling, strides_, Purpose::kSplat) {}
 
   void run() const {
@@ -237,8 +236,8 @@ class Splatter {
       } else if (any(some)) {
         for (std::int64_t i = run; i < end; ++i) {
           selection.points[selected] = static_cast<std::int16_t>(i);
-          selected +=
-              static_cast<std::uint64_t>(table.offsets[i]) < static_cast<std::uint64_t>(starts);
+          const auto offset = static_cast<std::uint64_t>(table.offsets[i]);
+          selected += offset < static_cast<std::uint64_t>(starts) ? 1 : 0;
         }
       }
     }
@@ -322,7 +321,8 @@ class Splatter {
   std::int64_t blocks_;
   std::int64_t groups_;
   std::int64_t pitch_;
-  std::int64_t strides_[kMaxAxes];  // of a canvas, in pixels
+  // Of a canvas, in pixels.
+  std::int64_t strides_[kMaxAxes] = {1, pitch_, most(sampling_.sizes[1], sampling_.taps) * pitch_};
   Locator<T> locator_;
 };
 

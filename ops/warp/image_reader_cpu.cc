@@ -31,8 +31,13 @@ constexpr std::int64_t kCachedPlaneBytes = 16 << 10;
 constexpr std::int64_t kPrefetchedBlocks = 16;
 constexpr std::int64_t kMinChunks = 64;
 
+// Points that jump further than this miss the cache whatever the layout. With few channels, one
+// small plane at a time then does about as well as staging, and needs no memory.
+constexpr double kJumpLines = 8;
+constexpr std::int64_t kMaxChannelsForJumps = 4;
+
 // Estimates, from a few pairs of consecutive points of `image`, the share of points that need a
-// cache line which the point before did not.
+// cache line which the point before did not, and that staging would help.
 template <typename T>
 double scatter_of(const Sampling& sampling, std::int64_t image) {
   constexpr int kPairs = 16;
@@ -48,6 +53,7 @@ double scatter_of(const Sampling& sampling, std::int64_t image) {
                             static_cast<double>(sampling.sizes[axis]) / 2;
       lines += axis == 0 ? pixels * sizeof(T) / kCacheLineBytes : pixels;
     }
+    if (lines > kJumpLines && sampling.channels <= kMaxChannelsForJumps) continue;
     total += lines < 1 ? lines : 1;
   }
   return total / kPairs;

@@ -66,7 +66,8 @@ TESSERA_INLINE void regroup(V (&block)[kWidth]) {
 }
 
 // How far ahead each plane is prefetched. There are more streams than the processor follows well.
-inline constexpr std::int64_t kPrefetchBytes = 256;
+template <typename T>
+inline constexpr std::int64_t kPrefetchElements = 256 / sizeof(T);
 
 // Some channels of a run of pixels, in any layout.
 template <typename T>
@@ -92,7 +93,7 @@ template <int kWidth, typename T>
         block[c] = 0;
         if (c >= from.channels) continue;
         const T* const plane = from.data + c * from.channel_stride;
-        __builtin_prefetch(plane + i + kPrefetchBytes / sizeof(T));
+        __builtin_prefetch(plane + i + kPrefetchElements<T>);
         block[c] = from.stride == 1 ? V::load(plane + i) : V(*plane);
       }
       regroup<true>(block);
@@ -129,7 +130,7 @@ template <int kWidth, typename T>
     for (int c = 0; c < kWidth; ++c) {
       if (c >= to.channels) break;
       T* const plane = to.data + c * to.channel_stride;
-      if (kWidth >= 4) __builtin_prefetch(plane + i + kPrefetchBytes / sizeof(T));
+      if (kWidth >= 4) __builtin_prefetch(plane + i + kPrefetchElements<T>);
       block[c].store(plane + i);
     }
   }

@@ -32,7 +32,7 @@ struct Stored {
 class PngFile : public ScratchFolder {
  protected:
   Image decoded(Stored stored) const {
-    std::FILE* const file = std::fopen((folder / "a.png").c_str(), "wb");
+    std::FILE* const file = std::fopen((folder_ / "a.png").c_str(), "wb");
     png_struct* png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
     png_info* info = png_create_info_struct(png);
     png_init_io(png, file);
@@ -50,19 +50,19 @@ class PngFile : public ScratchFolder {
     png_write_png(png, info, PNG_TRANSFORM_IDENTITY, nullptr);
     png_destroy_write_struct(&png, &info);
     EXPECT_EQ(std::fclose(file), 0);
-    return read_png(folder / "a.png");
+    return read_png(folder_ / "a.png");
   }
 
   std::string failure_of(const std::string& name) const {
     try {
-      read_png(folder / name);
+      read_png(folder_ / name);
     } catch (const std::runtime_error& error) {
       return error.what();
     }
     return "";
   }
 
-  const tessera::Tensor picture =
+  const tessera::Tensor picture_ =
       tessera::tensor({{{{1.F, 0.F, 0.2F}}, {{0.F, 0.F, 0.2F}}, {{0.F, 1.F, 0.2F}}}});
 };
 
@@ -96,11 +96,11 @@ TEST_F(PngFile, MultipliesBrightnessByOpacity) {
 }
 
 TEST_F(PngFile, SaysWhatIsWrongWithAFile) {
-  write_png(folder / "good.png", picture);
+  write_png(folder_ / "good.png", picture_);
   const std::string good = read("good.png");
   EXPECT_EQ(failure_of("good.png"), "");
   EXPECT_EQ(failure_of("none.png"),
-            "cannot read " + (folder / "none.png").string() + ": No such file or directory");
+            "cannot read " + (folder_ / "none.png").string() + ": No such file or directory");
   EXPECT_TRUE(failure_of(".").ends_with("Is a directory"));
   write("bad.png", "");
   EXPECT_TRUE(failure_of("bad.png").ends_with("the file is empty"));
@@ -116,15 +116,15 @@ TEST_F(PngFile, SaysWhatIsWrongWithAFile) {
 
 TEST_F(PngFile, WritesThroughLinksAndLeavesNothingHalfWritten) {
   write("old.png", "old");
-  std::filesystem::create_symlink("old.png", folder / "link.png");
-  write_png(folder / "link.png", picture);
+  std::filesystem::create_symlink("old.png", folder_ / "link.png");
+  write_png(folder_ / "link.png", picture_);
   EXPECT_TRUE(
-      has_elements(read_png(folder / "old.png").brightness, {{{{0.299, 0.114, 0.2}}}}, kOneLevel));
+      has_elements(read_png(folder_ / "old.png").brightness, {{{{0.299, 0.114, 0.2}}}}, kOneLevel));
 
-  std::filesystem::create_directory(folder / "taken");
-  EXPECT_THROW(write_png(folder / "taken", picture), std::runtime_error);
-  EXPECT_THROW(write_png(folder / "missing" / "a.png", picture), std::runtime_error);
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 3);
+  std::filesystem::create_directory(folder_ / "taken");
+  EXPECT_THROW(write_png(folder_ / "taken", picture_), std::runtime_error);
+  EXPECT_THROW(write_png(folder_ / "missing" / "a.png", picture_), std::runtime_error);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder_), {}), 3);
 }
 
 }  // namespace

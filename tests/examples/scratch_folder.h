@@ -12,18 +12,19 @@
 namespace alignment {
 
 class ScratchFolder : public ::testing::Test {
- protected:
-  ScratchFolder() { std::filesystem::create_directory(folder); }
-  ~ScratchFolder() override { std::filesystem::remove_all(folder); }
+ public:
+  ScratchFolder() { std::filesystem::create_directory(folder_); }
+  ~ScratchFolder() override { std::filesystem::remove_all(folder_); }
 
+ protected:
   std::string read(const std::string& name) const {
-    return (std::ostringstream() << std::ifstream(folder / name).rdbuf()).str();
+    return (std::ostringstream() << std::ifstream(folder_ / name).rdbuf()).str();
   }
   void write(const std::string& name, const std::string& bytes) const {
-    std::ofstream(folder / name) << bytes;
+    std::ofstream(folder_ / name) << bytes;
   }
 
-  const std::filesystem::path folder = std::filesystem::path(::testing::TempDir()) / "scratch";
+  const std::filesystem::path folder_ = std::filesystem::path(::testing::TempDir()) / "scratch";
 };
 
 }  // namespace alignment

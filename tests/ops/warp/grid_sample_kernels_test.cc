@@ -40,14 +40,14 @@ Real with_few_bits(Real coordinate) { return std::round(coordinate * 1024) / 102
 
 Input scattered(IntList size) { return uniform(size, -1.2, 1.2).mapped(with_few_bits); }
 
-// A slight tilt and zoom, whose rim falls outside the image.
-Input tilted(IntList size) {
+// A tilt and a slight zoom, whose rim falls outside the image.
+Input tilted(IntList size, Real tilt = 0.02) {
   const std::int64_t axes = size.back();
   return computed(size, [&](IntList at) {
     const auto along = [&](std::int64_t axis) {
       return (2 * at[axes - axis] + 1.0L) / size[axes - axis] - 1;
     };
-    return with_few_bits(1.05L * along(at.back()) + 0.02L * along((at.back() + 1) % axes));
+    return with_few_bits(1.05L * along(at.back()) + tilt * along((at.back() + 1) % axes));
   });
 }
 
@@ -111,9 +111,9 @@ TEST(GridSampleKernels, SmoothGridsOfSeveralBlocks) {
   expect_reference_results(uniform({1, 2, 20, 9, 16}), tilted({1, 18, 10, 15, 3}));
 }
 
-TEST(GridSampleKernels, ScatteredPointsInImagesThatAreStaged) {
+TEST(GridSampleKernels, LargePlanesUnderRandomAndTurnedGrids) {
   expect_reference_results(uniform({1, 5, 66, 64}), scattered({1, 30, 41, 2}));
-  expect_reference_results(uniform({2, 3, 17, 16, 16}), scattered({2, 9, 10, 13, 3}));
+  expect_reference_results(uniform({2, 3, 17, 16, 16}), tilted({2, 9, 10, 13, 3}, 0.8));
 }
 
 TEST(GridSampleKernels, ExpandedArguments) {
