@@ -132,7 +132,11 @@ Method choose_method(const IndexedPlane& plane) {
     const bool worth_threads = plane.rows * plane.cols > 8 * kGrainElements;
     return accurate && !worth_threads ? Method::kDirectly : Method::kSorted;
   }
-  if (accurate) return Method::kDirectly;
+  // Threads that add single elements to neighbouring strips would fight over cache lines.
+  const bool contended = !plane.has_rows() && !plane.runs_down() &&
+                         plane.rows * plane.cols > kGrainElements &&
+                         plane.rows >= plane.table_rows / 2;
+  if (accurate && !contended) return Method::kDirectly;
   return plane.table_rows / kCopySpeedup <= plane.rows ? Method::kThroughCopies : Method::kSorted;
 }
 

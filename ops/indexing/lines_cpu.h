@@ -56,6 +56,16 @@ TESSERA_INLINE IndexedLine<Table, Value, Index> line_of(const IndexedPlane& plan
           .length = down ? plane.rows : plane.cols};
 }
 
+// The rows of a narrow strip lie too far apart for the hardware to foresee.
+template <typename Line>
+TESSERA_INLINE void prefetch(const Line& line) {
+  constexpr std::int64_t kPerCacheLine = 8;  // of the widest elements
+  for (std::int64_t i = 0; i < line.length; i += kPerCacheLine) {
+    __builtin_prefetch(line.index + i * line.index_step);
+    __builtin_prefetch(line.value(i));
+  }
+}
+
 // Returns whether `rows` holds for the first column, if whole rows move, or else whether `elements`
 // holds for every line. Either gets an IndexedLine.
 template <typename Table, typename Value, typename Rows, typename Elements>
@@ -65,7 +75,11 @@ TESSERA_INLINE bool all_lines(const IndexedPlane& plane, const Rows& rows,
     if (plane.has_rows()) return rows(line_of<Table, Value, Index>(plane, true, 0));
     const bool down = plane.runs_down();
     const std::int64_t lines = down ? plane.cols : plane.rows;
+    const bool strip = !down && plane.index.row_stride > plane.cols * plane.index.col_stride;
     for (std::int64_t number = 0; number < lines; ++number) {
+      if (strip && number + 2 < lines) {
+        prefetch(line_of<Table, Value, Index>(plane, down, number + 2));
+      }
       if (!elements(line_of<Table, Value, Index>(plane, down, number))) return false;
     }
     return true;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/tile.h"
@@ -15,14 +16,18 @@ namespace {
 // An element with an index of its own costs as much as copying this many in a row.
 constexpr std::int64_t kElementCost = 4;
 
-}  // namespace
+// A copy of a strip of the table is made only if it has a chance to stay in cache, and serves this
+// many times its rows.
+constexpr std::int64_t kMaxCopiedRows = 16384;
+constexpr std::int64_t kReadsPerCopy = 8;
 
-void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values) {
-  if (index.numel() == 0) return;
-  const IndexedLoop loop(table, dim, index, values);
+bool take_plane(const IndexedPlane& plane, bool stream = false) {
+  return with_isa([&](auto isa) { return take_plane_cpu(isa, plane, stream); });
+}
+
+// Tiles are long in the direction of the kernel's inner loop.
+bool take_in_tiles(const IndexedLoop& loop, bool stream) {
   const IndexedPlane& plane = loop.first_plane();
-
-  // Tiles are long in the direction of the kernel's inner loop.
   const std::int64_t area = plane.has_rows() ? 2 * kGrainElements : kGrainElements / kElementCost;
   std::int64_t height = plane.rows;
   std::int64_t width = plane.cols;
@@ -31,14 +36,41 @@ void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, cons
     width = area / height;
   } else if (height * width > area) {
     width = std::min(width, area);
-    if (!plane.has_rows()) width = std::min(width, cached_strip_width(plane, table.element_size()));
     height = area / width;
   }
+  return loop.all_tiles(height, width,
+                        [&](const IndexedPlane& tile) { return take_plane(tile, stream); });
+}
 
-  const bool stream = index.numel() * values.element_size() >= kStreamingBytes;
-  const bool in_range = loop.all_tiles(height, width, [&](const IndexedPlane& tile) {
-    return with_isa([&](auto isa) { return take_plane_cpu(isa, tile, stream); });
+// For a table too large for the cache, of which every element is read about once or more. Each
+// strip of it is read from a compact copy, since rows far apart would compete for the same sets.
+bool take_from_cached_strips(const IndexedLoop& loop, std::int64_t width) {
+  const IndexedPlane& plane = loop.first_plane();
+  const DType dtype = plane.table.dtype;
+  return loop.all_tiles(kReadsPerCopy * plane.table_rows, width, [&](IndexedPlane tile) {
+    const Scratch scratch(tile.table_rows * tile.cols * size_of(dtype));
+    const StridedMatrix copy = row_major(scratch.as<void>(), dtype, tile.cols);
+    copy_matrix(copy, tile.table, tile.table_rows, tile.cols);
+    tile.table = copy;
+    return take_plane(tile);
   });
+}
+
+}  // namespace
+
+void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values) {
+  if (index.numel() == 0) return;
+  const IndexedLoop loop(table, dim, index, values);
+  const IndexedPlane& plane = loop.first_plane();
+  const bool dense_elements = !plane.has_rows() && !plane.runs_down() && plane.table_rows > 0 &&
+                              plane.table_rows <= kMaxCopiedRows &&
+                              plane.rows >= plane.table_rows / 2;
+  const std::int64_t width =
+      dense_elements ? cached_strip_width(plane, table.element_size()) : plane.cols;
+  const bool in_range =
+      width < plane.cols
+          ? take_from_cached_strips(loop, width)
+          : take_in_tiles(loop, index.numel() * values.element_size() >= kStreamingBytes);
   if (!in_range) check_index_range(index, table, dim);
 }
 

@@ -75,6 +75,14 @@ TEST(Gather, MovesRowsOfEveryLength) {
   }
 }
 
+TEST(Gather, ReadsALargeTableStripByStrip) {
+  const Tensor table = uniform({40, 900}).make(DType::kFloat64);
+  const Tensor index =
+      index_for({.table_rows = 40, .count = 330, .width = 900, .whole_rows = false});
+  EXPECT_TRUE(
+      is_close(gather(table, 0, index), plain_gather(Array(table), 0, Array(index)), kExact));
+}
+
 TEST(Gather, WritesALargeResultAroundTheCache) {
   constexpr std::int64_t kWidth = 1024;
   const std::int64_t count = internal::kStreamingBytes / kWidth / 8;
