@@ -1,6 +1,17 @@
 load("//tools/rules:cc.bzl", "tessera_library")
 
-package(default_visibility = ["//visibility:private"])
+tessera_library(
+    name = "plan",
+    srcs = ["plan.cc"],
+    hdrs = [
+        "gemm.h",
+        "plan.h",
+    ],
+    deps = [
+        "//core:runtime",
+        "//core:strided_matrix",
+    ],
+)
 
 tessera_library(
     name = "kernel_parts",
@@ -9,23 +20,23 @@ tessera_library(
         "outer_pack_cpu.h",
         "outer_tile_cpu.h",
     ],
-    deps = ["//core/math:vec"],
+    deps = [
+        ":plan",
+        "//core/math:vec",
+    ],
 )
 
-# The matrix product behind mm, linear and every other operator that has one.
+# The matrix product behind mm, linear and every other operator that has one: see gemm.h.
 tessera_library(
     name = "gemm",
     srcs = [
         "batch.cc",
         "gemm.cc",
-        "plan.cc",
         "summation.cc",
     ],
     hdrs = [
         "batch.h",
-        "gemm.h",
         "kernels_cpu.h",
-        "plan.h",
         "summation.h",
     ],
     cpu_deps = [":kernel_parts"],
@@ -35,8 +46,7 @@ tessera_library(
     ],
     visibility = ["//:internal"],
     deps = [
-        "//core:runtime",
-        "//core:strided_matrix",
+        ":plan",
         "@abseil-cpp//absl/container:inlined_vector",
     ],
 )

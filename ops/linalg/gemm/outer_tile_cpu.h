@@ -25,6 +25,9 @@ inline constexpr std::int64_t kTileCols = std::int64_t{kTileVectors} * math::Vec
 template <typename T>
 inline constexpr int kStripRows = std::is_floating_point_v<T> ? kTileRows : 2;
 
+// A shallower tile is done before a prefetch of its part of `c` would arrive.
+inline constexpr std::int64_t kPrefetchDepth = 64;
+
 // A block of `b`, as panels of kTileCols columns whose rows are arrays.
 template <typename T>
 struct Panels {
@@ -116,7 +119,7 @@ template <int kRows, typename T>
   std::int64_t fetched = strip.next_a == nullptr ? panels.depth : 0;
   for (; col + kTileCols<T> <= end; col += kTileCols<T>, b += panels.panel_stride) {
     // Each tile asks for its own part of `c`, and for a share of the next strip's `a`.
-    if (panels.depth >= 64) {
+    if (panels.depth >= kPrefetchDepth) {
 #pragma GCC unroll 8
       for (int i = 0; i < kRows; ++i) {
         const T* const c = epilogue.c.at(strip.first_row + i, col);

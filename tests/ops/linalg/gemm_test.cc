@@ -3,11 +3,9 @@
 
 #include "tessera/ops/linalg/gemm/gemm.h"
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <random>
-#include <utility>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -168,7 +166,9 @@ TEST(Gemm, LeavesTheMemoryAroundTheResultAlone) {
 
 TEST(Gemm, SumsAlongBatchAxesWithoutAStrideInTheResult) {
   Cases cases;
-  for (const auto [count, k] : {std::pair{3, 5}, std::pair{700, 3}, std::pair{3, 4500}}) {
+  for (const Ints& sum_sizes : {Ints{3, 5}, Ints{700, 3}, Ints{3, 4500}}) {
+    const std::int64_t count = sum_sizes[0];
+    const std::int64_t k = sum_sizes[1];
     const Tensor a = cases.integers({2, count, 4, k}, DType::kFloat32, Layout::kPaddedRows);
     const Tensor b = cases.integers({count, k, 3}, DType::kFloat32, Layout::kTransposed);
     const Tensor c = cases.integers({2, 4, 3}, DType::kFloat32, Layout::kContiguous);
@@ -176,7 +176,7 @@ TEST(Gemm, SumsAlongBatchAxesWithoutAStrideInTheResult) {
     const Array right(b);
     const Array expected = generate(c.sizes(), c.dtype(), [&](IntList at) {
       Real sum = 0;
-      for_each_index({count, k}, [&](IntList inner) {
+      for_each_index(sum_sizes, [&](IntList inner) {
         sum += left(at[0], inner[0], at[1], inner[1]) * right(inner[0], inner[1], at[2]);
       });
       return sum;
