@@ -3,7 +3,7 @@ load("//tools/python:rules.bzl", "python_test")
 # Runs under --config=parity only: .bazelrc otherwise filters out its tag.
 python_test(
     name = "parity",
-    size = "medium",
+    size = "large",
     srcs = glob(
         ["*.py"],
         exclude = ["main.py"],

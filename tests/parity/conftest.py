@@ -55,6 +55,7 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("subject", subjects, ids=lambda subject: subject.label)
 
 
+@pytest.hookimpl(trylast=True)  # after -k has chosen
 def pytest_collection_modifyitems(items):
     if shards := os.environ.get("TEST_TOTAL_SHARDS"):
         Path(os.environ["TEST_SHARD_STATUS_FILE"]).touch()

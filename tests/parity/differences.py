@@ -125,7 +125,7 @@ _GENERAL = [
 
 
 def _mode(call):
-    return call.kwargs["mode"]
+    return call.kwargs.get("mode", "nearest")
 
 
 def _new_lengths(call):
@@ -165,21 +165,15 @@ def _is_antialiased(call):
 
 
 def _interpolate(reason, applies, example, instead=None):
-    def applies_to_valid(call):
-        """The calls that are there to be refused name no `align_corners`, and no sizes to work with."""
-        return "align_corners" in call.kwargs and applies(call)
-
-    example = Call(*example.args, **{"align_corners": None} | example.kwargs)
-    levels = int(
-        instead is interpolate_reference.rounded_once
-    )  # float32 may round a half otherwise
-    return Difference("interpolate", reason, applies_to_valid, example, instead, levels=levels)
+    # A uint8 result close to a half may round the other way in float32 than in float64.
+    levels = int(instead is interpolate_reference.rounded_once)
+    return Difference("interpolate", reason, applies, example, instead, levels=levels)
 
 
 _INTERPOLATE = [
     _interpolate(
         "antialias honours align_corners",
-        lambda call: _is_antialiased(call) and call.kwargs["align_corners"],
+        lambda call: _is_antialiased(call) and call.kwargs.get("align_corners"),
         Call(_ramp(1, 3), (1, 5), mode="bilinear", align_corners=True, antialias=True),
     ),
     _interpolate(

@@ -12,4 +12,6 @@ if __name__ == "__main__":
     options += ["-q", "--tb=short", "--disable-warnings", "-p", "no:cacheprovider"]
     if report := os.environ.get("XML_OUTPUT_FILE"):
         options.append(f"--junitxml={report}")
-    sys.exit(pytest.main([*options, *sys.argv[1:]]))
+    status = pytest.main([*options, *sys.argv[1:]])
+    is_later_shard = os.environ.get("TEST_SHARD_INDEX", "0") != "0"
+    sys.exit(0 if status == pytest.ExitCode.NO_TESTS_COLLECTED and is_later_shard else status)

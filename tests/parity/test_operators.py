@@ -159,8 +159,8 @@ def test_refusals(subject):
     operator = subject.operator
     for call in subject.refused():
         form = Form.OUT if "out" in call.kwargs else Form.PLAIN
-        if operator + form in catalog.callable_names() and not difference_for(operator, form, call):
-            assert _tessera_refuses(operator, call), f"accepted {operator}{call}"
+        if operator + form in catalog.callable_names() and not _tessera_refuses(operator, call):
+            assert difference_for(operator, form, call), f"accepted {operator}{call}"
 
 
 def test_still_differs(difference):

@@ -95,6 +95,8 @@ class OperatorTest(Case):
         self.assertEqual((tensor([1], dtype="uint8") + 1).dtype, "uint8")
         self.assertIs(x == "x", False)
         self.assertRaises(TypeError, lambda: x + "x")
+        with self.refuses("add: a number must fit in int64"):
+            x + 2**63
         alias = x
         x *= 2
         self.assertIs(x, alias)
@@ -164,7 +166,7 @@ class IndexingTest(Case):
 
     def test_bad_keys(self):
         for key, message in [
-            (2, "index: .*2"),
+            ((0, None, 3), r"index: .* dimension 1 of shape \[2, 3\] must be in \[-3, 3\), got 3"),
             ((0, 0, 0), "at most 2 indices for a tensor of shape \\[2, 3\\], got 3"),
             ((..., ...), "at most one ellipsis"),
             (slice(None, None, -1), "step"),

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,8 +48,7 @@ nb::object call_operator(Table overloads, const nb::args& args, const nb::kwargs
   for (const nb::handle object : args) positional.push_back(convert(object, positional.size() + 1));
   std::vector<by_name::Keyword> keywords;
   for (const auto [key, object] : kwargs) {
-    const char* name = nb::borrow<nb::str>(key).c_str();
-    if (name == nullptr) throw nb::python_error();
+    const std::string name = to_text(key);
     keywords.push_back({name, convert(object, name)});
   }
 
@@ -64,6 +64,15 @@ Table overloads_of(std::string_view name) {
   return exists ? by_name::find(table, name) : Table();
 }
 
+// Undefined unless `object` is a tensor or a number.
+Tensor to_operand(std::string_view operation, nb::handle object) try {
+  if (const Tensor* tensor = as_tensor(object)) return *tensor;
+  const std::optional<Scalar> number = as_number(object);
+  return number ? wrap_number(*number) : Tensor();
+} catch (const Error& error) {
+  throw Error(operation, concat("a number ", error.cause()));
+}
+
 enum class Side : std::uint8_t { kLeft, kRight };
 
 // Defines `method` as the operator `name`, with the tensor on `side`.
@@ -72,14 +81,8 @@ void define_binary(nb::class_<Tensor>& tensor_class, const std::string& method,
   const Table overloads = overloads_of(name);
   if (overloads.empty()) return;
   const auto apply = [overloads, side](nb::handle_t<Tensor> self, nb::handle other) -> nb::object {
-    Tensor operand;
-    if (const Tensor* tensor = as_tensor(other)) {
-      operand = *tensor;
-    } else if (const std::optional<Scalar> number = as_number(other)) {
-      operand = wrap_number(*number);
-    } else {
-      return nb::not_implemented();
-    }
+    const Tensor operand = to_operand(overloads[0].name, other);
+    if (!operand.defined()) return nb::not_implemented();
     const auto& own = nb::cast<const Tensor&>(self);
     const Value result = side == Side::kLeft ? call_without_gil(overloads, {own, operand})
                                              : call_without_gil(overloads, {operand, own});

@@ -35,9 +35,16 @@ Tensor apply(by_name::Table overloads, ListRef<by_name::Value> arguments) {
   return by_name::call(overloads, arguments).get<Tensor>();
 }
 
-std::int64_t to_position(nb::handle item) {
+// `item` as a position along dimension `dim` of `tensor`.
+std::int64_t to_position(nb::handle item, const Tensor& tensor, std::int64_t dim) {
   const std::optional<Scalar> number = as_number(item);
-  if (number && number->dtype() == DType::kInt64) return number->to<std::int64_t>();
+  if (number && number->dtype() == DType::kInt64) {
+    const auto position = number->to<std::int64_t>();
+    const std::int64_t size = tensor.size(dim);
+    check(position >= -size && position < size, "the index for dimension ", dim, " of shape ",
+          tensor.sizes(), " must be in [", -size, ", ", size, "), got ", position);
+    return position;
+  }
   const bool is_array = PyBool_Check(item.ptr()) || PyList_Check(item.ptr()) ||
                         PyTuple_Check(item.ptr()) || nb::hasattr(item, "__dlpack__");
   fail(is_array ? "arrays and masks are not supported as indices: " : "",
@@ -83,7 +90,8 @@ Tensor select_region(const Tensor& tensor, nb::handle key) {
       }
       ++dim;
     } else {
-      region = apply(operators().select, {region, dim, to_position(item)});
+      const std::int64_t original_dim = tensor.dim() - (region.dim() - dim);
+      region = apply(operators().select, {region, dim, to_position(item, tensor, original_dim)});
     }
   }
   return region;

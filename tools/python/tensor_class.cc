@@ -31,6 +31,12 @@ void define_metadata(TensorClass& tensor_class) {
       .def("__repr__", [](const Tensor& self) { return to_string(self); });
 }
 
+// Without this, numpy.asarray would iterate, and give an array of 0-dimensional tensors.
+nb::object to_numpy(Self self, nb::handle dtype, nb::handle copy) {
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  return numpy.attr("asarray")(numpy.attr("from_dlpack")(self), dtype, "copy"_a = copy);
+}
+
 void define_data(TensorClass& tensor_class) {
   tensor_class.def("item", [](const Tensor& self) { return to_python(self.item()); })
       .def("tolist", &to_lists)
@@ -39,6 +45,7 @@ void define_data(TensorClass& tensor_class) {
       .def("__int__", [](const Tensor& self) { return nb::int_(to_python(self.item())); })
       .def("__dlpack__", &export_capsule, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
+      .def("__array__", &to_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack_device__", &dlpack_device);
 }
 

@@ -105,15 +105,18 @@ std::optional<Scalar> as_number(nb::handle object) {
   return std::nullopt;
 }
 
+std::string to_text(nb::handle string) {
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(string.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  return {text, static_cast<std::size_t>(size)};
+}
+
 Value to_value(nb::handle object) {
   if (const Tensor* tensor = as_tensor(object)) return *tensor;
   if (object.is_none()) return {};
   if (is_sequence(object)) return to_list(object);
-  if (PyUnicode_Check(object.ptr())) {
-    const char* text = nb::borrow<nb::str>(object).c_str();
-    if (text == nullptr) throw nb::python_error();
-    return text;
-  }
+  if (PyUnicode_Check(object.ptr())) return to_text(object);
   if (const std::optional<Scalar> number = as_number(object)) return *number;
   if (nb::isinstance<Generator>(object)) return nb::cast<Generator>(object);
   if (nb::hasattr(object, "__dlpack__")) {
@@ -156,6 +159,10 @@ nb::object to_lists(const Tensor& tensor) {
   return to_lists_of<std::int64_t>(tensor);
 }
 
-std::string class_name(nb::handle object) { return nb::inst_name(object).c_str(); }
+std::string class_name(nb::handle object) {
+  const std::string module = to_text(nb::str(object.type().attr("__module__")));
+  const std::string name = to_text(object.type().attr("__name__"));
+  return module == "builtins" ? name : concat(module, ".", name);
+}
 
 }  // namespace tessera::internal::python

@@ -20,6 +20,8 @@ const Tensor* as_tensor(nb::handle object);
 // A bool, int or float, or a number of another library such as numpy.float32; else nothing.
 std::optional<Scalar> as_number(nb::handle object);
 
+std::string to_text(nb::handle string);
+
 // Throws for an object that no operator takes. The message goes on from the argument's name.
 by_name::Value to_value(nb::handle object);
 
