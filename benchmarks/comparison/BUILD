@@ -1,3 +1,4 @@
+load("//tests/isa:isa_test.bzl", "isa_test")
 load("//tools/python:rules.bzl", "python_binary", "python_test")
 load("//tools/rules:cc.bzl", "tessera_binary", "tessera_library")
 load(":compile_inputs.bzl", "compile_inputs")
@@ -92,4 +93,10 @@ python_test(
     environment = "peer",
     main = "compare_test.py",
     tags = ["parity"],
+)
+
+isa_test(
+    name = "fma_loop_isa_test",
+    size = "small",
+    deps = [":fma_loop"],
 )

@@ -11,6 +11,8 @@ operator_library(
     visibility = ["//:internal"],
 )
 
+# operator_family declares no target of its own name.
+# buildifier: disable=duplicated-name
 operator_library(
     name = "view",
     srcs = ["view.cc"],

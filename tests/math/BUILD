@@ -1,3 +1,4 @@
+load("//tests/isa:isa_test.bzl", "isa_test")
 load("//tools/rules:cc.bzl", "tessera_library", "tessera_test")
 
 tessera_library(
@@ -26,5 +27,11 @@ tessera_test(
         "vec_test.cc",
     ],
     data = ["//core/math:transcendental.h"],
+    deps = [":probes"],
+)
+
+isa_test(
+    name = "probes_isa_test",
+    size = "small",
     deps = [":probes"],
 )
