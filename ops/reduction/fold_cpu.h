@@ -175,7 +175,7 @@ class Fold {
 
   // The first `n` lanes from memory, and the identity in the others.
   TESSERA_INLINE static V load(const T* from, std::int64_t n) {
-    if (__builtin_constant_p(n) && n == kLanes) return V::load(from);
+    if (__builtin_constant_p(n) != 0 && n == kLanes) return V::load(from);
     if constexpr (sizeof(V) == 16) {  // no masked loads, but few lanes
       V lanes = kIdentity;
 #pragma GCC unroll 4

@@ -1,5 +1,7 @@
 // The reduction driver, on shapes and layouts that reach each way of cutting the work.
 
+#include "tessera/ops/reduction/reduce.h"
+
 #include <algorithm>
 #include <functional>
 #include <numeric>
@@ -8,11 +10,13 @@
 #include "gtest/gtest.h"
 
 #include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/reduction/summation.h"
 #include "tessera/ops/sum.h"
 #include "tessera/tests/harness/assertions.h"
+#include "tessera/tests/ops/reduction/largest_cpu.h"
 
 namespace tessera::harness {
 namespace {
@@ -23,18 +27,23 @@ Tensor whole_numbers(IntList sizes, DType dtype, std::uint64_t seed = 0) {
   return internal::as_dtype(bytes, dtype);
 }
 
-std::vector<double> plain_sum(const Tensor& input, IntList dim) {
+std::vector<double> plain_reduce(const Tensor& input, IntList dim, double identity,
+                                 double (*combine)(double, double)) {
   Ints kept = input.sizes().to_vector();
   for (const std::int64_t d : dim) kept[d] = 1;
-  std::vector<double> sums(internal::checked_numel(kept));
+  std::vector<double> results(internal::checked_numel(kept), identity);
   const std::vector<double> elements = input.to_vector<double>();
   std::size_t place = 0;
   for_each_index(input.sizes(), [&](IntList at) {
     std::int64_t target = 0;
     for (std::size_t d = 0; d < at.size(); ++d) target = target * kept[d] + at[d] % kept[d];
-    sums[target] += elements[place++];
+    results[target] = combine(results[target], elements[place++]);
   });
-  return sums;
+  return results;
+}
+
+std::vector<double> plain_sum(const Tensor& input, IntList dim) {
+  return plain_reduce(input, dim, 0, [](double a, double b) { return a + b; });
 }
 
 void expect_exact_sum(const Tensor& input, IntList dim) {
@@ -67,6 +76,25 @@ TEST(Reduce, AxesThatTakeSeveralPasses) {
     expect_exact_sum(whole_numbers({150, 2100}, dtype), 0);
     expect_exact_sum(whole_numbers({9000, 3, 2}, dtype), 1);
     expect_exact_sum(whole_numbers({9, 5, 31, 33}, dtype), {0, 2, 3});
+  }
+}
+
+// The elements are negative, so a lane that is padded with zero shows.
+TEST(Reduce, AnotherCombinerPadsWithItsOwnIdentity) {
+  for (const Ints& sizes : {Ints{37, 3}, Ints{19, 21}, Ints{5, 301}, Ints{7001, 5}, Ints{0, 3}}) {
+    const Tensor x = uniform(sizes, -9, -1).make();
+    for (const std::int64_t dim : {0, 1}) {
+      const std::vector<double> expected =
+          plain_reduce(x, dim, -kInf, [](double a, double b) { return std::max(a, b); });
+      for_each_instruction_set([&] {
+        const internal::Reducer largest = {.fold = internal::with_isa([](auto isa) {
+                                             return internal::largest_kernels_cpu(isa);
+                                           })};
+        const Tensor result =
+            internal::reduce_tensors({&x}, internal::ReducedShape(sizes, dim), x.dtype(), largest);
+        EXPECT_TRUE(result.to_vector<double>() == expected) << IntList(sizes) << " over " << dim;
+      });
+    }
   }
 }
 
@@ -120,7 +148,7 @@ class RandomViews {
     return std::uniform_int_distribution<std::int64_t>(low, high)(engine_);
   }
 
-  std::mt19937_64 engine_{2024};
+  std::mt19937_64 engine_{1};  // NOLINT(bugprone-random-generator-seed): the same in every run
 };
 
 TEST(Reduce, RandomShapesStridesAndDTypes) {
