@@ -77,7 +77,7 @@ bool register_cases() noexcept {
   return true;
 }
 
-[[maybe_unused]] const bool is_registered = register_cases();
+[[maybe_unused]] const bool kIsRegistered = register_cases();
 
 }  // namespace
 }  // namespace tessera::benchmarks

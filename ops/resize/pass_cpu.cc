@@ -120,7 +120,7 @@ void blend_blocks(const BlendArgs args, std::int64_t length) {
       for (std::int64_t k = 0; k < upcoming.count; ++k) {
 #pragma GCC unroll 16
         for (std::int64_t line = 0; line < kBlockBytes; line += kCacheLineBytes) {
-          __builtin_prefetch(ahead + k * args.from_stride + line, 0, 2);
+          __builtin_prefetch(ahead + k * args.from_stride + line, /*rw=*/0, /*locality=*/2);
         }
       }
       run.template blend_vectors<kSums>(at, at + (kSums - 1) * kLanes, args.stream);
@@ -185,6 +185,9 @@ void blend_windows(const RowBatch& batch, const Windows& windows) {
       from[row] = as<From>(batch.from[first_row + row]);
       to[row] = as<To>(batch.to[first_row + row]);
     }
+    // Rows mostly lie at equal distances, which tells where the next ones are.
+    const std::int64_t from_ahead = kWindowRows * (from[1] - from[0]);
+    const std::int64_t to_ahead = kWindowRows * (to[1] - to[0]);
     const std::int64_t* start = starts;
     const auto* vector = static_cast<const Real*>(vectors);
     for (std::int64_t done = 0; done < length; done += V::kLanes) {
@@ -203,7 +206,11 @@ void blend_windows(const RowBatch& batch, const Windows& windows) {
       }
       const std::int64_t at = done + V::kLanes <= length ? done : length - V::kLanes;
 #pragma GCC unroll 16
-      for (int row = 0; row < kWindowRows; ++row) store_pixels(sums[row], to[row] + at);
+      for (int row = 0; row < kWindowRows; ++row) {
+        store_pixels(sums[row], to[row] + at);
+        __builtin_prefetch(from[row] + from_ahead + window);
+        __builtin_prefetch(to[row] + to_ahead + at);
+      }
     }
   }
 }

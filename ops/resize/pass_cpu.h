@@ -22,8 +22,8 @@ struct BlendArgs {
   std::int64_t weights_stride;  // all strides are in bytes
   std::int64_t count;
   std::int64_t length;
-  bool prefetch;
-  bool stream;  // then each run of `to` is whole cache lines
+  bool prefetch;  // whether `from` may be outside the cache
+  bool stream;    // then each run of `to` is whole cache lines
 };
 
 // As many rows as the widest vector has lanes.

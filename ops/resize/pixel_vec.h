@@ -23,19 +23,7 @@ inline constexpr int kFloatLanes = math::Vec<float>::kLanes;
 using Words = math::Vec<std::uint32_t>;
 using HalfWords = math::Vec<std::uint16_t, kFloatLanes>;
 
-// Compilers take several steps over each of these three.
-
-TESSERA_INLINE Words widen(HalfWords x) {
-#if defined(__AVX512F__)
-  return Words(Words::Raw(_mm512_maskz_cvtepu16_epi32(0xffff, __m256i(x.raw))));
-#elif defined(__AVX2__)
-  return Words(Words::Raw(_mm256_cvtepu16_epi32(__m128i(x.raw))));
-#else
-  return math::convert<std::uint32_t>(x);
-#endif
-}
-
-// Each lane of `x` fits.
+// Each lane of `x` fits, which spares AVX2 the masking that a conversion would need.
 TESSERA_INLINE HalfWords narrow(Words x) {
 #if defined(__AVX2__) && !defined(__AVX512F__)
   return HalfWords(HalfWords::Raw(
@@ -86,7 +74,7 @@ TESSERA_INLINE VecFor<Pixel> load_pixels(const Pixel* from) {
   } else if constexpr (std::is_same_v<Pixel, std::uint8_t>) {
     return math::convert<float>(math::Vec<std::uint8_t, kFloatLanes>::load(from));
   } else if constexpr (std::is_same_v<Pixel, BFloat16>) {
-    return math::bit_cast<float>(widen(HalfWords::load(&from->bits)) << 16);
+    return math::bit_cast<float>(math::convert<std::uint32_t>(HalfWords::load(&from->bits)) << 16);
   } else {
 #if defined(__AVX512F__)
     return V(_mm512_maskz_cvtph_ps(0xffff, __m256i(HalfWords::load(&from->bits).raw)));

@@ -17,7 +17,7 @@ Array reference_interpolate(const Call& call) {
                               .align_corners = is_set("align_corners"),
                               .recompute_scale_factor = is_set("recompute_scale_factor"),
                               .antialias = call.flag("antialias")};
-  const Array exact = resize.apply(call.array("input"));
+  Array exact = resize.apply(call.array("input"));
   if (exact.dtype() != DType::kUInt8) return exact;
   return map(exact, DType::kUInt8, [](Real x) { return std::rint(std::clamp<Real>(x, 0, 255)); });
 }
