@@ -100,7 +100,7 @@ Tensor select_region(const Tensor& tensor, nb::handle key) {
 }  // namespace
 
 Tensor get_item(const Tensor& tensor, nb::handle key) try {
-  const Tensor region = select_region(tensor, key);
+  Tensor region = select_region(tensor, key);
   if (!region.is_same(tensor)) return region;
   return apply(operators().view, {tensor, tensor.sizes().to_vector()});
 } catch (const Error& error) {
