@@ -131,6 +131,14 @@ TEST(ScatterAdd, AddsRowsOfSeveralPlanesAndFromAnExpandedSource) {
                        {.absolute = 4}));
 }
 
+TEST(ScatterAdd, AnExpandedIndexMayBeNarrowerThanInput) {
+  const Tensor table = uniform({2, 32}).make();
+  const Tensor index = expand(tensor({{0}, {1}}), {2, 16});
+  const Tensor src = uniform({2, 16}).make();
+  EXPECT_TRUE(is_close(scatter_add(table, 0, index, src),
+                       plain_scatter_add(Array(table), 0, Array(index), Array(src))));
+}
+
 TEST(ScatterAdd, GivesTheSameBitsAtAnyThreadCount) {
   const int threads = get_num_threads();
   for (const Case& c : kLargeCases) {
