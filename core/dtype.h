@@ -26,23 +26,9 @@ enum class DType : std::uint8_t {
 
 // The size of one element in bytes.
 constexpr std::int64_t size_of(DType dtype) {
-  switch (dtype) {
-    case DType::kBool:
-    case DType::kUInt8:
-    case DType::kInt8:
-      return 1;
-    case DType::kInt16:
-    case DType::kFloat16:
-    case DType::kBFloat16:
-      return 2;
-    case DType::kInt32:
-    case DType::kFloat32:
-      return 4;
-    case DType::kInt64:
-    case DType::kFloat64:
-      break;
-  }
-  return 8;
+  // A hexadecimal digit per dtype, the first on the right. A switch compiles to an indirect jump.
+  constexpr std::int64_t kSizes = 0x8422'842111;
+  return (kSizes >> (4 * static_cast<int>(dtype))) & 0xf;
 }
 
 constexpr bool is_floating_point(DType dtype) { return dtype >= DType::kFloat16; }

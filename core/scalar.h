@@ -32,7 +32,8 @@ class Scalar {
   constexpr DType dtype() const { return dtype_; }
   constexpr bool is_floating_point() const { return dtype_ == DType::kFloat64; }
 
-  // Whether a `dtype` can hold this number without overflow. Rounding does not count.
+  // Whether a `dtype` can hold this number without overflow. Rounding does not count, and as in
+  // PyTorch, uint8 also takes the integers from -255 to -1, which wrap.
   bool fits(DType dtype) const;
 
   // The number, converted as by static_cast.

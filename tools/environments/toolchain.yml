@@ -18,6 +18,5 @@ dependencies:
   # Formatters and linters.
   - buildifier=8.5.1
   - clang-format=22.1
-  - clang-tools=22.1
   - mypy=1.20
   - ruff=0.16
