@@ -86,7 +86,7 @@ TESSERA_INLINE void run_row(const Row& row, Readers... readers) {
   for (const auto* const end = output + (row.count - tail); output != end;
        output += Stored::kLanes) {
     const Stored result = to_stored(Functor{}(readers.read(Stored::kLanes)...));
-    if (streaming) [[unlikely]] {
+    if (__builtin_expect(streaming, false)) {
       result.stream(output);
     } else {
       result.store(output);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -77,17 +78,19 @@ CheckedIn generate_checked_in() {
       restore(family, previous, index);
     }
   };
-  std::vector<std::pair<Family, FamilyFiles>> families;
+  std::vector<Family> families;
+  std::map<std::string, std::string> derivatives;
   for (const FamilyFiles& files : find_families()) {
     attempt(files.name, [&] {
       Family family = read_operators(files.name, load(files.operators));
       declare(family, index);
-      families.emplace_back(std::move(family), files);
+      families.push_back(std::move(family));
+      derivatives[files.name] = files.derivatives;
     });
   }
-  for (auto& [family, files] : families) {
+  for (Family& family : families) {
     attempt(family.name, [&] {
-      resolve(family, load(files.derivatives), index);
+      resolve(family, load(derivatives.at(family.name)), index);
       result.files["docs/operators/" + family.name + ".md"] = emit_reference_page(family);
     });
   }

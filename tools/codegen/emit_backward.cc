@@ -205,6 +205,7 @@ $8  return recording;
     }
     if (statements.empty()) return "";
     std::vector<std::string> conditions;
+    conditions.reserve(formula.arguments.size());
     for (const std::string& input : formula.arguments) conditions.push_back(needs(input));
     return Substitute("if ($0) {\n$1}\n", absl::StrJoin(conditions, " || "),
                       indent(variables(formula) + statements));

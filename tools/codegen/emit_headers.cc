@@ -92,7 +92,8 @@ std::string without_defaulted(const Overload& overload, Form form) {
   variant.yields = true;
   std::string text;
   const Parameters& positional = overload.schema.positional;
-  for (std::size_t i = positional.size(); i-- > 0 && !positional[i].cpp_default.empty();) {
+  for (std::size_t i = positional.size(); i-- > 0;) {
+    if (positional[i].cpp_default.empty()) break;
     const std::size_t at = i + (form == Form::kOut ? 1 : 0);
     const std::string& value = positional[i].cpp_default;
     variant.parameters.erase(variant.parameters.begin() + static_cast<std::ptrdiff_t>(at));

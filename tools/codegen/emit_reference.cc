@@ -80,6 +80,7 @@ std::string emit_reference_page(const Family& family) {
   }
   for (const Enum& entry : family.enums) {
     std::vector<std::string> values;
+    values.reserve(entry.values.size());
     for (const std::string& value : entry.values) values.push_back("k" + pascal_case(value));
     StrAppend(&text, Substitute("\n## $0\n\n$1\n\n$2\n", entry.name, quoted(values), entry.doc));
   }

@@ -30,7 +30,7 @@ std::set<std::string> set_at(const Item& entry, std::string_view key) {
 // A Starlark dictionary of plain values is also YAML.
 Index Index::parse(const std::string& text, const std::string& file) {
   const Item document = Item::parse(
-      absl::StrReplaceAll(text, {{"\"\"\"", "#"}, {" = {", ": {"}, {"\n}", "\n }"}}), file);
+      absl::StrReplaceAll(text, {{R"(""")", "#"}, {" = {", ": {"}, {"\n}", "\n }"}}), file);
   Index index;
   for (const Item& entry : document.at("OPERATORS").map()) {
     index.operators[entry.key()] = {.family = entry.at("family").text(),
