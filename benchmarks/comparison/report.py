@@ -75,7 +75,7 @@ def _summary(results: Sequence[Result]) -> str:
     lean = sum(result.is_memory_met for result in results)
     text = (
         f"{sum(verdicts)} of {len(verdicts)} targets are met. Peak memory (PyTorch / Tessera) is "
-        f"no higher in {lean} of {len(results)} rows."
+        f"at most 2 MiB higher in {lean} of {len(results)} rows."
     )
     if mean := geometric_mean(results):
         text += f"\nGeometric mean of these rows: {mean:.2f}x (target {GEOMETRIC_MEAN_TARGET}x)."
