@@ -11,7 +11,7 @@ tessera_library(
     ],
 )
 
-# Everything that a pointwise functor may include.
+# What every pointwise functor may include.
 tessera_library(
     name = "vocabulary",
     hdrs = [
@@ -33,17 +33,38 @@ tessera_library(
     ],
 )
 
+# More functions, for the families that name this in `functor_deps`.
+tessera_library(
+    name = "elementary",
+    hdrs = [
+        "binary_logarithm.h",
+        "elementary.h",
+        "hyperbolic.h",
+        "inverse_coefficients.h",
+        "inverse_trigonometric.h",
+        "log_sigmoid.h",
+        "tangent.h",
+    ],
+    deps = [":vocabulary"],
+)
+
 # The same for nvcc and NVRTC.
 tessera_library(
     name = "cuda_vocabulary",
     hdrs = [
+        "cuda_elementary.h",
         "cuda_functions.h",
         "cuda_lane.h",
+        "elementary.h",
+        "log_sigmoid.h",
         "transcendental.h",
         "vocabulary.h",
     ],
     tags = ["no-lint"],  # not host C++
 )
 
-# The tests read its table of error bounds.
-exports_files(["transcendental.h"])
+# The tests read their tables of error bounds.
+exports_files([
+    "elementary.h",
+    "transcendental.h",
+])

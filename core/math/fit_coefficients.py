@@ -1,10 +1,12 @@
-"""Fits the minimax approximations of this folder, and prints coefficients.h.
+"""Fits the minimax approximations of this folder, and prints a header of coefficients.
 
     python3 core/math/fit_coefficients.py > core/math/coefficients.h
+    python3 core/math/fit_coefficients.py --inverse > core/math/inverse_coefficients.h
 
 Format the result like any other source file.
 """
 
+import argparse
 import dataclasses
 import decimal
 import itertools
@@ -49,6 +51,15 @@ def scaled_tail(a: Decimal) -> Decimal:
     for k in range(200, 0, -1):
         fraction = a + k / fraction
     return 1 / (fraction * (2 * PI).sqrt())
+
+
+def atan_remainder(z: Decimal) -> Decimal:
+    """(atan(t) - t) / t^3 for z = t^2, by Euler's series, which converges at 1 too."""
+    term = total = 1 / (1 + z)
+    for k in range(2, 300, 2):
+        term *= k * z / ((k + 1) * (1 + z))
+        total += term
+    return (total - 1) / z
 
 
 def solve(rows: list[list[Decimal]]) -> list[Decimal]:
@@ -183,6 +194,31 @@ def fits(single: bool) -> list[Fit]:
     return result if single else [*result, wide_log]
 
 
+def inverse_fits(single: bool) -> list[Fit]:
+    """Likewise, for the inverse trigonometric functions."""
+    return [
+        Fit(
+            "Asin",
+            "asin(s) = s + s^3 P(s^2), for |s| <= 1/2.",
+            series(lambda k: ONE * math.comb(2 * k + 2, k + 1) / (4 ** (k + 1) * (2 * k + 3))),
+            low=0,
+            high=0.25,
+            degree=4 if single else 11,
+            unit=lambda z: 1 / (z + Decimal("0.01")),
+        ),
+        Fit(
+            "Atan",
+            f"atan(t) = t + t^3 P(t^2){'' if single else ' / Q(t^2)'}, for |t| <= 1.",
+            atan_remainder,
+            low=0,
+            high=1,
+            degree=7 if single else 6,
+            denominator_degree=0 if single else 6,
+            unit=lambda z: 1 / (z + Decimal("0.01")),
+        ),
+    ]
+
+
 def declaration(name: str, coefficients: list[Decimal], single: bool) -> str:
     values = [float(coefficient) for coefficient in coefficients]
     if single:
@@ -194,13 +230,18 @@ def declaration(name: str, coefficients: list[Decimal], single: bool) -> str:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description="Prints a header of minimax coefficients.")
+    parser.add_argument("--inverse", action="store_true", help="those of asin and atan")
+    inverse = parser.parse_args().inverse
+    name = "InverseCoefficients" if inverse else "Coefficients"
+
     print("// Minimax coefficients, lowest power first. Written by fit_coefficients.py.\n")
     print("#pragma once\n")
     print("namespace tessera::internal::math {\ninline namespace TESSERA_ISA {\n")
-    print("template <typename T>\nstruct Coefficients;\n")
+    print(f"template <typename T>\nstruct {name};\n")
     for single in (True, False):
-        print(f"template <>\nstruct Coefficients<{'float' if single else 'double'}> {{")
-        for fit in fits(single):
+        print(f"template <>\nstruct {name}<{'float' if single else 'double'}> {{")
+        for fit in inverse_fits(single) if inverse else fits(single):
             p, q = fit.remez()
             print(f"  // {fit.comment}")
             print(declaration(fit.name, p, single))

@@ -9,7 +9,10 @@ tessera_library(
         "host_sets.h",
         "lane_checks_cpu.h",
     ],
-    cpu_deps = ["//core/math:vocabulary"],
+    cpu_deps = [
+        "//core/math:elementary",
+        "//core/math:vocabulary",
+    ],
     cpu_srcs = [
         "functions_cpu.cc",
         "lane_checks_cpu.cc",
@@ -26,7 +29,10 @@ tessera_test(
         "accuracy_test.cc",
         "vec_test.cc",
     ],
-    data = ["//core/math:transcendental.h"],
+    data = [
+        "//core/math:elementary.h",
+        "//core/math:transcendental.h",
+    ],
     deps = [":probes"],
 )
 

@@ -1,4 +1,4 @@
-// Sweeps each function against long double, and holds it to its row in transcendental.h.
+// Sweeps each function against long double, and holds it to its row in a table of bounds.
 
 #include <algorithm>
 #include <bit>
@@ -49,6 +49,16 @@ constexpr Function kFunctions[] = {
     {"sqrt", [](Real x, Real) { return std::sqrt(x); }},
     {"reciprocal", [](Real x, Real) { return 1 / x; }},
     {"rsqrt", [](Real x, Real) { return 1 / std::sqrt(x); }},
+    {"log2", [](Real x, Real) { return std::log2(x); }},
+    {"tan", [](Real x, Real) { return std::tan(x); }},
+    {"asin", [](Real x, Real) { return std::asin(x); }},
+    {"acos", [](Real x, Real) { return std::acos(x); }},
+    {"atan", [](Real x, Real) { return std::atan(x); }},
+    {"atan2", [](Real x, Real y) { return std::atan2(x, y); }},
+    {"sinh", [](Real x, Real) { return std::sinh(x); }},
+    {"cosh", [](Real x, Real) { return std::cosh(x); }},
+    {"log_sigmoid",
+     [](Real x, Real) { return std::min(x, 0.0L) - std::log1p(std::exp(-std::abs(x))); }},
 };
 
 struct Bounds {
@@ -58,15 +68,17 @@ struct Bounds {
 
 std::map<std::string, Bounds> documented_bounds() {
   std::map<std::string, Bounds> table;
-  std::ifstream header("core/math/transcendental.h");
-  for (std::string line; std::getline(header, line);) {
-    std::istringstream row(line);
-    std::string slashes;
-    std::string name;
-    char bar = 0;
-    Bounds bounds{};
-    row >> slashes >> bar >> name >> bar >> bounds.of_float >> bar >> bounds.of_double;
-    if (row && bar == '|') table[name] = bounds;
+  for (const char* path : {"core/math/transcendental.h", "core/math/elementary.h"}) {
+    std::ifstream header(path);
+    for (std::string line; std::getline(header, line);) {
+      std::istringstream row(line);
+      std::string slashes;
+      std::string name;
+      char bar = 0;
+      Bounds bounds{};
+      row >> slashes >> bar >> name >> bar >> bounds.of_float >> bar >> bounds.of_double;
+      if (row && bar == '|') table[name] = bounds;
+    }
   }
   return table;
 }
@@ -91,7 +103,7 @@ struct Arguments {
   }
 
   std::vector<T> x;
-  std::vector<T> y;  // the exponent of pow
+  std::vector<T> y;  // the second argument of pow and atan2
 };
 
 template <typename T>
@@ -142,6 +154,11 @@ Arguments<T> sweep() {
   // Where sine and cosine vanish, argument reduction cancels all but a few bits.
   add_kind([&](int i) { return i * kPi / 2; });
   add_kind([&](int) { return std::round(std::exp2(27 + within(14))) * kPi / 2; });
+  // Points at every angle, for atan2.
+  for (int i = 0; i < 2 * kSamplesOfEachKind; ++i) {
+    const Real x = within(1);
+    arguments.add(x, within(1));
+  }
   return arguments;
 }
 
@@ -250,12 +267,21 @@ void expect_exact(const char* name, Arguments<T> arguments, const std::vector<T>
 
 template <typename T>
 void expect_exact_values() {
-  for (const char* name : {"exp", "cos", "erfc"}) expect_exact<T>(name, {{0}, {0}}, {1});
+  for (const char* name : {"exp", "cos", "cosh", "erfc"}) expect_exact<T>(name, {{0}, {0}}, {1});
   for (const char* name : {"sigmoid", "normal_cdf"}) expect_exact<T>(name, {{0}, {0}}, {0.5});
+
+  using Limits = std::numeric_limits<T>;
+  Arguments<T> powers_of_two;
+  std::vector<T> exponents;
+  for (int n = Limits::min_exponent - Limits::digits; n < Limits::max_exponent; ++n) {
+    powers_of_two.add(std::ldexp(1.0L, n));
+    exponents.push_back(static_cast<T>(n));
+  }
+  expect_exact("log2", powers_of_two, exponents);
 
   Arguments<T> arguments;
   std::vector<T> powers;
-  const std::int64_t limit = std::int64_t{1} << std::numeric_limits<T>::digits;
+  const std::int64_t limit = std::int64_t{1} << Limits::digits;
   for (int base = 2; base < 4000; ++base) {
     arguments.add(base * base, 0.5);
     powers.push_back(static_cast<T>(base));

@@ -1,6 +1,8 @@
 #include "tessera/tests/math/functions_cpu.h"
 
 #include "tessera/core/internal/isa.h"
+#include "tessera/core/math/elementary.h"
+#include "tessera/core/math/log_sigmoid.h"
 #include "tessera/core/math/transcendental.h"
 
 namespace tessera::internal {
@@ -30,6 +32,15 @@ bool evaluate_cpu(Isa, const char* name, const T* x, const T* y, T* out, std::in
          apply_if("sqrt", [](V a, V) { return sqrt(a); }) ||
          apply_if("reciprocal", [](V a, V) { return reciprocal(a); }) ||
          apply_if("rsqrt", [](V a, V) { return rsqrt(a); }) ||
+         apply_if("log2", [](V a, V) { return log2(a); }) ||
+         apply_if("tan", [](V a, V) { return tan(a); }) ||
+         apply_if("asin", [](V a, V) { return asin(a); }) ||
+         apply_if("acos", [](V a, V) { return acos(a); }) ||
+         apply_if("atan", [](V a, V) { return atan(a); }) ||
+         apply_if("sinh", [](V a, V) { return sinh(a); }) ||
+         apply_if("cosh", [](V a, V) { return cosh(a); }) ||
+         apply_if("log_sigmoid", [](V a, V) { return log_sigmoid(a); }) ||
+         apply_if("atan2", [](V a, V b) { return atan2(a, b); }) ||
          apply_if("pow", [](V a, V b) { return pow(a, b); });
 }
 

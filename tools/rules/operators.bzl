@@ -70,12 +70,13 @@ _generated_sources = rule(
     },
 )
 
-def operator_family(name, functor_headers = []):
+def operator_family(name, functor_headers = [], functor_deps = []):
     """Declares the operators of this package's ops.yaml.
 
     Args:
       name: The family, which is the package's own name.
       functor_headers: Headers that functors include, beyond those that ops.yaml names.
+      functor_deps: Libraries that functors include, beyond //core/math:vocabulary.
     """
     operators = _members(OPERATORS, name)
     enums = _members(ENUMS, name)
@@ -104,7 +105,7 @@ def operator_family(name, functor_headers = []):
     tessera_library(
         name = "functors",
         hdrs = sorted(functors | {header: None for header in functor_headers}),
-        deps = ["//core/math:vocabulary"] + _decls(used_enums),
+        deps = ["//core/math:vocabulary"] + functor_deps + _decls(used_enums),
         visibility = _INTERNAL,
     )
     for enum, entry in enums.items():
