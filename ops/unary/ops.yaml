@@ -18,6 +18,45 @@
   pointwise: Floor
   dtypes: numeric
 
+- schema: ceil(Tensor input) -> Tensor
+  doc: The least integer that is not below each element, in the dtype of the input.
+  pointwise: Ceil
+  dtypes: numeric
+
+- schema: trunc(Tensor input) -> Tensor
+  doc: Each element rounded toward zero, in the dtype of the input.
+  pointwise: Trunc
+  dtypes: numeric
+
+- schema: round(Tensor input, *, int decimals=0) -> Tensor
+  doc: |
+    The nearest multiple of 10^-decimals, in the dtype of the input. A tie goes to the even multiple.
+
+    Elements are scaled, rounded and scaled back, so one within a rounding error of a tie may go
+    either way. Integer tensors take only `decimals` = 0.
+  redirect:
+    decimals == 0: round_whole(input)
+  kernel: round
+  uses: [round_scaled]
+  forms: [inplace, out]
+
+- schema: round_whole(Tensor input) -> Tensor
+  doc: The nearest integer; a tie goes to the even one.
+  pointwise: Round
+  header: round.h
+  dtypes: numeric
+  forms: [inplace, out]
+  internal: true
+
+- schema: round_scaled(Tensor input, float first, float second, bool to_fraction) -> Tensor
+  doc: The nearest multiple of first * second, or with to_fraction of its reciprocal.
+  pointwise: RoundScaled
+  header: round.h
+  dtypes: floating
+  forms: [inplace]
+  differentiable: false
+  internal: true
+
 - schema: square(Tensor input) -> Tensor
   doc: Each element times itself. Integers wrap around, and bools give int64.
   pointwise: Square
@@ -62,6 +101,11 @@
   pointwise: Exp
   dtypes: to_floating
 
+- schema: expm1(Tensor input) -> Tensor
+  doc: exp(x) - 1, accurate also where x is tiny. Integers and bools give float32.
+  pointwise: Expm1
+  dtypes: to_floating
+
 - schema: log(Tensor input) -> Tensor
   doc: The natural logarithm; -inf at zero and NaN below. Integers and bools give float32.
   pointwise: Log
@@ -72,6 +116,13 @@
   pointwise: Log1p
   dtypes: to_floating
 
+- schema: log2(Tensor input) -> Tensor
+  doc: >
+    The logarithm to base 2, exact for powers of two; -inf at zero and NaN below. Integers and bools
+    give float32.
+  pointwise: Log2
+  dtypes: to_floating
+
 - schema: sin(Tensor input) -> Tensor
   doc: The sine of angles in radians, however large. Integers and bools give float32.
   pointwise: Sin
@@ -80,6 +131,48 @@
 - schema: cos(Tensor input) -> Tensor
   doc: The cosine of angles in radians, however large. Integers and bools give float32.
   pointwise: Cos
+  dtypes: to_floating
+
+- schema: tan(Tensor input) -> Tensor
+  doc: The tangent of angles in radians, however large. Integers and bools give float32.
+  pointwise: Tan
+  dtypes: to_floating
+
+- schema: asin(Tensor input) -> Tensor
+  doc: The inverse sine, in [-pi/2, pi/2]; NaN outside [-1, 1]. Integers and bools give float32.
+  pointwise: Asin
+  dtypes: to_floating
+
+- schema: asin_backward(Tensor grad_output, Tensor input) -> Tensor
+  doc: grad_output / sqrt(1 - input^2).
+  pointwise: AsinBackward
+  dtypes: floating
+  internal: true
+
+- schema: acos(Tensor input) -> Tensor
+  doc: The inverse cosine, in [0, pi]; NaN outside [-1, 1]. Integers and bools give float32.
+  pointwise: Acos
+  dtypes: to_floating
+
+- schema: atan(Tensor input) -> Tensor
+  doc: The inverse tangent, in [-pi/2, pi/2]. Integers and bools give float32.
+  pointwise: Atan
+  dtypes: to_floating
+
+- schema: atan_backward(Tensor grad_output, Tensor input) -> Tensor
+  doc: grad_output / (1 + input^2).
+  pointwise: AtanBackward
+  dtypes: floating
+  internal: true
+
+- schema: sinh(Tensor input) -> Tensor
+  doc: The hyperbolic sine. Integers and bools give float32.
+  pointwise: Sinh
+  dtypes: to_floating
+
+- schema: cosh(Tensor input) -> Tensor
+  doc: The hyperbolic cosine. Integers and bools give float32.
+  pointwise: Cosh
   dtypes: to_floating
 
 - schema: tanh(Tensor input) -> Tensor
@@ -106,3 +199,58 @@
   pointwise: ErfBackward
   dtypes: floating
   internal: true
+
+- schema: erfc(Tensor input) -> Tensor
+  doc: 1 - erf(x), accurate also where that is tiny. Integers and bools give float32.
+  pointwise: Erfc
+  dtypes: to_floating
+
+- schema: isnan(Tensor input) -> Tensor
+  doc: Whether each element is NaN.
+  pointwise: IsNan
+  header: classify.h
+  result: bool
+  forms: []
+
+- schema: isinf(Tensor input) -> Tensor
+  doc: Whether each element is inf or -inf.
+  pointwise: IsInf
+  header: classify.h
+  result: bool
+  forms: []
+
+- schema: isfinite(Tensor input) -> Tensor
+  doc: Whether each element is neither infinite nor NaN.
+  pointwise: IsFinite
+  header: classify.h
+  result: bool
+  forms: []
+
+- schema: nan_to_num(Tensor input, *, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor
+  doc: >
+    The input with NaN, inf and -inf replaced by these numbers: by default zero, and the greatest
+    and least finite values of its dtype. A replaced element gets no gradient.
+  kernel: nan_to_num
+  uses: [replace_nonfinite]
+  forms: [inplace, out]
+
+- schema: replace_nonfinite(Tensor input, Scalar for_nan, Scalar for_posinf, Scalar for_neginf) -> Tensor
+  doc: nan_to_num, with every replacement given.
+  pointwise: ReplaceNonfinite
+  forms: [inplace]
+  differentiable: false
+  internal: true
+
+- schema: logical_not(Tensor input) -> Tensor
+  doc: Whether each element is zero.
+  pointwise: LogicalNot
+  dtypes: logical
+  result: bool
+
+- schema: bitwise_not(Tensor input) -> Tensor
+  doc: Each integer with all its bits flipped. For bools, the logical not.
+  pointwise: BitwiseNot
+  dtypes: integral
+  redirect:
+    input.dtype() == DType::kBool: logical_not(input)
+  symbol: "~"

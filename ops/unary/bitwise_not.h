@@ -1,0 +1,14 @@
+#pragma once
+
+#include "tessera/core/math/vocabulary.h"
+
+namespace tessera::internal::functor {
+
+struct BitwiseNot {
+  template <typename V>
+  TESSERA_INLINE V operator()(V x) const {
+    return ~x;
+  }
+};
+
+}  // namespace tessera::internal::functor

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "tessera/core/math/transcendental.h"
+
+namespace tessera::internal::functor {
+
+struct Erfc {
+  static constexpr int kCost = 8;
+
+  template <typename V>
+  TESSERA_INLINE V operator()(V x) const {
+    return erfc(x);
+  }
+};
+
+}  // namespace tessera::internal::functor
