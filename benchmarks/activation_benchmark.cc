@@ -10,15 +10,20 @@
 #include "tessera/ops/div.h"
 #include "tessera/ops/erf.h"
 #include "tessera/ops/gelu.h"
+#include "tessera/ops/glu.h"
 #include "tessera/ops/mul.h"
 #include "tessera/ops/relu.h"
 #include "tessera/ops/sigmoid.h"
+#include "tessera/ops/silu.h"
+#include "tessera/ops/softplus.h"
 
 namespace tessera::benchmarks {
 namespace {
 
 Tensor gelu_exact(const Tensor& x) { return gelu(x); }
 Tensor gelu_tanh(const Tensor& x) { return gelu(x, {.approximate = GeluMode::kTanh}); }
+Tensor default_softplus(const Tensor& x) { return softplus(x); }
+Tensor glu_of_channels(const Tensor& x) { return glu(x, 1); }
 
 // For scale: gelu from five operators, and the least that any of these can cost.
 Tensor gelu_unfused(const Tensor& x) { return x * 0.5 * (1 + erf(x / std::numbers::sqrt2)); }
@@ -40,6 +45,9 @@ void cases(benchmark::Benchmark* benchmark) {
 
 BENCHMARK_CAPTURE(activation, relu, relu)->Apply(cases);
 BENCHMARK_CAPTURE(activation, sigmoid, sigmoid)->Apply(cases);
+BENCHMARK_CAPTURE(activation, silu, silu)->Apply(cases);
+BENCHMARK_CAPTURE(activation, softplus, default_softplus)->Apply(cases);
+BENCHMARK_CAPTURE(activation, glu, glu_of_channels)->Apply(cases);
 BENCHMARK_CAPTURE(activation, gelu, gelu_exact)->Apply(cases);
 BENCHMARK_CAPTURE(activation, gelu_tanh, gelu_tanh)->Apply(cases);
 BENCHMARK_CAPTURE(activation, gelu_unfused, gelu_unfused)->Apply(cases);

@@ -113,7 +113,17 @@ _GENERAL = [
         _number_first(operator, lambda call: _is_number(call.input))
         for operator in ["eq", "ne", "lt", "le", "gt", "ge"]
     ),
-    _number_first("pow", lambda call: all(map(_is_number, call.args))),
+    *(
+        _number_first(operator, lambda call: all(map(_is_number, call.args)))
+        for operator in ["pow", "remainder", "xlogy", "bitwise_and", "bitwise_or", "bitwise_xor"]
+    ),
+    Difference(
+        "silu",
+        "no 0 * inf on the way to a finite answer",
+        lambda call: bool(call.input.isneginf().any()),
+        Call(torch.tensor([-math.inf])),
+        instead=lambda x: functional.silu(x.clamp(min=torch.finfo(x.dtype).min)),
+    ),
     Difference(
         "grid_sample",
         "coordinates never use a 16-bit type",
@@ -233,8 +243,116 @@ _INTERPOLATE = [
     ),
 ]
 
+
+def _poisson_with_masked_stirling(x, target, *, full, reduction="mean", **options):
+    def terms(counts, stirling):
+        return functional.poisson_nll_loss(x, counts, full=stirling, reduction="none", **options)
+
+    loss = torch.where(target > 1, terms(target.clamp(min=1), full), terms(target, False))
+    return loss if reduction == "none" else getattr(loss, reduction)()
+
+
+def _has_infinite_input(call):
+    return bool(call.input.isinf().any())
+
+
+def _has_trained_weights(call):
+    return any(
+        call.kwargs[name].requires_grad for name in call.kwargs.keys() & {"weight", "pos_weight"}
+    )
+
+
+_LOSSES = [
+    *(
+        Difference(
+            operator,
+            "a term with weight zero adds zero, and nothing multiplies zero by infinity",
+            _has_infinite_input,
+            Call(torch.tensor([-math.inf]), torch.zeros(1), **options),
+        )
+        for operator, options in [
+            ("l1_loss", {"weight": torch.zeros(1), "reduction": "sum"}),
+            ("huber_loss", {"weight": torch.zeros(1)}),
+            ("poisson_nll_loss", {}),
+            ("binary_cross_entropy_with_logits", {}),
+            ("kl_div", {"reduction": "sum"}),
+        ]
+    ),
+    *(
+        Difference(
+            operator,
+            "the weights have gradients",
+            _has_trained_weights,
+            Call(torch.ones(1) / 4, torch.ones(1), weight=torch.ones(1, requires_grad=True)),
+        )
+        for operator in ["binary_cross_entropy", "binary_cross_entropy_with_logits"]
+    ),
+    Difference(
+        "binary_cross_entropy",
+        "the gradient of the target uses the logarithms of the loss, which stop at -100",
+        lambda call: call.args[1].requires_grad and bool((call.input % 1 == 0).any()),
+        Call(torch.zeros(1), torch.ones(1, requires_grad=True)),
+    ),
+    Difference(
+        "poisson_nll_loss",
+        "Stirling's term is left out at a target of zero, and so is its gradient",
+        lambda call: (
+            call.kwargs.get("full") and call.args[1].requires_grad and not call.args[1].all()
+        ),
+        Call(torch.ones(1), torch.zeros(1, requires_grad=True), full=True),
+        instead=_poisson_with_masked_stirling,
+    ),
+]
+
+
+def _pad_mode(call):
+    return call.args[2] if len(call.args) > 2 else call.kwargs.get("mode", "constant")
+
+
+def _padded_axes(call):
+    """The size of each padded dimension, and what goes before and after it."""
+    pad = call.args[1]
+    return list(zip(reversed(call.input.shape), pad[::2], pad[1::2], strict=False))
+
+
+def _wraps_past_the_crop(call):
+    return _pad_mode(call) == "circular" and any(
+        max(pair) > size + min(*pair, 0) for size, *pair in _padded_axes(call)
+    )
+
+
+_PAD = [
+    Difference(
+        "pad",
+        "circular padding is refused if it is longer than what cropping leaves",
+        _wraps_past_the_crop,
+        Call(_ramp(4), (-4, 3), "circular"),
+        instead=_refuse,
+    ),
+    Difference(
+        "pad",
+        "a result may be empty in every mode",
+        lambda call: (
+            _pad_mode(call) in ("reflect", "replicate") and 0 in map(sum, _padded_axes(call))
+        ),
+        Call(_ramp(4), (-2, -2), "reflect"),
+    ),
+]
+
+_REDUCTION = [
+    *(
+        Difference(
+            operator,
+            "every out form converts to the dtype of out, if that loses no kind",
+            lambda call: "out" in call.kwargs and call.kwargs["out"].dtype != call.input.dtype,
+            Call(torch.ones(2, 2), 0, out=torch.zeros(2, dtype=torch.float64)),
+        )
+        for operator in ["amax", "amin"]
+    ),
+]
+
 # The first that covers a call counts.
-DIFFERENCES = _GENERAL + _INTERPOLATE
+DIFFERENCES = _GENERAL + _INTERPOLATE + _LOSSES + _PAD + _REDUCTION
 
 
 def difference_for(operator, form, call):
