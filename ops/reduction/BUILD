@@ -1,7 +1,10 @@
 load("//tools/rules:cc.bzl", "tessera_library")
 load("//tools/rules:operators.bzl", "operator_family", "operator_library")
 
-operator_family(name = "reduction")
+operator_family(
+    name = "reduction",
+    functor_deps = ["//core/math:elementary"],
+)
 
 # The driver: any dimensions, strides and dtypes, for any way of combining elements.
 tessera_library(
@@ -50,6 +53,62 @@ tessera_library(
     deps = [":reduce"],
 )
 
+# The largest and smallest elements.
+tessera_library(
+    name = "extremes",
+    srcs = ["extremes.cc"],
+    hdrs = [
+        "extremes.h",
+        "extremes_cpu.h",
+    ],
+    cpu_deps = [":fold_cpu"],
+    cpu_srcs = ["extremes_cpu.cc"],
+    deps = [":reduce"],
+)
+
+# Their positions.
+tessera_library(
+    name = "locate",
+    srcs = ["locate.cc"],
+    hdrs = [
+        "locate.h",
+        "locate_cpu.h",
+    ],
+    cpu_deps = ["//core/math:vec"],
+    cpu_srcs = ["locate_cpu.cc"],
+    deps = [
+        ":extremes",
+        ":reduce",
+    ],
+)
+
+# What variances and norms share.
+tessera_library(
+    name = "power_sum",
+    srcs = ["power_sum.cc"],
+    hdrs = [
+        "power_sum.h",
+        "power_sum_cpu.h",
+    ],
+    cpu_deps = ["//core/math:vocabulary"],
+    cpu_srcs = ["power_sum_cpu.cc"],
+    deps = [
+        ":extremes",
+        ":reduce",
+        ":summation",
+        "@abseil-cpp//absl/container:inlined_vector",
+    ],
+)
+
+tessera_library(
+    name = "shapes",
+    hdrs = [
+        "degrees_of_freedom.h",
+        "kept_dims.h",
+    ],
+    deps = [":reduce"],
+)
+
 operator_library(
     name = "sum",
     srcs = ["sum.cc"],
@@ -66,4 +125,113 @@ operator_library(
     name = "mean_backward",
     srcs = ["mean_backward.cc"],
     deps = [":reduce"],
+)
+
+operator_library(
+    name = "amax",
+    srcs = ["amax.cc"],
+    deps = [":extremes"],
+)
+
+operator_library(
+    name = "argmax",
+    srcs = ["argmax.cc"],
+    deps = [":locate"],
+)
+
+operator_library(
+    name = "max",
+    srcs = ["max.cc"],
+    deps = [":locate"],
+)
+
+operator_library(
+    name = "ties_backward",
+    srcs = ["ties_backward.cc"],
+    deps = [":shapes"],
+)
+
+operator_library(
+    name = "located_backward",
+    srcs = ["located_backward.cc"],
+    deps = [":shapes"],
+)
+
+operator_library(
+    name = "all_any",
+    srcs = ["all_any.cc"],
+    deps = [":extremes"],
+)
+
+operator_library(
+    name = "count_nonzero",
+    srcs = ["count_nonzero.cc"],
+    deps = [
+        ":reduce",
+        ":summation",
+    ],
+)
+
+operator_library(
+    name = "var",
+    srcs = ["var.cc"],
+    deps = [
+        ":power_sum",
+        ":shapes",
+    ],
+)
+
+operator_library(
+    name = "var_backward",
+    srcs = ["var_backward.cc"],
+    deps = [":shapes"],
+)
+
+operator_library(
+    name = "logsumexp",
+    srcs = ["logsumexp.cc"],
+    deps = [
+        ":extremes",
+        ":summation",
+        "//ops/pointwise",
+    ],
+)
+
+operator_library(
+    name = "logsumexp_backward",
+    srcs = ["logsumexp_backward.cc"],
+    deps = [":shapes"],
+)
+
+operator_library(
+    name = "vector_norm",
+    srcs = ["vector_norm.cc"],
+    deps = [":power_sum"],
+)
+
+operator_library(
+    name = "vector_norm_backward",
+    srcs = ["vector_norm_backward.cc"],
+    deps = [":shapes"],
+)
+
+operator_library(
+    name = "prod",
+    srcs = ["prod.cc"],
+    hdrs = ["prod_cpu.h"],
+    cpu_deps = [
+        ":fold_cpu",
+        "//core/math:vocabulary",
+    ],
+    cpu_srcs = ["prod_cpu.cc"],
+    deps = [
+        ":reduce",
+        ":summation",
+    ],
+)
+
+operator_library(
+    name = "prod_backward",
+    srcs = ["prod_backward.cc"],
+    deps = [":shapes"],
 )

@@ -10,11 +10,27 @@ from tests.parity.subject import Subject
 _FILED_AS = {"fill_": "fill", "normal_": "normal.in_place", "uniform_": "uniform"}
 
 
+def _with_correction(x, *args, **kwargs):
+    """`correction` in place of the deprecated `unbiased`, which may also follow the input."""
+    unbiased = args[0] if args else kwargs.pop("unbiased", None)
+    return Call(x, **kwargs) if unbiased is None else Call(x, **kwargs, correction=int(unbiased))
+
+
 def _to_call(operator, sample):
     args = [sample.input, *sample.args]
     if operator == "where":  # op_db wants a differentiable argument first
         args[0], args[1] = args[1], args[0]
+    if operator == "meshgrid" and isinstance(args[0], torch.Tensor):  # C++ takes one list
+        args = [args]
+    if operator in ("std", "var"):
+        return _with_correction(*args, **sample.kwargs)
     return Call(*args, **sample.kwargs)
+
+
+def _is_real(call):
+    """Tessera has no complex dtypes."""
+    numbers = [x for x in (*call.args, *call.kwargs.values()) if isinstance(x, complex)]
+    return not numbers and not any(x.is_complex() for x in call.tensors())
 
 
 def _to_subject(operator, info):
@@ -23,12 +39,12 @@ def _to_subject(operator, info):
         source = info.sample_inputs if requires_grad else info.reference_inputs
         for sample in source("cpu", dtype, requires_grad=requires_grad, set_seed=False):
             call = _to_call(operator, sample)
-            if not any(isinstance(x, complex) for x in call.args):  # Tessera has no such dtype
+            if _is_real(call):
                 yield call
 
     def refused():
         errors = info.error_inputs("cpu") if info.error_inputs_func else []
-        return [_to_call(operator, error.sample_input) for error in errors]
+        return list(filter(_is_real, (_to_call(operator, error.sample_input) for error in errors)))
 
     differentiable = info.supported_backward_dtypes("cpu") if info.supports_autograd else ()
     return Subject(

@@ -139,8 +139,8 @@ def test_second_gradients(subject, dtype):
 
 def _tessera_refuses(operator, call):
     """The tensors are shared here rather than copied, since some are refused for overlapping."""
-    own = Tessera.translate(call.map(torch.Tensor, lambda x: Tessera.adopt(x.detach())))
-    try:
+    try:  # a tensor of too many dimensions is refused on its way in
+        own = Tessera.translate(call.map(torch.Tensor, lambda x: Tessera.adopt(x.detach())))
         tessera_function(operator)(*own.args, **own.kwargs)
     except tessera.Error:
         return True

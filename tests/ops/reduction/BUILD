@@ -19,11 +19,15 @@ isa_test(
 family_test(
     name = "reduction",
     srcs = glob(
-        ["*.cc"],
-        exclude = ["*_cpu.cc"],
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = ["*_cpu.*"],
     ),
     deps = [
         ":largest",
+        "//ops:expand",
         "//ops/reduction:reduce",
         "//ops/reduction:summation",
     ],

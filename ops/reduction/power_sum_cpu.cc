@@ -1,0 +1,94 @@
+#include "tessera/ops/reduction/power_sum_cpu.h"
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/power.h"
+#include "tessera/core/math/vocabulary.h"
+
+namespace tessera::internal {
+namespace {
+
+template <typename T>
+class PowerSums {
+ public:
+  static PowerSumKernels kernels() {
+    return {.deviations = deviations, .powers = powers, .roots = roots, .scales = scales};
+  }
+
+ private:
+  using V = math::Vec<T>;
+  static constexpr int kLanes = V::kLanes;
+  static constexpr double kMinNormal = math::Format<V>::kMinNormal;
+
+  template <typename Function>
+  TESSERA_INLINE static void map_deviations(void* terms, const Deviations of,
+                                            const Function& function) {
+    const auto step = [&](std::int64_t i, std::int64_t n) __attribute__((always_inline)) {
+      const auto load = [&](const void* from) __attribute__((always_inline)) {
+        return V::load(static_cast<const T*>(from) + i, n);
+      };
+      const auto load_scaled = [&](const void* from) __attribute__((always_inline)) {
+        return of.scales != nullptr ? load(from) / load(of.scales) : load(from);
+      };
+      V deviation = load_scaled(of.elements);
+      if (of.pivots != nullptr) deviation -= load_scaled(of.pivots);
+      if (of.offsets != nullptr) deviation -= load(of.offsets);
+      function(deviation).store(static_cast<T*>(terms) + i);
+    };
+    std::int64_t i = 0;
+    for (; i + kLanes <= of.count; i += kLanes) step(i, kLanes);
+    if (i < of.count) step(i, of.count - i);
+  }
+
+  // Too long to be worth a copy for each of its uses.
+  [[gnu::noinline]] static V power(V x, V exponent) { return math::pow(x, exponent); }
+
+  static void deviations(void* terms, const Deviations& of) {
+    map_deviations(terms, of, [](V x) { return x; });
+  }
+
+  static void powers(void* terms, const Deviations& of, double exponent) {
+    if (exponent == 2) {
+      map_deviations(terms, of, [](V x) { return x * x; });
+    } else if (exponent == 1) {
+      map_deviations(terms, of, [](V x) { return abs(x); });
+    } else {
+      map_deviations(terms, of, [&](V x) { return power(abs(x), exponent); });
+    }
+  }
+
+  static bool roots(void* sums, std::int64_t count, double divisor, double root,
+                    double min_normals) {
+    T* const values = static_cast<T*>(sums);
+    auto out_of_range = V::first(0);
+    for (std::int64_t i = 0; i < count; i += kLanes) {
+      const std::int64_t n = count - i < kLanes ? count - i : kLanes;
+      const V sum = select(V::first(n), V::load(values + i), 1);
+      V value = sum / divisor;
+      out_of_range = out_of_range | !((sum >= min_normals * kMinNormal) & is_finite(value));
+      if (root != 1) value = root == 2 ? sqrt(value) : power(value, 1 / root);
+      value.store(values + i);
+    }
+    return !any(out_of_range);
+  }
+
+  static void scales(void* magnitudes, std::int64_t count, bool exact) {
+    T* const values = static_cast<T*>(magnitudes);
+    const auto exponent_bits = math::to_bits(V(math::kInfinity));
+    for (std::int64_t i = 0; i < count; i += kLanes) {
+      const V x = V::load(values + i);
+      const V rounded = max(math::from_bits<V>(math::to_bits(x) & exponent_bits), kMinNormal);
+      select((x > 0) & is_finite(x), exact ? rounded : x, 1).store(values + i);
+    }
+  }
+};
+
+}  // namespace
+
+template <typename Isa>
+PowerSumKernels power_sum_kernels_cpu(Isa, DType dtype) {
+  return dtype == DType::kFloat32 ? PowerSums<float>::kernels() : PowerSums<double>::kernels();
+}
+
+template PowerSumKernels power_sum_kernels_cpu(ThisIsa, DType);
+
+}  // namespace tessera::internal
