@@ -1,8 +1,30 @@
 load("//tools/rules:operators.bzl", "operator_family", "operator_library")
 
-operator_family(name = "binary")
+operator_family(
+    name = "binary",
+    functor_deps = ["//core/math:elementary"],
+    functor_headers = ["unbounded.h"],
+)
 
 operator_library(
     name = "checks",
     srcs = ["checks.cc"],
+)
+
+operator_library(
+    name = "ternary_checks",
+    srcs = ["ternary_checks.cc"],
+)
+
+operator_library(
+    name = "closeness_checks",
+    srcs = ["closeness_checks.cc"],
+)
+
+operator_library(
+    name = "all_pairs",
+    srcs = ["all_pairs.cc"],
+    hdrs = ["all_pairs_cpu.h"],
+    cpu_deps = [":functors"],
+    cpu_srcs = ["all_pairs_cpu.cc"],
 )

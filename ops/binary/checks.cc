@@ -37,6 +37,10 @@ void trunc_divide_check(const Tensor& input, const Tensor& other) { check_diviso
 
 void floor_quotient_check(const Tensor& input, const Tensor& other) { check_divisor(input, other); }
 
+void remainder_check(const Tensor& input, const Tensor& other) { check_divisor(input, other); }
+
+void fmod_check(const Tensor& input, const Tensor& other) { check_divisor(input, other); }
+
 void pow_check(const Tensor& input, const Tensor& exponent) {
   if (input.is_floating_point() || exponent.is_floating_point() || !is_number(exponent)) return;
   check(exponent.item<std::int64_t>() >= 0, "exponent must not be a negative integer for ",

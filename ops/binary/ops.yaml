@@ -1,4 +1,5 @@
-# Pointwise operators of several arguments, which broadcast and promote.
+# Pointwise operators of several arguments, which broadcast and promote, and the comparisons of whole
+# tensors.
 
 - schema: add(Tensor|Scalar input, Tensor|Scalar other, *, Scalar alpha=1) -> Tensor
   doc: input + alpha * other. For bools, the logical or.
@@ -55,6 +56,35 @@
   forms: [inplace, out]
   internal: true
 
+- schema: floor_divide(Tensor|Scalar input, Tensor|Scalar other) -> Tensor
+  doc: >
+    The floor of the exact quotient, as Python's //. The same as div with the rounding_mode floor.
+    The gradient is zero, and an integer division by zero throws.
+  composite: floor_quotient(input, other)
+  forms: [inplace, out]
+
+- schema: remainder(Tensor|Scalar input, Tensor|Scalar other) -> Tensor
+  doc: >
+    What floor_divide leaves over, with the sign of other, as Python's %. It is correctly rounded,
+    however large the quotient. A divisor of zero gives NaN for floats, and throws for integers.
+  pointwise: Remainder
+  dtypes: numeric
+  check: checks
+
+- schema: fmod(Tensor input, Tensor|Scalar other) -> Tensor
+  doc: >
+    What a division that truncates leaves over, with the sign of input, as C's fmod and %. It is
+    exact, however large the quotient. A divisor of zero gives NaN for floats, and throws for integers.
+  pointwise: Fmod
+  header: remainder.h
+  dtypes: numeric
+  check: checks
+
+- schema: remainder_backward(Tensor grad_output, Tensor input, Tensor other, bool truncates) -> Tensor
+  pointwise: RemainderBackward
+  dtypes: floating
+  internal: true
+
 - schema: pow(Tensor|Scalar input, Tensor|Scalar exponent) -> Tensor
   doc: >
     input to the power of exponent. An integer tensor takes no negative integer as a number; in a
@@ -75,6 +105,74 @@
 - schema: pow_number_backward(Tensor grad_output, Tensor input, float exponent) -> Tensor
   pointwise: PowNumberBackward
   header: pow.h
+  dtypes: floating
+  internal: true
+
+- schema: atan2(Tensor input, Tensor other) -> Tensor
+  doc: >
+    The angle in [-pi, pi] of the point with y = input and x = other. Zeros and infinities are as in
+    C. The gradient is zero at the origin and at infinity.
+  pointwise: Atan2
+  dtypes: to_floating
+
+- schema: atan2_backward(Tensor grad_output, Tensor input, Tensor other, float factor) -> Tensor
+  pointwise: Atan2Backward
+  dtypes: floating
+  internal: true
+
+- schema: xlogy(Tensor|Scalar input, Tensor|Scalar other) -> Tensor
+  doc: >
+    input * log(other), but zero where input is zero and other is not NaN. There the gradient of
+    other is zero, and so is that of input if other is not positive.
+  pointwise: Xlogy
+  dtypes: to_floating
+
+- schema: xlogy_input_backward(Tensor grad_output, Tensor input, Tensor other) -> Tensor
+  pointwise: XlogyInputBackward
+  header: xlogy.h
+  dtypes: floating
+  internal: true
+
+- schema: xlogy_other_backward(Tensor grad_output, Tensor input, Tensor other) -> Tensor
+  pointwise: XlogyOtherBackward
+  header: xlogy.h
+  dtypes: floating
+  internal: true
+
+- schema: lerp(Tensor input, Tensor end, Tensor|Scalar weight) -> Tensor
+  doc: >
+    input + weight * (end - input). The weights 0 and 1 give input and end exactly, whatever the
+    other of the two holds. end, and a weight with dimensions, must have the dtype of input.
+  pointwise: Lerp
+  dtypes: floating
+  check: ternary_checks
+
+- schema: lerp_backward(Tensor grad_output, Tensor input, Tensor end) -> Tensor
+  pointwise: LerpBackward
+  dtypes: floating
+  internal: true
+
+- schema: addcmul(Tensor input, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
+  doc: >
+    input + value * tensor1 * tensor2, which overflows only if its result does. A value of zero gives
+    input, whatever the two tensors hold. If all three are integers, value is truncated to one.
+  redirect:
+    value.is_floating_point() && !input.is_floating_point() && !tensor1.is_floating_point() && !tensor2.is_floating_point():
+      "addcmul(input, tensor1, tensor2, {.value = value.to<std::int64_t>()})"
+  pointwise: Addcmul
+  dtypes: numeric
+  check: ternary_checks
+
+- schema: addcdiv(Tensor input, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor
+  doc: >
+    input + value * tensor1 / tensor2, which overflows only if its result does. A value of zero gives
+    input, whatever the two tensors hold. At least one of those must be floating-point.
+  pointwise: Addcdiv
+  dtypes: floating
+  check: ternary_checks
+
+- schema: addcdiv_backward(Tensor grad_output, Tensor tensor1, Tensor tensor2, Scalar value) -> Tensor
+  pointwise: AddcdivBackward
   dtypes: floating
   internal: true
 
@@ -136,16 +234,96 @@
   result: bool
   symbol: ">="
 
+- schema: isclose(Tensor input, Tensor other, *, float rtol=1e-5, float atol=1e-8, bool equal_nan=False) -> Tensor
+  doc: >
+    Whether |input - other| <= atol + rtol * |other|, element by element. An infinity is close only
+    to itself, and NaN to nothing, or with equal_nan to NaN. The two must have one dtype. Integers
+    are compared in float64.
+  redirect:
+    "!input.is_floating_point()":
+      "isclose(to(input, DType::kFloat64), to(other, DType::kFloat64), {.rtol = rtol, .atol = atol, .equal_nan = equal_nan})"
+  pointwise: IsClose
+  dtypes: floating
+  result: bool
+  forms: []
+  check: closeness_checks
+
+- schema: allclose(Tensor input, Tensor other, *, float rtol=1e-5, float atol=1e-8, bool equal_nan=False) -> bool
+  doc: Whether isclose holds for every element. It stops soon after the first for which it does not.
+  kernel: all_pairs
+  check: closeness_checks
+
+- schema: equal(Tensor input, Tensor other) -> bool
+  doc: >
+    Whether the shapes are the same and eq holds for every element, so the dtypes may differ and NaN
+    equals nothing. It stops soon after the first difference.
+  kernel: all_pairs
+
 - schema: logical_and(Tensor input, Tensor other) -> Tensor
   doc: Whether both elements are nonzero.
   pointwise: LogicalAnd
+  header: logical.h
   dtypes: logical
   result: bool
+
+- schema: logical_or(Tensor input, Tensor other) -> Tensor
+  doc: Whether either element is nonzero.
+  pointwise: LogicalOr
+  header: logical.h
+  dtypes: logical
+  result: bool
+
+- schema: logical_xor(Tensor input, Tensor other) -> Tensor
+  doc: Whether exactly one of the two elements is nonzero.
+  pointwise: LogicalXor
+  header: logical.h
+  dtypes: logical
+  result: bool
+
+# Bools go to the logical operators, which work on bytes.
+- schema: bitwise_and(Tensor|Scalar input, Tensor|Scalar other) -> Tensor
+  doc: The bits that are set in both elements, for integers and bools.
+  redirect:
+    input.dtype() == DType::kBool && other.dtype() == DType::kBool: logical_and(input, other)
+  pointwise: BitwiseAnd
+  header: bitwise.h
+  dtypes: integral
+  symbol: "&"
+
+- schema: bitwise_or(Tensor|Scalar input, Tensor|Scalar other) -> Tensor
+  doc: The bits that are set in either element, for integers and bools.
+  redirect:
+    input.dtype() == DType::kBool && other.dtype() == DType::kBool: logical_or(input, other)
+  pointwise: BitwiseOr
+  header: bitwise.h
+  dtypes: integral
+  symbol: "|"
+
+- schema: bitwise_xor(Tensor|Scalar input, Tensor|Scalar other) -> Tensor
+  doc: The bits that are set in exactly one of the two elements, for integers and bools.
+  redirect:
+    input.dtype() == DType::kBool && other.dtype() == DType::kBool: logical_xor(input, other)
+  pointwise: BitwiseXor
+  header: bitwise.h
+  dtypes: integral
+  symbol: "^"
 
 - schema: where(BoolTensor condition, Tensor|Scalar input, Tensor|Scalar other) -> Tensor
   doc: input where condition is true, and other elsewhere.
   pointwise: Where
   check: checks
+
+- schema: masked_fill(Tensor input, BoolTensor mask, Tensor|Scalar value) -> Tensor
+  doc: >
+    value where mask is true, and input elsewhere. The result has the dtype of input, and value is a
+    number or a 0-dimensional tensor that fits it.
+  redirect:
+    # Otherwise promotion already gives that dtype.
+    value.dtype() != input.dtype() && !(is_number(value) && input.is_floating_point()):
+      masked_fill(input, mask, to(value, input.dtype()))
+  pointwise: MaskedFill
+  forms: [inplace]
+  check: ternary_checks
 
 - schema: clamp(Tensor input, *, Tensor|Scalar? min=None, Tensor|Scalar? max=None) -> Tensor
   doc: >

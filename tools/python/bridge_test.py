@@ -90,6 +90,8 @@ class OperatorTest(Case):
         x = tensor([1.0, 2.0])
         self.assert_holds((1 + x * 3 - x / 2) ** 2, [12.25, 36])
         self.assert_holds(10 - 4 / x + 2**x, [8, 12])
+        self.assert_holds(-x // 2 + 5 % x, [-1, 0])
+        self.assert_holds(((x > 1) | (x < 0)) ^ (True & (x > 0)), [True, False])
         self.assert_holds(abs(-x) @ matrix(), [9, 12, 15])
         self.assert_holds(1 < x, [False, True])  # noqa: SIM300
         self.assertEqual((tensor([1], dtype="uint8") + 1).dtype, "uint8")

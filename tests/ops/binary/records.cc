@@ -74,6 +74,10 @@ OPERATOR_RECORD(mul) {
   op.sample({uniform({40}, -1e9, 1e9), uniform({40}, -1e9, 1e9)}).dtypes(kIntegers);
 }
 
+Input nonzero_divisors() {
+  return uniform({7}, -5, 5).mapped([](Real x) { return x < 0 ? x - 1 : x + 1; });
+}
+
 // As Python's `//`: the floor of the exact quotient, not of the rounded one.
 Real floor_quotient(Real a, Real b) {
   if (b == 0) return a / b;
@@ -90,13 +94,50 @@ Array reference_div(const Call& call) {
   return elementwise([](Real a, Real b) { return std::trunc(a / b); })(call).arrays[0];
 }
 
+// What every operator gets that divides to a whole quotient.
+void describe_division(Record op, Real (*reference)(Real, Real)) {
+  op.dtypes(kNumeric).reference(elementwise(reference));
+  op.binary_samples({.low = -20, .high = 20}, kPositive);
+  add_mixed_samples(op);
+  op.sample({uniform({12, 7}, -100, 100), nonzero_divisors()});
+  op.sample({uniform({83}, -100, 100), 7});
+  op.sample({uniform({83}, -100, 100), -1.7});
+  op.sample({uniform({83}, -2e9, 2e9), uniform({83}, 1, 5e4)}).dtypes(kIntegers);
+  op.sample({uniform({83}, -5e9, 5e9), uniform({83}, 1, 5e9)}).dtypes(kIntegers);
+  op.sample({uniform({83}, -9e18, 9e18), literal(-7)}).dtypes(DType::kInt64);
+  op.sample({literal({{-0x1p31}, {0x1p31 - 1}}), literal({-0x1p31, -1.0, 1.0, 3.0, 0x1p31 - 1})})
+      .dtypes(DTypeSet(DType::kInt32) | DType::kInt64);
+  op.error({uniform({3}), literal({1, 0, 1})}, "zero").dtypes(kIntegers);
+  op.error({uniform({3}), 0}, "zero").dtypes(kIntegers);
+}
+
+Real truncated_remainder(Real a, Real b) { return std::fmod(a, b); }
+
+Real floored_remainder(Real a, Real b) {
+  const Real rest = std::fmod(a, b);
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+OPERATOR_RECORD(floor_divide) {
+  describe_division(op, floor_quotient);
+  add_number_samples(op);
+}
+
+OPERATOR_RECORD(remainder) {
+  describe_division(op, floored_remainder);
+  op.sample({-7.3, uniform({2, 3}, 1, 4)});
+  op.sample({-7, 3});
+}
+
+OPERATOR_RECORD(fmod) { describe_division(op.tolerance(kExact), truncated_remainder); }
+
 OPERATOR_RECORD(div) {
   op.reference(reference_div).binary_samples(Record::kUsualRange, kPositive);
   add_mixed_samples(op);
   add_number_samples(op);
   op.sample({literal({-1, 0, 1}), literal(0)});
 
-  const Input divisors = uniform({7}, -5, 5).mapped([](Real x) { return x < 0 ? x - 1 : x + 1; });
+  const Input divisors = nonzero_divisors();
   for (const char* const mode : {"trunc", "floor"}) {
     op.sample({uniform({12, 7}, -100, 100), divisors, {"rounding_mode", mode}}).dtypes(kNumeric);
     op.sample({uniform({83}, -100, 100), 7, {"rounding_mode", mode}}).dtypes(kNumeric);
@@ -128,6 +169,94 @@ OPERATOR_RECORD(pow) {
   }
   op.sample({uniform({9, 1}), uniform({12}, -3, 9)}).dtypes(kIntegers);
   op.error({uniform({2}), -1}, "negative").dtypes(kIntegers);
+}
+
+OPERATOR_RECORD(atan2) {
+  op.reference(
+      elementwise([](Real y, Real x) { return std::atan2(y, x); }, ResultType::kToFloating));
+  op.tolerance({.relative = 2.5}).binary_samples();  // the bound of core/math/elementary.h
+  add_mixed_samples(op);
+}
+
+OPERATOR_RECORD(xlogy) {
+  const auto exact = [](Real x, Real y) { return x == 0 && !std::isnan(y) ? 0 : x * std::log(y); };
+  // The logarithm's error, and the product's.
+  op.reference(elementwise(exact, ResultType::kToFloating)).tolerance({.relative = 3});
+  op.binary_samples(Record::kUsualRange, {.low = 0.25, .high = 4});
+  add_mixed_samples(op);
+  add_number_samples(op);
+}
+
+// Arithmetic on three operands.
+
+// The products are rounded before the sum, which may cancel.
+constexpr Tolerance kRoundedTerms = {.absolute = 8};
+
+void add_ternary_samples(Record op, Record::Range last) {
+  const auto add = [&](IntList a, IntList b, IntList c) {
+    op.sample({uniform(a), uniform(b), uniform(c, last.low, last.high)});
+  };
+  for (const Ints& sizes : {Ints{}, Ints{0, 3}, Ints{83}, Ints{2, 3, 2, 3}, Ints{407, 83}}) {
+    add(sizes, sizes, sizes);
+  }
+  add({4, 1, 1}, {3, 1}, {5});
+  add({3, 4}, {4}, {});
+  add({}, {}, {3, 4});
+  op.sample({special_values(3), special_values(2), special_values(1)}).dtypes(kFloating);
+  op.error({uniform({2}), uniform({2}), uniform({3})}, "[3]");
+}
+
+Array reference_lerp(const Call& call) {
+  const std::vector<Array> x = promoted_operands(call);
+  return map(x[0], x[1], x[2], x[0].dtype(), [](Real start, Real end, Real weight) {
+    if (weight == 0 || weight == 1) return weight == 0 ? start : end;
+    const bool has_distance = std::isfinite(start) && std::isfinite(end);
+    return has_distance ? start + (weight * (end - start))
+                        : ((1 - weight) * start) + (weight * end);
+  });
+}
+
+OPERATOR_RECORD(lerp) {
+  op.dtypes(kFloating).reference(reference_lerp).tolerance(kRoundedTerms);
+  add_ternary_samples(op, {.low = -0.5, .high = 1.5});
+  for (const double weight : {0.0, 0.3, 0.5, 0.9, 1.0, -2.0}) {
+    op.sample({uniform({2, 9}), uniform({9}), weight});
+  }
+  op.sample({uniform({9}), uniform({9}), literal(0.25).as(DType::kFloat64)});
+  op.error({uniform({2}), uniform({2}).as(DType::kFloat64), 0.5}, "end must have the dtype");
+  op.error({uniform({2}), uniform({2}), uniform({2}).as(DType::kFloat64)}, "weight");
+  op.error({uniform({2}), uniform({2}), 0.5}, "floating-point").dtypes(kIntegers);
+}
+
+// input + value * combine(tensor1, tensor2)
+void describe_scaled_term(Record op, const std::function<Real(Real, Real)>& combine) {
+  op.tolerance(kRoundedTerms).reference([combine](const Call& call) {
+    const std::vector<Array> x = promoted_operands(call);
+    const DType dtype = x[0].dtype();
+    const Real value = is_floating_point(dtype) ? call.real("value") : call.integer("value");
+    return map(x[0], x[1], x[2], dtype, [&](Real input, Real a, Real b) {
+      return value == 0 ? input : input + (value * combine(a, b));
+    });
+  });
+  add_ternary_samples(op, kPositive);
+  op.sample({uniform({5, 7}), uniform({7}), nonzero_divisors(), {"value", -3}});
+  op.sample({uniform({5, 7}), uniform({7}), nonzero_divisors(), {"value", 2.6}});
+  op.sample({uniform({7}), uniform({7}), nonzero_divisors(), {"value", 0}});
+  op.sample({uniform({10}), special_values(2), special_values(1), {"value", 0}}).dtypes(kFloating);
+  op.sample({uniform({7}).as(DType::kInt16), uniform({7}), nonzero_divisors()});
+  op.error({uniform({2}), uniform({2}), uniform({2}), {"value", 1e300}}, "value must fit");
+}
+
+OPERATOR_RECORD(addcmul) {
+  describe_scaled_term(op.dtypes(kNumeric), std::multiplies<>());
+  op.sample({uniform({40}), uniform({40}, -1e9, 1e9), uniform({40}, -1e9, 1e9)}).dtypes(kIntegers);
+  op.error({uniform({2}), uniform({2}), uniform({2}), {"value", kNaN}}, "value").dtypes(kIntegers);
+}
+
+OPERATOR_RECORD(addcdiv) {
+  describe_scaled_term(op.dtypes(kFloating), std::divides<>());
+  op.sample({uniform({7}), uniform({7}), nonzero_divisors().as(DType::kInt16)});
+  op.error({uniform({2}), indices({2}, 5), indices({2}, 5)}, "tensor1 or tensor2");
 }
 
 // Selection.
@@ -164,6 +293,31 @@ OPERATOR_RECORD(where) {
   op.sample({mask({9}), 1, 2.5});
   op.error({uniform({2}), uniform({2}), uniform({2})}, "condition");
   op.error({mask({3}), uniform({2}), uniform({2})}, "[3]");
+}
+
+Array reference_masked_fill(const Call& call) {
+  const Array input = call.array("input");
+  const Real value = round_to(input.dtype(), call.array("value")[0]);
+  return map(input, call.array("mask"), input.dtype(),
+             [&](Real x, Real masked) { return masked != 0 ? value : x; });
+}
+
+OPERATOR_RECORD(masked_fill) {
+  op.reference(reference_masked_fill).tolerance(kExact);
+  for (const Ints& sizes : {Ints{}, Ints{0, 3}, Ints{83}, Ints{2, 3, 2, 3}, Ints{407, 83}}) {
+    op.sample({uniform(sizes), mask(sizes), 3});
+    op.sample({uniform(sizes), mask(sizes), uniform({})});
+  }
+  op.sample({uniform({4, 3, 5}), mask({3, 1}), 2.7});
+  op.sample({uniform({5}), mask({3, 1}), -1});
+  op.sample({uniform({}), literal(1).as(DType::kBool), literal(2.5).as(DType::kFloat64)});
+  op.sample({special_values(1), mask({10, 10}), -kInf}).dtypes(kFloating);
+  op.error({uniform({2}), uniform({2}), 1}, "mask must be bool");
+  op.error({uniform({2}), mask({3}), 1}, "[3]");
+  op.error({uniform({2}), mask({2}), uniform({1})}, "0-dimensional");
+  op.error({uniform({2}), mask({2}), 300}, "value must fit").dtypes(DType::kUInt8);
+  op.error({uniform({2}), mask({2}), -1e9}, "value must fit").dtypes(DType::kFloat16);
+  op.error({uniform({2}), mask({2}), kInf}, "value must fit").dtypes(kIntegers);
 }
 
 Array reference_clamp(const Call& call) {
@@ -207,12 +361,36 @@ OPERATOR_RECORD(le) { describe_comparison(op, std::less_equal<>()); }
 OPERATOR_RECORD(gt) { describe_comparison(op, std::greater<>()); }
 OPERATOR_RECORD(ge) { describe_comparison(op, std::greater_equal<>()); }
 
-OPERATOR_RECORD(logical_and) {
-  op.reference(elementwise([](Real a, Real b) { return a != 0 && b != 0; }, ResultType::kBool));
-  op.binary_samples();
+void describe_logic(Record op, const std::function<bool(bool, bool)>& combine) {
+  const auto exact = [combine](Real a, Real b) { return combine(a != 0, b != 0); };
+  op.reference(elementwise(exact, ResultType::kBool)).binary_samples();
   add_mixed_samples(op);
-  op.sample({literal({0.25, 256, 0, 1}), literal({1, 1, 1, 0}).as(DType::kUInt8)});
+  op.sample({literal({0.25, 256, 0, 1, 0}), literal({1, 1, 1, 0, 0}).as(DType::kUInt8)});
 }
+
+OPERATOR_RECORD(logical_and) { describe_logic(op, std::logical_and<>()); }
+OPERATOR_RECORD(logical_or) { describe_logic(op, std::logical_or<>()); }
+OPERATOR_RECORD(logical_xor) { describe_logic(op, std::not_equal_to<>()); }
+
+void describe_bitwise(Record op,
+                      const std::function<std::int64_t(std::int64_t, std::int64_t)>& combine) {
+  op.dtypes(kIntegers | DType::kBool).reference(elementwise([combine](Real a, Real b) {
+    return static_cast<Real>(combine(static_cast<std::int64_t>(a), static_cast<std::int64_t>(b)));
+  }));
+  op.binary_samples();
+  op.sample({uniform({83}, -9e18, 9e18), uniform({83}, -9e18, 9e18)});
+  op.sample({uniform({2, 9}), uniform({9}).as(DType::kInt16)});
+  op.sample({uniform({2, 9}), mask({9})});
+  op.sample({uniform({2, 9}), true});
+  op.sample({uniform({2, 9}), -3});
+  op.sample({(1LL << 40) + 6, uniform({2, 9})});
+  op.error({uniform({2}), 1.5}, "integer").dtypes(kIntegers);
+  op.error({uniform({2, 3}), uniform({4})}, "[4]").dtypes(kIntegers | DType::kBool);
+}
+
+OPERATOR_RECORD(bitwise_and) { describe_bitwise(op, std::bit_and<>()); }
+OPERATOR_RECORD(bitwise_or) { describe_bitwise(op, std::bit_or<>()); }
+OPERATOR_RECORD(bitwise_xor) { describe_bitwise(op, std::bit_xor<>()); }
 
 }  // namespace
 }  // namespace tessera::harness

@@ -1,6 +1,9 @@
 // The C++ operators that come with the headers of their functions.
 
 #include "tessera/ops/add.h"
+#include "tessera/ops/bitwise_and.h"
+#include "tessera/ops/bitwise_or.h"
+#include "tessera/ops/bitwise_xor.h"
 #include "tessera/ops/div.h"
 #include "tessera/ops/eq.h"
 #include "tessera/ops/ge.h"
@@ -60,6 +63,18 @@ TEST(Symbols, CompareEachElement) {
   EXPECT_TRUE(has_elements(x >= 2, {false, true, true}));
   EXPECT_TRUE(has_elements(2 < x, {false, false, true}));
   EXPECT_TRUE(has_elements(2 == x, {false, true, false}));
+}
+
+TEST(Symbols, CombineMasksAndBits) {
+  Tensor x = tensor({1, 2, 3});
+  EXPECT_TRUE(has_elements((x > 1) & (x < 3), {false, true, false}));
+  EXPECT_TRUE(has_elements((x < 2) | (x > 2), {true, false, true}));
+  EXPECT_TRUE(has_elements((x > 1) ^ (x < 3), {true, false, true}));
+  EXPECT_TRUE(has_elements(8 | (x & 1), {9, 8, 9}));
+  x |= 4;
+  x &= tensor({7, 3, 6});
+  x ^= 1;
+  EXPECT_TRUE(has_elements(x, {4, 3, 7}));
 }
 
 }  // namespace

@@ -4,10 +4,10 @@
 
 namespace tessera::internal::functor {
 
-struct LogicalAnd {
+struct MaskedFill {
   template <typename V>
-  TESSERA_INLINE typename V::Mask operator()(V x, V y) const {
-    return (x != 0) & (y != 0);
+  TESSERA_INLINE V operator()(V x, typename V::Mask mask, V value) const {
+    return select(mask, value, x);
   }
 };
 
