@@ -2,7 +2,11 @@
 
 #include "tessera/autograd/grad.h"
 #include "tessera/benchmarks/measure.h"
+#include "tessera/ops/binary_cross_entropy_with_logits.h"
+#include "tessera/ops/huber_loss.h"
+#include "tessera/ops/kl_div.h"
 #include "tessera/ops/mse_loss.h"
+#include "tessera/ops/poisson_nll_loss.h"
 #include "tessera/ops/soft_margin_loss.h"
 #include "tessera/ops/sum.h"
 
@@ -15,6 +19,14 @@ Tensor soft_margin(const Tensor& input, const Tensor& target) {
   return soft_margin_loss(input, target);
 }
 Tensor mse(const Tensor& input, const Tensor& target) { return mse_loss(input, target); }
+Tensor huber(const Tensor& input, const Tensor& target) { return huber_loss(input, target); }
+Tensor poisson(const Tensor& input, const Tensor& target) {
+  return poisson_nll_loss(input, target);
+}
+Tensor logistic(const Tensor& input, const Tensor& target) {
+  return binary_cross_entropy_with_logits(input, target);
+}
+Tensor divergence(const Tensor& input, const Tensor& target) { return kl_div(input, target); }
 
 struct Inputs {
   explicit Inputs(const benchmark::State& state)
@@ -57,6 +69,10 @@ BENCHMARK_CAPTURE(with_backward, soft_margin_loss, soft_margin)->Apply(every_siz
 BENCHMARK_CAPTURE(with_second_backward, soft_margin_loss, soft_margin)->Apply(every_size);
 BENCHMARK_CAPTURE(forward, mse_loss, mse)->Apply(every_size);
 BENCHMARK_CAPTURE(with_backward, mse_loss, mse)->Apply(every_size);
+BENCHMARK_CAPTURE(with_backward, huber_loss, huber)->Apply(every_size);
+BENCHMARK_CAPTURE(with_backward, poisson_nll_loss, poisson)->Apply(every_size);
+BENCHMARK_CAPTURE(with_backward, binary_cross_entropy_with_logits, logistic)->Apply(every_size);
+BENCHMARK_CAPTURE(with_backward, kl_div, divergence)->Apply(every_size);
 
 }  // namespace
 }  // namespace tessera::benchmarks

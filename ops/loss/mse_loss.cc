@@ -1,8 +1,8 @@
-#include "tessera/core/internal/check.h"
 #include "tessera/core/internal/promotion.h"
 #include "tessera/ops/div.h"
 #include "tessera/ops/internal/squared_error.h"
 #include "tessera/ops/internal/weighted_squared_error.h"
+#include "tessera/ops/loss/arguments.h"
 #include "tessera/ops/loss/mse_loss.gen.h"
 #include "tessera/ops/loss/paired_tensors.h"
 #include "tessera/ops/loss/pointwise_sum.h"
@@ -14,14 +14,14 @@ namespace {
 
 Tensor unweighted_loss(const Tensor& input, const Tensor& target, Reduction reduction) {
   if (reduction == Reduction::kNone) return squared_error(input, target);
-  return squared_error_sum(input, target, divisor_for(reduction, input));
+  return squared_error_sum(input, target, divisor_for(reduction, input.sizes()));
 }
 
 Tensor weighted_loss(const Tensor& input, const Tensor& target, const Tensor& weight,
                      Reduction reduction) {
   if (reduction == Reduction::kNone) return weighted_squared_error(input, target, weight);
   const Tensor total =
-      weighted_squared_error_sum(input, target, weight, divisor_for(reduction, weight));
+      weighted_squared_error_sum(input, target, weight, divisor_for(reduction, weight.sizes()));
   // A ratio of means, since the sums may overflow where the loss does not.
   return reduction == Reduction::kSum ? total : total / mean(weight, {.dtype = total.dtype()});
 }
@@ -30,12 +30,8 @@ Tensor weighted_loss(const Tensor& input, const Tensor& target, const Tensor& we
 
 Tensor mse_loss_composite(const Tensor& input, const Tensor& target, Reduction reduction,
                           const Tensor& weight) {
-  check(input.is_floating_point() || target.is_floating_point(),
-        "input or target must be floating point, got ", input.dtype(), " and ", target.dtype());
-  if (weight.defined()) {
-    check(weight.sizes() == input.sizes(), "weight must have the shape of input, ", input.sizes(),
-          ", got ", weight.sizes());
-  }
+  check_either_floating(input, target);
+  check_shaped_like_input(weight, "weight", input);
   const auto [x, y] = pair_up("mse_loss", input, target);
   if (weight.defined())
     return to(weighted_loss(x, y, weight, reduction), result_type({x, y, weight}));

@@ -3,14 +3,13 @@
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/expand.h"
+#include "tessera/ops/loss/arguments.h"
 
 namespace tessera::internal {
 
 PairedTensors pair_up(std::string_view loss, const Tensor& input, const Tensor& target) {
   if (input.sizes() == target.sizes()) return {.input = input, .target = target};
-  DimVector sizes = to_dims(input.sizes());
-  check(broadcast_into(sizes, target.sizes()), "target must broadcast with input ", input.sizes(),
-        ", got ", target.sizes());
+  const DimVector sizes = common_sizes(input, target);
   warn(loss, ": target has shape ", target.sizes(), " but input has shape ", input.sizes(),
        ", so they broadcast to ", sizes, "; give them the same shape unless that is intended");
   const auto widen = [&](const Tensor& tensor) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "tessera/core/internal/check.h"
+#include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/promotion.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/reduction/reduce.h"
@@ -19,7 +20,14 @@ union Constant {
   std::int64_t as_choice;
 };
 
-Constant constant_of(const PointwiseParameter& parameter, Scalar value, DType dtype) {
+// Whether the driver reads it. A tensor that stands for a number goes straight to the kernel.
+bool is_input(const PointwiseArgument& argument) {
+  return argument.tensor != nullptr && !is_number(*argument.tensor);
+}
+
+Constant constant_of(const PointwiseParameter& parameter, const PointwiseArgument& argument,
+                     DType dtype) {
+  const Scalar value = argument.tensor == nullptr ? argument.number : argument.tensor->item();
   if (parameter.kind == PointwiseParameter::Kind::kChoice) {
     return {.as_choice = value.to<std::int64_t>()};
   }
@@ -36,7 +44,7 @@ Tensor pointwise_sum(const PointwiseOperator& op, ListRef<PointwiseArgument> arg
   DimVector sizes;
   Promotion promotion;
   for (const PointwiseArgument& argument : arguments) {
-    if (argument.tensor == nullptr) continue;
+    if (!is_input(argument)) continue;
     inputs.at(input_count++) = argument.tensor;
     promotion.add(*argument.tensor);
     check(broadcast_into(sizes, argument.tensor->sizes()), "the shapes must broadcast together");
@@ -49,10 +57,10 @@ Tensor pointwise_sum(const PointwiseOperator& op, ListRef<PointwiseArgument> arg
     Row row = {.output = terms, .arguments = {}, .count = count, .repeated = 0, .streaming = false};
     std::array<Constant, kMaxPointwiseArguments> constants;
     for (std::size_t k = 0; k < arguments.size(); ++k) {
-      if (arguments[k].tensor != nullptr) {
+      if (is_input(arguments[k])) {
         row.arguments[k] = *elements++;
       } else {
-        constants[k] = constant_of(op.parameters[k], arguments[k].number, compute);
+        constants[k] = constant_of(op.parameters[k], arguments[k], compute);
         row.arguments[k] = &constants[k];
         row.repeated |= 1U << k;
       }
@@ -62,6 +70,15 @@ Tensor pointwise_sum(const PointwiseOperator& op, ListRef<PointwiseArgument> arg
   return sum_terms(
       {inputs.data(), input_count}, ReducedShape(sizes),
       {.dtype = dtype, .map = map, .cost = 1 + op.kernel(dtype).cost, .divisor = divisor});
+}
+
+void refuse_batchmean(Reduction reduction) {
+  check(reduction != Reduction::kBatchmean, "reduction must be none, mean or sum, got batchmean");
+}
+
+double divisor_for(Reduction reduction, IntList sizes) {
+  refuse_batchmean(reduction);
+  return reduction == Reduction::kMean ? static_cast<double>(checked_numel(sizes)) : 1;
 }
 
 }  // namespace tessera::internal

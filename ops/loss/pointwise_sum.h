@@ -3,7 +3,7 @@
 // Such a loss declares its terms as an internal pointwise operator, which is its `none` form. For
 // `sum` and `mean`, this runs that operator's kernel on one small block at a time and adds the
 // terms up while they are in the cache, so the inputs are read once and nothing is written. The
-// backward is another pointwise operator, which takes 1 / divisor as a number.
+// backward is another pointwise operator.
 
 #pragma once
 
@@ -15,13 +15,15 @@ namespace tessera::internal {
 
 // Returns sum(pointwise(op, arguments)) / divisor. The tensors, of which there are at most
 // kMaxReduceInputs, broadcast together and promote to a floating-point dtype. A 16-bit float gives
-// float32, so that a caller who goes on computing rounds only once.
+// float32, so that a caller who goes on computing rounds only once, and so that the gradient does
+// not underflow when it is divided by `divisor`.
 Tensor pointwise_sum(const PointwiseOperator& op, ListRef<PointwiseArgument> arguments,
                      double divisor);
 
-// What a sum with one term per element of `tensor` is divided by.
-inline double divisor_for(Reduction reduction, const Tensor& tensor) {
-  return reduction == Reduction::kMean ? static_cast<double>(tensor.numel()) : 1;
-}
+// For every loss but kl_div.
+void refuse_batchmean(Reduction reduction);
+
+// What a sum with one term per element of this shape is divided by. Refuses `batchmean`.
+double divisor_for(Reduction reduction, IntList sizes);
 
 }  // namespace tessera::internal

@@ -4,19 +4,10 @@
 
 #pragma once
 
-#include "tessera/ops/loss/log_sigmoid.h"
+#include "tessera/core/math/log_sigmoid.h"
+#include "tessera/ops/loss/products.h"
 
 namespace tessera::internal::functor {
-
-// a * b, except that zero times infinity is zero. A NaN in either still shows.
-template <typename V>
-TESSERA_INLINE V absorbing_product(V a, V b) {
-  const V product = a * b;
-  if (!any(is_nan(product))) [[likely]] {
-    return product;
-  }
-  return select(is_nan(product) & !is_nan(a + b), 0, product);
-}
 
 struct SoftMargin {
   static constexpr int kCost = 8;

@@ -1,6 +1,5 @@
-#include "tessera/core/internal/check.h"
-#include "tessera/core/internal/shape.h"
 #include "tessera/ops/internal/soft_margin.h"
+#include "tessera/ops/loss/arguments.h"
 #include "tessera/ops/loss/pointwise_sum.h"
 #include "tessera/ops/loss/soft_margin_loss.gen.h"
 #include "tessera/ops/mul.h"
@@ -13,12 +12,11 @@
 namespace tessera::internal {
 
 Tensor soft_margin_loss_composite(const Tensor& input, const Tensor& target, Reduction reduction) {
-  check(input.is_floating_point(), "input must be floating point, got ", input.dtype());
-  check(broadcasts_to(target.sizes(), input.sizes()),
-        "target must broadcast to the shape of input, ", input.sizes(), ", got ", target.sizes());
+  check_floating(input, "input");
+  check_broadcasts_to_input(target, "target", input);
   const Tensor loss = reduction == Reduction::kNone
                           ? soft_margin(input, target)
-                          : soft_margin_sum(input, target, divisor_for(reduction, input));
+                          : soft_margin_sum(input, target, divisor_for(reduction, input.sizes()));
   return to(loss, input.dtype());
 }
 

@@ -160,7 +160,7 @@ def _errors_at_kinks(make, dtype):
 @samples_of("kl_div", FLOATS)
 def _broadcast_distributions(make, dtype):
     for reduction in [*_REDUCTIONS, "batchmean"]:
-        for shapes in [((4, 5), (5,)), ((5,), (4, 5)), ((), (4, 5)), ((0, 5), (0, 5))]:
+        for shapes in [((4, 5), (5,)), ((5,), (4, 5)), ((), (4, 5)), ((4, 0), (4, 0))]:
             yield Call(make(*shapes[0], high=0), make(*shapes[1], low=0.1), reduction=reduction)
 
 
