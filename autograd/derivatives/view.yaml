@@ -25,6 +25,9 @@ select:
 slice:
   input:
     accumulate: add_(slice(buffer, dim, start, end, step), grad)
+diagonal:
+  input:
+    accumulate: add_(diagonal(buffer, offset, dim1, dim2), grad)
 
 as_strided:
   input: >

@@ -75,3 +75,20 @@ operator_library(
     name = "restride",
     srcs = ["restride.cc"],
 )
+
+operator_library(
+    name = "unflatten",
+    srcs = ["unflatten.cc"],
+    deps = [":layout"],
+)
+
+operator_library(
+    name = "movedim",
+    srcs = ["movedim.cc"],
+)
+
+operator_library(
+    name = "diagonal",
+    srcs = ["diagonal.cc"],
+    deps = [":layout"],
+)

@@ -27,6 +27,12 @@
   uses: [reshape]
   shorthand: [start_dim, end_dim]
 
+- schema: unflatten(Tensor input, int dim, int[] sizes) -> Tensor
+  doc: Splits dim into dimensions of the given sizes. One of them may be -1, to be inferred.
+  composite: unflatten
+  uses: [view]
+  view_of: input
+
 - schema: permute(Tensor input, int[] dims) -> Tensor
   doc: Reorders the dimensions. Dimension i of the result is dimension dims[i] of input.
   kernel: permute
@@ -45,6 +51,12 @@
 - schema: t(Tensor input) -> Tensor
   doc: The transpose of a matrix. A vector or a 0-dimensional tensor stays as it is.
   kernel: permute
+  view_of: input
+
+- schema: movedim(Tensor input, int[] source, int[] destination) -> Tensor
+  doc: Moves each dimension source[i] to position destination[i]. The others keep their order.
+  composite: movedim
+  uses: [permute]
   view_of: input
 
 - schema: squeeze(Tensor input) -> Tensor
@@ -67,6 +79,11 @@
     Repeats dimensions of size 1, and adds leading ones, without copying. -1 keeps a size. The result
     overlaps itself, so it cannot be written to.
   kernel: expand
+  view_of: input
+
+- schema: expand_as(Tensor input, Tensor other) -> Tensor
+  doc: input expanded to the shape of other.
+  composite: expand(input, other.sizes())
   view_of: input
 
 - schema: select(Tensor input, int dim, int index) -> Tensor
@@ -118,6 +135,14 @@
   doc: Every slice along dim, without that dimension.
   composite: split
   view_of: input
+
+- schema: diagonal(Tensor input, *, int offset=0, int dim1=0, int dim2=1) -> Tensor
+  doc: >
+    The elements whose index along dim2 is their index along dim1 plus offset. Those two dimensions
+    go, and the diagonal becomes the last.
+  kernel: diagonal
+  view_of: input
+  shorthand: [offset, dim1, dim2]
 
 - schema: as_strided(Tensor input, int[] size, int[] stride, *, int? storage_offset=None) -> Tensor
   doc: >

@@ -4,6 +4,7 @@
 #include "tessera/ops/chunk.h"
 #include "tessera/ops/clone.h"
 #include "tessera/ops/detach.h"
+#include "tessera/ops/diagonal.h"
 #include "tessera/ops/expand.h"
 #include "tessera/ops/fill_.h"
 #include "tessera/ops/flatten.h"
@@ -110,6 +111,15 @@ TEST(Views, DifferentiateThroughAWriteToThem) {
   mul_(select(t(y), 0, 0), 10);
   sum(row * row).backward();
   EXPECT_TRUE(has_elements(x.grad(), {{0, 0}, {600, 8}}));
+}
+
+TEST(Diagonal, WritesThroughAndDifferentiatesTheWrite) {
+  const Tensor x = tensor({{1.0, 2.0}, {3.0, 4.0}}).requires_grad_();
+  const Tensor y = clone(x);
+  mul_(diagonal(y), 10);
+  EXPECT_TRUE(has_elements(y, {{10, 2}, {3, 40}}));
+  sum(diagonal(y) * diagonal(y, 1)).backward();
+  EXPECT_TRUE(has_elements(x.grad(), {{20, 50}, {0, 20}}));
 }
 
 }  // namespace

@@ -94,6 +94,33 @@ OPERATOR_RECORD(flatten) {
   op.error({uniform({2, 3, 4}), 0, 3}, "end_dim must be in [-3, 2], got 3");
 }
 
+Array reference_unflatten(const Call& call) {
+  const Array x = call.array("input");
+  const std::int64_t dim = x.wrap(call.integer("dim"));
+  Ints parts = call.ints("sizes");
+  std::int64_t known = 1;
+  for (const std::int64_t size : parts) known *= size == -1 ? 1 : size;
+  for (std::int64_t& size : parts) size = size == -1 ? x.size(dim) / known : size;
+  Ints sizes = x.sizes();
+  sizes.insert(sizes.erase(sizes.begin() + dim), parts.begin(), parts.end());
+  return x.reshaped(sizes);
+}
+
+OPERATOR_RECORD(unflatten) {
+  op.reference(reference_unflatten);
+  op.sample({uniform({2, 12, 3}), 1, {2, -1, 3}});
+  op.sample({uniform({2, 3}), -1, 3});
+  op.sample({uniform({0, 4}), 1, {-1, 2}});
+  op.sample({uniform({0, 4}), 0, {3, 0}});
+  op.sample({large(), -1, {9, 9}});
+  op.error({uniform({2, 6}), 1, {4, -1}}, "sizes must multiply to 6");
+  op.error({uniform({0, 6}), 1, {2, 2}}, "sizes must multiply to 6");
+  op.error({uniform({2, 6}), 1, {-1, -1}}, "[-1, -1]");
+  op.error({uniform({0}), 0, {0, -1}}, "[0, -1]");
+  op.error({uniform({1}), 0, Ints{}}, "sizes must not be empty");
+  op.error({uniform({}), 0, 1}, "at least one dimension");
+}
+
 Array reference_squeeze(const Call& call) {
   const Array x = call.array("input");
   std::vector<bool> chosen(x.dim() + 1, !call.has("dim"));
@@ -158,6 +185,16 @@ OPERATOR_RECORD(expand) {
   op.error({uniform({1}), -2}, "[-2]");
 }
 
+OPERATOR_RECORD(expand_as) {
+  op.reference([](const Call& call) {
+    return call.array("input").broadcast_to(call.array("other").sizes());
+  });
+  op.sample({uniform({3, 1}), uniform({2, 3, 4}).constant()});
+  op.sample({uniform({}), mask({0, 2})});
+  op.sample({uniform({83, 1}), large().constant()}).dtypes(DType::kFloat32);
+  op.error({uniform({3, 2}), uniform({3, 4})}, "[3, 4]");
+}
+
 // Other orders of the dimensions.
 
 Array permuted(const Array& x, const Ints& dims) {
@@ -188,6 +225,34 @@ OPERATOR_RECORD(permute) {
   op.error({uniform({2, 3, 4}), {0, 1}}, "[0, 1]");
   op.error({uniform({2, 3}), {1, -1}}, "[1, -1]");
   op.error({uniform({2, 3}), {0, 2}}, "must be in [-2, 1], got 2");
+}
+
+Array reference_movedim(const Call& call) {
+  Array x = call.array("input");
+  if (x.dim() == 0) return x;
+  const Ints source = call.ints("source");
+  const Ints destination = call.ints("destination");
+  Ints dims;
+  for (std::int64_t d = 0; d < x.dim(); ++d) dims.push_back(d);
+  for (const std::int64_t dim : source) std::erase(dims, x.wrap(dim));
+  for (std::int64_t d = 0; d < x.dim(); ++d) {
+    for (std::size_t i = 0; i < source.size(); ++i) {
+      if (x.wrap(destination[i]) == d) dims.insert(dims.begin() + d, source[i]);
+    }
+  }
+  return permuted(x, dims);
+}
+
+OPERATOR_RECORD(movedim) {
+  op.reference(reference_movedim);
+  for (const Input& x : {uniform({}), uniform({0, 2}), uniform({2, 3, 4}), large()}) {
+    op.sample({x, 0, -1});
+  }
+  op.sample({uniform({2, 3, 4, 5}), {-1, 1}, {2, 0}});
+  op.sample({uniform({2, 3}), Ints{}, Ints{}});
+  op.error({uniform({2, 3}), {0, 1}, 0}, "same length");
+  op.error({uniform({2, 3}), {0, -2}, {0, 1}}, "source must not repeat");
+  op.error({uniform({2, 3}), 0, 2}, "destination must be in [-2, 1], got 2");
 }
 
 OPERATOR_RECORD(transpose) {
