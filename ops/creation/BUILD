@@ -47,3 +47,8 @@ operator_library(
     cpu_srcs = ["ramp_cpu.cc"],
     deps = [":factory"],
 )
+
+operator_library(
+    name = "meshgrid",
+    srcs = ["meshgrid.cc"],
+)

@@ -96,3 +96,17 @@
   kernel: range
   forms: [out]
   differentiable: false
+
+- enum: MeshgridIndexing
+  doc: Whether the first two tensors of meshgrid are rows and columns, or x and y.
+  values: [ij, xy]
+
+- schema: meshgrid(Tensor[] tensors, *, MeshgridIndexing? indexing=None) -> Tensor[]
+  doc: |
+    One grid of coordinates for each of `tensors`, which have one dtype and at most one dimension.
+
+    Each grid has the lengths of all of them as its shape, and grid i varies along dimension i. With
+    `indexing` xy the first two dimensions change places; None means ij. The grids are expanded
+    views, so they take no memory and cannot be written to.
+  composite: meshgrid
+  uses: [expand, view]

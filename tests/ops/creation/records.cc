@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "tessera/tests/harness/record.h"
 
@@ -176,6 +178,35 @@ OPERATOR_RECORD(linspace) {
   op.error({0, 1, -1}, "steps must not be negative, got -1");
   op.error({0, 300, 3, {"dtype", DType::kUInt8}}, "end must fit in uint8, got 300");
   op.error({uniform({0}), 1, 3}, "start must be a number or a 0-dimensional tensor, got shape [0]");
+}
+
+std::vector<Array> reference_meshgrid(const Call& call) {
+  std::vector<Array> lines = call.arrays("tensors");
+  const bool is_xy = call.has("indexing") && call.text("indexing") == "xy" && lines.size() > 1;
+  if (is_xy) std::swap(lines[0], lines[1]);
+  Ints sizes;
+  for (const Array& line : lines) sizes.push_back(line.numel());
+  std::vector<Array> grids;
+  grids.reserve(lines.size());
+  for (std::size_t d = 0; d < lines.size(); ++d) {
+    grids.push_back(generate(sizes, lines[d].dtype(), [&](IntList at) { return lines[d][at[d]]; }));
+  }
+  if (is_xy) std::swap(grids[0], grids[1]);
+  return grids;
+}
+
+OPERATOR_RECORD(meshgrid) {
+  op.reference(reference_meshgrid).tolerance(kExact);
+  op.sample({{uniform({2}), uniform({3})}});
+  for (const char* indexing : {"ij", "xy"}) {
+    op.sample({{uniform({2}), uniform({3}), uniform({}), uniform({4})}, indexing});
+    op.sample({std::vector{uniform({5})}, indexing});
+  }
+  op.sample({{uniform({0}), uniform({3})}});
+  op.sample({{uniform({407}), uniform({83})}, "xy"}).dtypes(DType::kFloat32);
+  op.error({std::vector<Input>()}, "tensors must not be empty");
+  op.error({{uniform({2}), uniform({2, 1})}}, "tensors[1] must have at most one dimension");
+  op.error({{uniform({2}), indices({2}, 3)}}, "tensors[1] must have the dtype float32");
 }
 
 }  // namespace
