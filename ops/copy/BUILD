@@ -1,3 +1,4 @@
+load("//tools/rules:cc.bzl", "tessera_library")
 load("//tools/rules:operators.bzl", "operator_family", "operator_library")
 
 operator_family(name = "copy")
@@ -40,4 +41,73 @@ operator_library(
         ":memory_format",
         "//ops/view:layout",
     ],
+)
+
+tessera_library(
+    name = "remap",
+    srcs = ["remap.cc"],
+    hdrs = [
+        "block_cpu.h",
+        "remap.h",
+    ],
+    cpu_deps = ["//core/math:vec"],
+    cpu_srcs = ["block_cpu.cc"],
+    visibility = ["//:internal"],
+    deps = [
+        "//core:runtime",
+        "@abseil-cpp//absl/container:inlined_vector",
+    ],
+)
+
+operator_library(
+    name = "flip",
+    srcs = ["flip.cc"],
+    deps = [":remap"],
+)
+
+operator_library(
+    name = "roll",
+    srcs = ["roll.cc"],
+    deps = [
+        ":memory_format",
+        ":remap",
+    ],
+)
+
+operator_library(
+    name = "repeat",
+    srcs = ["repeat.cc"],
+    deps = [":remap"],
+)
+
+operator_library(
+    name = "repeat_interleave",
+    srcs = ["repeat_interleave.cc"],
+    deps = ["//ops/view:layout"],
+)
+
+operator_library(
+    name = "pad",
+    srcs = ["pad.cc"],
+    deps = [
+        ":memory_format",
+        ":remap",
+        "//ops/view:layout",
+    ],
+)
+
+operator_library(
+    name = "pixel_shuffle",
+    srcs = ["pixel_shuffle.cc"],
+    deps = [
+        ":memory_format",
+        ":remap",
+    ],
+)
+
+operator_library(
+    name = "triangle",
+    srcs = ["triangle.cc"],
+    hdrs = ["mask_cpu.h"],
+    cpu_srcs = ["mask_cpu.cc"],
 )

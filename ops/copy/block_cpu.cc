@@ -1,0 +1,200 @@
+// Copying a block, one plane of its two fastest dimensions at a time. The loop for a plane is
+// chosen once per block, from how a row of the result is read:
+//
+//   with a step of 1, -1, 0 or 2 elements              the widest vectors that fit the row
+//   within a few bytes, like the channels of a pixel   one byte shuffle for several rows
+//   with any other stride                              element by element
+
+#include "tessera/ops/copy/block_cpu.h"
+
+#include <cstring>
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec.h"
+#include "tessera/core/math/vec_shuffle.h"
+
+namespace tessera::internal {
+namespace {
+
+using math::Vec;
+using Dim = Block::Dim;
+
+// A byte shuffle is one instruction only up to this width.
+constexpr std::int64_t kWindowBytes = 16;
+using Window = Vec<std::int8_t, kWindowBytes>;
+
+// Fewer rows do not repay working out a shuffle.
+constexpr std::int64_t kMinShuffledRows = 32;
+
+// An element-by-element loop shorter than this gives way to a longer dimension.
+constexpr std::int64_t kMinInnerLoop = 8;
+
+std::int64_t magnitude(std::int64_t x) { return x < 0 ? -x : x; }
+std::int64_t smaller(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
+
+// `block` is a copy, which the compiler knows that no store changes.
+template <typename MovePlane>
+TESSERA_INLINE void for_each_plane(Block block, const MovePlane& move_plane) {
+  const Dim inner = block.dims[2];
+  const Dim outer = block.dims[3];
+  for (std::int64_t j = 0; j < outer.size; ++j) {
+    for (std::int64_t i = 0; i < inner.size; ++i) {
+      move_plane(block.to + j * outer.to_stride + i * inner.to_stride,
+                 block.from + j * outer.from_stride + i * inner.from_stride);
+    }
+  }
+}
+
+template <typename T>
+[[gnu::noinline]] void move_elements(std::byte* to, const std::byte* from, Dim cols, Dim rows) {
+  for (std::int64_t row = 0; row < rows.size; ++row) {
+    std::byte* target = to + row * rows.to_stride;
+    const std::byte* source = from + row * rows.from_stride;
+#pragma GCC unroll 4
+    for (std::int64_t col = 0; col < cols.size; ++col) {
+      std::memcpy(target + col * cols.to_stride, source + col * cols.from_stride, sizeof(T));
+    }
+  }
+}
+
+template <typename T>
+void move_scattered(Block block) {
+  for (int d = 1; d < Block::kDims && block.dims[0].size < kMinInnerLoop; ++d) {
+    const Dim other = block.dims[d];
+    if (other.size <= block.dims[0].size) continue;
+    block.dims[d] = block.dims[0];
+    block.dims[0] = other;
+  }
+  for_each_plane(block, [&](std::byte* to, const std::byte* from) {
+    move_elements<T>(to, from, block.dims[0], block.dims[1]);
+  });
+}
+
+// Rows of at least one V, whose source advances by kStep elements. The last vector of a row
+// overlaps the one before it. A reversed row is still read upwards, as prefetchers prefer.
+template <typename V, int kStep>
+[[gnu::noinline]] void move_vectors(std::byte* to, const std::byte* from, std::int64_t cols,
+                                    const Dim& row_dim) {
+  using T = typename V::Element;
+  const Dim rows = row_dim;
+  const std::int64_t last = cols - V::kLanes;
+  for (std::int64_t row = 0; row < rows.size; ++row) {
+    T* const target = reinterpret_cast<T*>(to + row * rows.to_stride);
+    const T* const source = reinterpret_cast<const T*>(from + row * rows.from_stride);
+    T first;
+    std::memcpy(&first, source, sizeof(T));
+    const auto move = [&](std::int64_t col) __attribute__((always_inline)) {
+      if constexpr (kStep == 0) {
+        V(first).store(target + col);
+      } else if constexpr (kStep == 1) {
+        V::load(source + col).store(target + col);
+      } else if constexpr (kStep == 2) {
+        // The second load starts one element early, so that it ends on the last one wanted.
+        const V low = V::load(source + 2 * col);
+        const V high = V::load(source + 2 * col + V::kLanes - 1);
+        math::shuffle(low, high, [](int i) {
+          return 2 * i + 2 * i / V::kLanes;
+        }).store(target + col);
+      } else {
+        const V x = V::load(source - (cols - 1) + col);
+        math::shuffle(x, x, [](int i) { return V::kLanes - 1 - i; }).store(target + last - col);
+      }
+    };
+    for (std::int64_t col = 0; col < last; col += V::kLanes) move(col);
+    move(last);
+  }
+}
+
+// `cols` is at least 2.
+template <typename T, int kStep, int kLanes = Vec<T>::kLanes>
+auto vector_loop_for(std::int64_t cols) {
+  if constexpr (kLanes > 2) {
+    if (cols < kLanes) return vector_loop_for<T, kStep, kLanes / 2>(cols);
+  }
+  return &move_vectors<Vec<T, kLanes>, kStep>;
+}
+
+template <typename T, int kStep>
+void move_rows(const Block& block, std::int64_t cols) {
+  const auto loop = vector_loop_for<T, kStep>(cols);
+  for_each_plane(
+      block, [&](std::byte* to, const std::byte* from) { loop(to, from, cols, block.dims[1]); });
+}
+
+// The bytes from the lowest to the highest that a row is read from.
+std::int64_t span_of(Dim cols) {
+  return (cols.size - 1) * magnitude(cols.from_stride) + cols.to_stride;
+}
+
+bool can_shuffle(Dim cols, Dim rows) {
+  return rows.size >= kMinShuffledRows && rows.to_stride == cols.size * cols.to_stride &&
+         rows.to_stride < kWindowBytes && rows.from_stride != 0 && span_of(cols) <= kWindowBytes;
+}
+
+// Loads a window of the source, and stores the rows that lie in it. What is stored beyond them,
+// the next store replaces. The last rows go one by one, so that neither leaves the plane.
+template <typename T>
+void shuffle_rows(const Block& block) {
+  const Dim cols = block.dims[0];
+  const Dim rows = block.dims[1];
+  const std::int64_t slack = kWindowBytes - span_of(cols);
+  const std::int64_t step = magnitude(rows.from_stride);
+  const std::int64_t group = smaller(kWindowBytes / rows.to_stride, slack / step + 1);
+  const std::int64_t margin = kWindowBytes / smaller(step, rows.to_stride) + 2;
+  const std::int64_t lowest = smaller(0, (cols.size - 1) * cols.from_stride);
+  const std::int64_t window = rows.from_stride > 0 ? lowest : lowest - slack;
+
+  std::int8_t picks[kWindowBytes] = {};
+  std::int8_t* pick = picks;
+  for (std::int64_t row = 0; row < group; ++row) {
+    for (std::int64_t col = 0; col < cols.size; ++col) {
+      const std::int64_t element = row * rows.from_stride + col * cols.from_stride - window;
+      for (std::size_t i = 0; i < sizeof(T); ++i) *pick++ = static_cast<std::int8_t>(element + i);
+    }
+  }
+  const Window index = Window::load(picks);
+
+  for_each_plane(block, [&](std::byte* to, const std::byte* from) {
+    Dim rest = rows;
+    for (; rest.size >= margin; rest.size -= group) {
+      const Window bytes = Window::load(reinterpret_cast<const std::int8_t*>(from + window));
+      math::permute(bytes, index).store(reinterpret_cast<std::int8_t*>(to));
+      to += group * rows.to_stride;
+      from += group * rows.from_stride;
+    }
+    move_elements<T>(to, from, rest, cols);
+  });
+}
+
+template <typename T>
+void move(const Block& block) {
+  constexpr std::int64_t kSize = sizeof(T);
+  const Dim cols = block.dims[0];
+  if (cols.to_stride != kSize) return move_scattered<T>(block);
+  if (can_shuffle(cols, block.dims[1])) return shuffle_rows<T>(block);
+  if (cols.from_stride == kSize) return move_rows<std::int8_t, 1>(block, cols.size * kSize);
+  if (cols.from_stride == 0) return move_rows<T, 0>(block, cols.size);
+  if (cols.from_stride == -kSize) return move_rows<T, -1>(block, cols.size);
+  if (cols.from_stride == 2 * kSize) return move_rows<T, 2>(block, cols.size);
+  move_scattered<T>(block);
+}
+
+}  // namespace
+
+template <typename Isa>
+void move_block_cpu(Isa, const Block& block, DType dtype) {
+  switch (size_of(dtype)) {
+    case 1:
+      return move<std::int8_t>(block);
+    case 2:
+      return move<std::int16_t>(block);
+    case 4:
+      return move<std::int32_t>(block);
+    default:
+      return move<std::int64_t>(block);
+  }
+}
+
+template void move_block_cpu(ThisIsa, const Block&, DType);
+
+}  // namespace tessera::internal

@@ -1,0 +1,213 @@
+// The result is cut into tiles that are consecutive in its memory and fit the first-level cache.
+// Within a tile, each combination of one run per dimension is a block with constant strides. So
+// narrow borders are loops of their own, yet each cache line goes to memory once.
+
+#include "tessera/ops/copy/remap.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <new>
+#include <numeric>
+
+#include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/internal/make_tensor.h"
+#include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/shape.h"
+#include "tessera/core/internal/tile.h"
+#include "tessera/core/internal/tile_cpu.h"
+#include "tessera/ops/copy/block_cpu.h"
+
+namespace tessera::internal {
+namespace {
+
+// A tile and its source fit the first-level cache together.
+constexpr std::int64_t kTileBytes = 16 << 10;
+
+// What a thread takes at a time: some microseconds of copying.
+constexpr std::int64_t kGrainBytes = 128 << 10;
+
+// `block` with a new fastest dimension, merged with the one before if it can be.
+Block with_inner(Block block, const Block::Dim& inner) {
+  if (inner.size == 1) return block;
+  const Block::Dim outer = block.dims[0];
+  const bool merges = outer.to_stride == inner.size * inner.to_stride &&
+                      outer.from_stride == inner.size * inner.from_stride;
+  if (!merges) {
+    for (int d = Block::kDims - 1; d > 0; --d) block.dims[d] = block.dims[d - 1];
+  }
+  block.dims[0] = inner;
+  if (merges) block.dims[0].size *= outer.size;
+  return block;
+}
+
+class Remapping {
+ public:
+  Remapping(const Tensor& result, const Tensor& source, const DimMaps& maps, Scalar fill)
+      : to_(static_cast<std::byte*>(result.data_ptr())),
+        from_(static_cast<const std::byte*>(source.data_ptr())),
+        dtype_(result.dtype()),
+        streaming_(result.numel() * result.element_size() >= kStreamingBytes) {
+    visit_dtype(dtype_, [&]<typename T>(T) { new (fill_) T(fill.to<T>()); });
+    DimVector order(result.dim());
+    std::iota(order.rbegin(), order.rend(), 0);
+    if (!result.is_contiguous()) {
+      std::ranges::sort(order, {}, [&](std::int64_t d) { return result.stride(d); });
+    }
+    for (const std::int64_t d : order) {
+      add_axis(result.size(d), source.stride(d) * source.element_size(), maps[d]);
+    }
+    if (axes_.empty()) axes_.push_back({.size = 1, .to_stride = size_of(dtype_)});
+
+    const std::size_t most = std::min<std::size_t>(axes_.size(), Block::kDims);
+    while (cut_ + 1 < most && axes_[cut_ + 1].to_stride <= kTileBytes) ++cut_;
+    tile_length_ = std::min(axes_[cut_].size, kTileBytes / axes_[cut_].to_stride);
+  }
+
+  void run() const {
+    std::int64_t tiles = ceil_div(axes_[cut_].size, tile_length_);
+    for (std::size_t a = cut_ + 1; a < axes_.size(); ++a) tiles *= axes_[a].size;
+    parallel_for(tiles, kGrainBytes / (tile_length_ * axes_[cut_].to_stride),
+                 [&](std::int64_t begin, std::int64_t end) { write_tiles(begin, end); });
+  }
+
+ private:
+  // One dimension of the result, or several that are read as one. Strides count bytes.
+  struct Axis {
+    std::int64_t size = 1;
+    std::int64_t to_stride = 0;
+    std::int64_t from_stride = 0;
+    const Runs* runs = nullptr;  // null where the source is read straight through
+  };
+
+  void add_axis(std::int64_t size, std::int64_t from_stride, const Runs& runs) {
+    const std::int64_t to_stride =
+        axes_.empty() ? size_of(dtype_) : axes_.back().size * axes_.back().to_stride;
+    const Run& first = *std::ranges::find_if(runs, [](const Run& run) { return run.length > 0; });
+    if (first.length < size || first.is_fill) {
+      axes_.push_back({size, to_stride, from_stride, &runs});
+      return;
+    }
+    from_ += first.first * from_stride;
+    if (size == 1) return;
+    from_stride *= first.step;
+    if (!axes_.empty() && axes_.back().runs == nullptr &&
+        from_stride == axes_.back().size * axes_.back().from_stride) {
+      axes_.back().size *= size;
+    } else {
+      axes_.push_back({size, to_stride, from_stride, nullptr});
+    }
+  }
+
+  void write_tiles(std::int64_t begin, std::int64_t end) const {
+    alignas(kCacheLineBytes) std::byte staged[kTileBytes];
+    const Axis& cut = axes_[cut_];
+    const std::int64_t per_line = ceil_div(cut.size, tile_length_);
+    DimVector corner(axes_.size());
+    corner[cut_] = begin % per_line * tile_length_;
+    std::int64_t line = begin / per_line;
+    std::byte* target = to_ + (line * cut.size + corner[cut_]) * cut.to_stride;
+    for (std::size_t a = cut_ + 1; line > 0; line /= axes_[a++].size) {
+      corner[a] = line % axes_[a].size;
+    }
+    for (std::int64_t tile = begin; tile < end; ++tile) {
+      write_blocks(corner.data(), axes_.size() - 1,
+                   {.dims = {}, .to = streaming_ ? staged : target, .from = from_});
+      const std::int64_t bytes = tile_bytes(corner.data());
+      if (streaming_) with_isa([&](auto isa) { stream_bytes_cpu(isa, target, staged, bytes); });
+      target += bytes;
+      corner[cut_] += tile_length_;
+      for (std::size_t a = cut_; a + 1 < axes_.size() && corner[a] >= axes_[a].size; ++a) {
+        corner[a] = 0;
+        ++corner[a + 1];
+      }
+    }
+    if (streaming_) with_isa([](auto isa) { end_streaming_cpu(isa); });
+  }
+
+  // Writes the part of the tile at `corner` that `outer` has picked along the axes beyond `a`.
+  void write_blocks(const std::int64_t* corner, std::size_t a, const Block& outer) const {
+    const Axis& axis = axes_[a];
+    const std::int64_t begin = corner[a];
+    const std::int64_t end = a > cut_    ? begin + 1
+                             : a == cut_ ? std::min(begin + tile_length_, axis.size)
+                                         : axis.size;
+    const Run straight = {.length = axis.size};
+    std::int64_t start = 0;
+    for (const Run& run : axis.runs != nullptr ? ListRef<Run>(*axis.runs) : straight) {
+      const std::int64_t low = std::max(begin, start);
+      const std::int64_t length = std::min(end, start + run.length) - low;
+      const std::int64_t first = run.first + (low - start) * run.step;
+      start += run.length;
+      if (length <= 0) continue;
+      Block block = with_inner(outer, {length, axis.to_stride, run.step * axis.from_stride});
+      block.to += (low - begin) * axis.to_stride;
+      block.from += first * axis.from_stride;
+      if (run.is_fill) {
+        fill(block, a > cut_ ? tile_bytes(corner) : axis.to_stride);
+      } else if (a > 0) {
+        write_blocks(corner, a - 1, block);
+      } else {
+        move(block);
+      }
+    }
+  }
+
+  std::int64_t tile_bytes(const std::int64_t* corner) const {
+    return std::min(tile_length_, axes_[cut_].size - corner[cut_]) * axes_[cut_].to_stride;
+  }
+
+  // Fills `bytes` at each position of `outer`.
+  void fill(Block outer, std::int64_t bytes) const {
+    for (Block::Dim& dim : outer.dims) dim.from_stride = 0;
+    outer.from = fill_;
+    move(with_inner(outer, {bytes / size_of(dtype_), size_of(dtype_), 0}));
+  }
+
+  void move(const Block& block) const {
+    with_isa([&](auto isa) { move_block_cpu(isa, block, dtype_); });
+  }
+
+  std::byte* to_;
+  const std::byte* from_;
+  DType dtype_;
+  bool streaming_;
+  alignas(double) std::byte fill_[sizeof(double)] = {};
+  absl::InlinedVector<Axis, 6> axes_;  // fastest first
+  // A tile has all of the axes before `cut_`, `tile_length_` positions of that one, and one
+  // position of the others.
+  std::size_t cut_ = 0;
+  std::int64_t tile_length_ = 0;
+};
+
+}  // namespace
+
+DimMaps identity_maps(IntList sizes) {
+  DimMaps maps(sizes.size());
+  for (std::size_t d = 0; d < sizes.size(); ++d) maps[d].push_back({.length = sizes[d]});
+  return maps;
+}
+
+void remap(const Tensor& result, const Tensor& source, const DimMaps& maps, Scalar fill) {
+  if (result.numel() > 0) Remapping(result, source, maps, fill).run();
+}
+
+Tensor untransposed(const Tensor& source, IntList result_strides) {
+  if (source.numel() * source.element_size() <= kTileBytes) return source;
+  const auto fastest = [&](IntList strides) {
+    std::int64_t best = -1;
+    for (std::int64_t d = 0; d < source.dim(); ++d) {
+      const bool moves = source.size(d) > 1 && source.stride(d) > 0;
+      if (moves && (best < 0 || strides[d] < strides[best])) best = d;
+    }
+    return best;
+  };
+  if (fastest(source.strides()) == fastest(result_strides)) return source;
+  Tensor copy = allocate_strided(source.sizes(), dense_strides(source.sizes(), result_strides),
+                                 source.options());
+  copy_elements(copy, source);
+  return copy;
+}
+
+}  // namespace tessera::internal
