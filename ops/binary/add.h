@@ -5,6 +5,8 @@
 namespace tessera::internal::functor {
 
 struct Add {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE V operator()(V x, V y, V alpha) const {
     return fma(y, alpha, x);

@@ -5,6 +5,8 @@
 namespace tessera::internal::functor {
 
 struct BitwiseAnd {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE V operator()(V x, V y) const {
     return x & y;
@@ -12,6 +14,8 @@ struct BitwiseAnd {
 };
 
 struct BitwiseOr {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE V operator()(V x, V y) const {
     return x | y;
@@ -19,6 +23,8 @@ struct BitwiseOr {
 };
 
 struct BitwiseXor {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE V operator()(V x, V y) const {
     return x ^ y;

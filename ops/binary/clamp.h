@@ -6,6 +6,8 @@
 namespace tessera::internal::functor {
 
 struct Clamp {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE V operator()(V x, V low, V high) const {
     return Minimum()(Maximum()(x, low), high);

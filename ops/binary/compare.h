@@ -5,6 +5,8 @@
 namespace tessera::internal::functor {
 
 struct Equal {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE typename V::Mask operator()(V x, V y) const {
     return x == y;
@@ -12,6 +14,8 @@ struct Equal {
 };
 
 struct NotEqual {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE typename V::Mask operator()(V x, V y) const {
     return x != y;
@@ -19,6 +23,8 @@ struct NotEqual {
 };
 
 struct Less {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE typename V::Mask operator()(V x, V y) const {
     return x < y;
@@ -26,6 +32,8 @@ struct Less {
 };
 
 struct LessOrEqual {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE typename V::Mask operator()(V x, V y) const {
     return x <= y;
@@ -33,6 +41,8 @@ struct LessOrEqual {
 };
 
 struct Greater {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE typename V::Mask operator()(V x, V y) const {
     return x > y;
@@ -40,6 +50,8 @@ struct Greater {
 };
 
 struct GreaterOrEqual {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE typename V::Mask operator()(V x, V y) const {
     return x >= y;

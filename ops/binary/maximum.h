@@ -6,6 +6,8 @@ namespace tessera::internal::functor {
 
 // `max` and `min` already pass on a NaN in their second operand.
 struct Maximum {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE V operator()(V x, V y) const {
     return select(is_nan(x), x, max(x, y));
@@ -13,6 +15,8 @@ struct Maximum {
 };
 
 struct Minimum {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE V operator()(V x, V y) const {
     return select(is_nan(x), x, min(x, y));

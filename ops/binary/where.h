@@ -5,6 +5,8 @@
 namespace tessera::internal::functor {
 
 struct Where {
+  static constexpr bool kTakesBytes = true;
+
   template <typename V>
   TESSERA_INLINE V operator()(typename V::Mask condition, V x, V y) const {
     return select(condition, x, y);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <string>
+#include <utility>
 
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
@@ -123,17 +124,26 @@ class Call {
     return promoted;
   }
 
-  // A number that is too large for int32 is not wrapped, so comparisons with it are right.
+  // The narrowest that holds every argument: a number is never wrapped, so comparisons with it are
+  // right.
   DType compute_type() const {
     if (op_.domain == Domain::kLogical) return DType::kBool;
+    if (common_ == DType::kUInt8 && holds_all<std::uint8_t>() &&
+        op_.kernel(common_).run != nullptr) {
+      return common_;
+    }
     const DType compute = compute_dtype(common_);
-    if (compute != DType::kInt32) return compute;
-    const bool has_large = std::ranges::any_of(arguments_, [](const PointwiseArgument& argument) {
+    return compute == DType::kInt32 && !holds_all<std::int32_t>() ? DType::kInt64 : compute;
+  }
+
+  // For an integer call. Only a 0-dimensional tensor can be wider than the promoted dtype.
+  template <typename T>
+  bool holds_all() const {
+    return std::ranges::all_of(arguments_, [](const PointwiseArgument& argument) {
       const Tensor* const tensor = argument.tensor;
-      return tensor != nullptr && tensor->dtype() == DType::kInt64 &&
-             !tensor->item().fits(DType::kInt32);  // only a 0-dimensional one can be int64 here
+      return tensor == nullptr || tensor->dim() > 0 ||
+             std::in_range<T>(tensor->item<std::int64_t>());
     });
-    return has_large ? DType::kInt64 : compute;
   }
 
   // 16-bit floats compute in float32, which would see more of another dtype's digits than the

@@ -112,6 +112,11 @@ constexpr std::int64_t cost_of() {
   return 1;
 }
 
+// A functor that is right on uint8 lanes too says so, and is spared the conversions to int32.
+template <typename Functor>
+concept TakesBytes = Functor::kTakesBytes;
+
+// The kernel for uint8 is null unless the functor takes bytes.
 template <typename Functor, Domain kDomain, typename... Kinds>
 RowKernel row_kernel(DType compute) {
   constexpr std::int64_t kCost = cost_of<Functor>();
@@ -123,6 +128,10 @@ RowKernel row_kernel(DType compute) {
       if (compute == DType::kFloat64) return {compute_row<Functor, double, Kinds...>, 2 * kCost};
     }
     if constexpr (kDomain != Domain::kFloating && kDomain != Domain::kToFloating) {
+      if constexpr (TakesBytes<Functor>) {
+        if (compute == DType::kUInt8) return {compute_row<Functor, std::uint8_t, Kinds...>, kCost};
+      }
+      if (compute == DType::kUInt8) return {nullptr, kCost};
       if (compute == DType::kInt32) return {compute_row<Functor, std::int32_t, Kinds...>, kCost};
       return {compute_row<Functor, std::int64_t, Kinds...>, 2 * kCost};
     }
