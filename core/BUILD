@@ -113,10 +113,19 @@ tessera_library(
 )
 
 tessera_library(
+    name = "subscript",
+    srcs = ["subscript.cc"],
+    hdrs = ["subscript.h"],
+    visibility = ["//:internal"],
+    deps = [":runtime"],
+)
+
+tessera_library(
     name = "core",
     visibility = ["//visibility:public"],
     deps = [
         ":dlpack",
         ":runtime",
+        ":subscript",
     ],
 )

@@ -16,7 +16,10 @@ tessera_library(
         "unbox.h",
         "value.h",
     ],
-    deps = ["//core:runtime"],
+    deps = [
+        "//core:runtime",
+        "//core:subscript",
+    ],
 )
 
 all_operators_source(name = "all_operators")

@@ -17,6 +17,8 @@ std::string describe(const Parameter& parameter) {
       return "a tensor or a number";
     case Type::kTensorList:
       return "a list of tensors";
+    case Type::kSubscriptList:
+      return "a list of subscripts";
     case Type::kInt:
       return "an integer";
     case Type::kFloat:
@@ -45,6 +47,12 @@ bool is_choice(const Parameter& parameter, const std::string& text) {
   return std::ranges::find(parameter.choices, text) != parameter.choices.end();
 }
 
+std::optional<Value> as_subscripts(const Value& value) {
+  if (const auto* ints = value.get_if<Ints>()) return Subscripts(ints->begin(), ints->end());
+  if (const auto* list = value.get_if<Tensors>()) return Subscripts(list->begin(), list->end());
+  return value.get_if<Subscripts>() != nullptr ? std::optional(value) : std::nullopt;
+}
+
 // The value as the parameter's own type, if it can be that.
 std::optional<Value> coerce(const Parameter& parameter, const Value& value) {
   const auto same_if = [&](bool fits) { return fits ? std::optional(value) : std::nullopt; };
@@ -60,6 +68,8 @@ std::optional<Value> coerce(const Parameter& parameter, const Value& value) {
     case Type::kTensorList:
       if (ints != nullptr && ints->empty()) return Value(Tensors());
       return same_if(value.get_if<Tensors>() != nullptr);
+    case Type::kSubscriptList:
+      return as_subscripts(value);
     case Type::kInt:
       return same_if(is_integer);
     case Type::kFloat:

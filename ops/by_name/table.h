@@ -20,6 +20,7 @@ enum class Type : std::uint8_t {
   kTensor,
   kTensorOrScalar,
   kTensorList,
+  kSubscriptList,
   kInt,
   kFloat,
   kBool,
@@ -69,7 +70,8 @@ struct Keyword {
 };
 
 // A call with its overload chosen: one argument per parameter, defaults filled in. A single number
-// for a list has become a list, and integers for a `float` or `float[]` have become reals.
+// for a list has become a list, integers for a `float` or `float[]` have become reals, and integers
+// or tensors for a `Subscript[]` have become Subscripts.
 struct BoundCall {
   Value invoke() const { return entry->invoke(arguments.data()); }
 

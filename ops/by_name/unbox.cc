@@ -15,6 +15,10 @@ TensorList to_tensor_list(const Value& value) {
   return value.is_none() ? TensorList() : TensorList(value.get<Tensors>());
 }
 
+SubscriptList to_subscript_list(const Value& value) {
+  return value.is_none() ? SubscriptList() : SubscriptList(value.get<Subscripts>());
+}
+
 IntList to_int_list(const Value& value) {
   return value.is_none() ? IntList() : IntList(value.get<Ints>());
 }

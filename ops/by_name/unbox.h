@@ -13,6 +13,7 @@ namespace tessera::internal::by_name {
 // None becomes an undefined tensor, or an empty list.
 Tensor to_tensor(const Value& value);
 TensorList to_tensor_list(const Value& value);
+SubscriptList to_subscript_list(const Value& value);
 IntList to_int_list(const Value& value);
 FloatList to_float_list(const Value& value);
 

@@ -13,6 +13,7 @@ Value::Value(DType dtype) : Value(std::string(to_string(dtype))) {}
 Value::Value(Ints list) : content_(std::move(list)) {}
 Value::Value(Floats list) : content_(std::move(list)) {}
 Value::Value(Tensors list) : content_(std::move(list)) {}
+Value::Value(Subscripts list) : content_(std::move(list)) {}
 Value::Value(Generator generator) : content_(std::move(generator)) {}
 
 Value::Value(Tensor tensor) {
@@ -35,6 +36,8 @@ std::string to_string(const Value& value) {
   if (const auto* list = value.get_if<Floats>()) return tessera::to_string(FloatList(*list));
   if (const auto* list = value.get_if<Tensors>())
     return concat("list of ", list->size(), " tensors");
+  if (const auto* list = value.get_if<Subscripts>())
+    return tessera::to_string(SubscriptList(*list));
   if (const auto* tensor = value.get_if<Tensor>()) {
     return concat(tensor->dtype(), " tensor of shape ", tensor->sizes());
   }

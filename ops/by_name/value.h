@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tessera/core/generator.h"
+#include "tessera/core/subscript.h"
 #include "tessera/core/tensor.h"
 
 namespace tessera::internal::by_name {
@@ -18,6 +19,7 @@ namespace tessera::internal::by_name {
 using Ints = std::vector<std::int64_t>;
 using Floats = std::vector<double>;
 using Tensors = std::vector<Tensor>;
+using Subscripts = std::vector<Subscript>;
 
 // What Python would pass. Enums, dtypes and devices are strings, and several results are Tensors.
 class Value {
@@ -33,6 +35,7 @@ class Value {
   Value(Ints list);
   Value(Floats list);
   Value(Tensors list);
+  Value(Subscripts list);
   Value(Generator generator);
 
   template <typename Number>
@@ -61,7 +64,8 @@ class Value {
   }
 
  private:
-  std::variant<std::monostate, Scalar, std::string, Tensor, Ints, Floats, Tensors, Generator>
+  std::variant<std::monostate, Scalar, std::string, Tensor, Ints, Floats, Tensors, Subscripts,
+               Generator>
       content_;
 };
 

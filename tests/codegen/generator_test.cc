@@ -178,6 +178,15 @@ TEST_F(Generator, AnEditChangesOnlyThatOperatorsFiles) {
   EXPECT_EQ(changed_by(kDerivativesFile, "* 3", "* 3.0"), std::vector<std::string>{"cube.gen.cc"});
 }
 
+TEST_F(Generator, SavesTheArraysAmongSubscripts) {
+  edit(kOperatorsFile, "cube(Tensor input)", "cube(Tensor input, Subscript[] at)");
+  edit(kDerivativesFile, "grad * input * input * 3", "cube(grad, at)");
+  write_files(".", generate_checked_in().files);
+  const Files files = generate();
+  EXPECT_TRUE(absl::StrContains(files.at("_include/tessera/ops/cube.h"), "core/subscript.h"));
+  EXPECT_TRUE(absl::StrContains(files.at("cube.gen.cc"), "recording.save(arrays_of(at), "));
+}
+
 TEST_F(Generator, WritesTheDocumentationInTheHeaderAndTheReference) {
   EXPECT_TRUE(absl::StrContains(generate().at("_include/tessera/ops/mul.h"),
                                 "// The product.\n// On two lines.\nTensor mul("));

@@ -49,11 +49,13 @@ tessera_library(
     srcs = [
         "record.cc",
         "reference.cc",
+        "subscripts.cc",
     ],
     hdrs = [
         "record.h",
         "record_data.h",
         "reference.h",
+        "subscripts.h",
     ],
     deps = [
         ":tensors",

@@ -59,6 +59,7 @@ Argument::Argument(EachDType /*each*/) : content_(share({.kind = Content::Kind::
 Argument::Argument(std::nullopt_t /*none*/) : content_(share({})) {}
 Argument::Argument(const char* name, const Argument& value)
     : content_(share(with_name(value.content(), name))) {}
+Argument::Argument(Content content) : content_(share(std::move(content))) {}
 Argument::Argument(const Argument& other) = default;
 Argument& Argument::operator=(const Argument& other) = default;
 Argument::~Argument() = default;

@@ -85,6 +85,8 @@ class Argument {
   // By name: `{"keepdim", true}`.
   Argument(const char* name, const Argument& value);
 
+  explicit Argument(Content content);
+
   // Out of line, which keeps records quick to compile.
   Argument(const Argument& other);
   Argument& operator=(const Argument& other);

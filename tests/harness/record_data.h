@@ -15,11 +15,11 @@
 namespace tessera::harness {
 
 struct Argument::Content {
-  enum class Kind : std::uint8_t { kValue, kTensor, kTensorList, kDTypeOfTrial };
+  enum class Kind : std::uint8_t { kValue, kTensor, kTensorList, kSubscripts, kDTypeOfTrial };
 
   Kind kind = Kind::kValue;
-  internal::by_name::Value value = {};  // of kValue
-  std::vector<Input> inputs = {};       // of kTensor and kTensorList
+  internal::by_name::Value value = {};  // of kValue, and kSubscripts without the arrays
+  std::vector<Input> inputs = {};       // of kTensor, kTensorList and kSubscripts
   std::string name = {};                // empty if it is given by position
 };
 

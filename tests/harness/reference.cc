@@ -36,6 +36,10 @@ std::vector<Array> Call::arrays(std::string_view name) const {
   return {tensors.begin(), tensors.end()};
 }
 
+SubscriptList Call::subscripts(std::string_view name) const {
+  return (*bound_)[name].get<by_name::Subscripts>();
+}
+
 Scalar Call::scalar(std::string_view name) const { return (*bound_)[name].get<Scalar>(); }
 std::int64_t Call::integer(std::string_view name) const { return scalar(name).to<std::int64_t>(); }
 double Call::real(std::string_view name) const { return scalar(name).to<double>(); }

@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "tessera/core/subscript.h"
 #include "tessera/tests/harness/array.h"
 
 namespace tessera::internal::by_name {
@@ -36,6 +37,7 @@ class Call {
 
   Array array(std::string_view name) const;  // of a tensor or a number
   std::vector<Array> arrays(std::string_view name) const;
+  SubscriptList subscripts(std::string_view name) const;
   Scalar scalar(std::string_view name) const;
   std::int64_t integer(std::string_view name) const;
   double real(std::string_view name) const;

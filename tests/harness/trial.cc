@@ -22,6 +22,9 @@ by_name::Value take_value(const Argument::Content& argument, DType dtype, Tensor
   inputs = inputs.drop_first(own.size());
   if (argument.kind == Kind::kTensor) return own.front();
   if (argument.kind == Kind::kTensorList) return own.to_vector();
+  if (argument.kind == Kind::kSubscripts) {
+    return internal::with_arrays(argument.value.get<by_name::Subscripts>(), own);
+  }
   if (argument.kind == Kind::kDTypeOfTrial) return dtype;
   return argument.value;
 }

@@ -47,6 +47,7 @@ class Backward {
         parameters_.push_back(parameter);
       if (!read.contains(parameter.name)) continue;
       if (!parameter.type.has_tensors()) members_.push_back(parameter);
+      if (is_subscripts(parameter.name)) slots_.push_back(parameter.name);
       if (parameter.type.has_tensors() && !readers(parameter.name).empty())
         slots_.push_back(parameter.name);
       if (std::ranges::any_of(derivative_.formulas, [&](const Formula& f) {
@@ -56,7 +57,9 @@ class Backward {
       }
     }
     // A list takes every slot from its own on.
-    std::ranges::stable_partition(slots_, [&](const std::string& name) { return !is_list(name); });
+    const auto lists = std::ranges::stable_partition(
+        slots_, [&](const std::string& name) { return !is_list(name) && !is_subscripts(name); });
+    if (lists.size() > 1) fail(overload.where, "the formulas may read only one list of tensors");
   }
 
   const Parameters& parameters() const { return parameters_; }
@@ -68,6 +71,11 @@ class Backward {
     std::string members;
     std::vector<std::string> values;
     for (const Parameter& member : members_) {
+      if (is_subscripts(member.name)) {
+        StrAppend(&members, "std::vector<Subscript> ", member.name, "_without_arrays;\n");
+        values.push_back(StrCat("without_arrays(", member.name, ")"));
+        continue;
+      }
       const bool is_geometry = member.type.is_tensor();
       StrAppend(&members, is_geometry
                               ? Substitute("Geometry $0_geometry;\n", member.name)
@@ -98,6 +106,11 @@ $8  return recording;
   bool is_list(const std::string& name) const {
     const Parameter* const parameter = schema_.find(name);
     return parameter != nullptr && parameter->type.kind == Kind::kTensorList;
+  }
+
+  bool is_subscripts(const std::string& name) const {
+    const Parameter* const parameter = schema_.find(name);
+    return parameter != nullptr && parameter->type.kind == Kind::kSubscriptList;
   }
 
   bool reads_geometry(const Formula& formula, const std::string& name) const {
@@ -131,7 +144,9 @@ $8  return recording;
       const bool for_list = bits[0] == '1' && is_list(inputs_.back());
       const std::string needed_for = for_list ? "~std::uint64_t{0}" : "0b" + bits;
       if (schema_.find(name) != nullptr) {
-        StrAppend(&text, Substitute("recording.save($0, /*needed_for=*/$1);\n", name, needed_for));
+        const std::string tensors = is_subscripts(name) ? StrCat("arrays_of(", name, ")") : name;
+        StrAppend(&text,
+                  Substitute("recording.save($0, /*needed_for=*/$1);\n", tensors, needed_for));
       } else {
         StrAppend(&text, Substitute("recording.save_result($0, /*needed_for=*/$1);\n",
                                     position(schema_.results, name), needed_for));
@@ -166,9 +181,11 @@ $8  return recording;
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
       const std::string& name = slots_[slot];
       if (!reads(formula, name) || reads_geometry(formula, name)) continue;
-      StrAppend(&text, Substitute(is_list(name) ? "const auto $0 = pass.saved_from($1);\n"
-                                                : "const Tensor $0 = pass.saved($1);\n",
-                                  name, slot));
+      std::string_view line = "const Tensor $0 = pass.saved($1);\n";
+      if (is_list(name)) line = "const auto $0 = pass.saved_from($1);\n";
+      if (is_subscripts(name))
+        line = "const auto $0 = with_arrays($0_without_arrays, pass.saved_from($1));\n";
+      StrAppend(&text, Substitute(line, name, slot));
     }
     return text;
   }

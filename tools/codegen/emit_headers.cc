@@ -198,6 +198,7 @@ std::string emit_operator_header(const Family& family, const Operator& op) {
     for (const Parameter& parameter : overload.schema.parameters()) {
       if (parameter.type.kind == Kind::kEnum) headers.insert(enum_header(parameter.type.name));
       if (parameter.type.kind == Kind::kOperand) headers.insert("tessera/core/operand.h");
+      if (parameter.type.kind == Kind::kSubscriptList) headers.insert("tessera/core/subscript.h");
       if (parameter.type.kind == Kind::kGenerator) headers.insert("tessera/core/generator.h");
     }
     if (!overload.options_type.empty() && types.insert(overload.options_type).second) {

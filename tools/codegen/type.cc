@@ -31,6 +31,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"BoolTensor", "const Tensor&", "Tensor", "kTensor", "to_tensor"},
     {"Tensor|Scalar", "const Tensor&", "Operand", "kTensorOrScalar", "to_tensor"},
     {"Tensor[]", "TensorList", "List<Tensor>", "kTensorList", "to_tensor_list"},
+    {"Subscript[]", "SubscriptList", "List<Subscript>", "kSubscriptList", "to_subscript_list"},
     {"int[]", "IntList", "List<std::int64_t>", "kIntList", "to_int_list"},
     {"float[]", "FloatList", "List<double>", "kFloatList", "to_float_list"},
     {"int", "std::int64_t", "std::int64_t", "kInt", "to_int"},

@@ -15,6 +15,7 @@ enum class Kind : char {
   kBoolTensor,
   kOperand,  // Tensor|Scalar
   kTensorList,
+  kSubscriptList,
   kIntList,
   kFloatList,
   kInt,
