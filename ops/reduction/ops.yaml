@@ -72,6 +72,7 @@
     Of equal elements the first is taken, and a NaN before any number. Only that element gets a
     gradient. `amax` is quicker where the indices are not needed.
   kernel: max
+  forms: [out]
   shorthand: [keepdim]
 
 - schema: max.other(Tensor input, Tensor other) -> Tensor
@@ -91,6 +92,7 @@
     Of equal elements the first is taken, and a NaN before any number. Only that element gets a
     gradient. `amin` is quicker where the indices are not needed.
   kernel: max
+  forms: [out]
   shorthand: [keepdim]
 
 - schema: min.other(Tensor input, Tensor other) -> Tensor

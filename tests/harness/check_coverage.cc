@@ -36,7 +36,8 @@ struct Coverage {
     add_shapes(trial);
     called.insert(&trial.entry());
     if (const auto call = trial.bind_in_place(trial.inputs())) called.insert(call->entry);
-    if (const auto call = trial.bind_out(tensor(0), trial.inputs())) called.insert(call->entry);
+    const Tensors outs(trial.expected().size(), tensor(0));
+    if (const auto call = trial.bind_out(outs, trial.inputs())) called.insert(call->entry);
     has_large |= trial.size() > kLargeElements || trial.entry().is_view;
     if (!differentiable_inputs(trial).empty()) differentiated.insert(&trial.entry());
     if (suits_finite_differences(trial) && trial.size() > 0) gradchecked.insert(&trial.entry());

@@ -23,11 +23,11 @@ void require_refusal(const by_name::BoundCall& call, std::string_view message, T
       tensors, [&] { require_error(call.entry->name, message, [&] { invoke_seeded(call); }); });
 }
 
-// Requires that `call` leaves what the plain form gives in `target`, and nothing around it.
-void require_written(const Trial& trial, const by_name::BoundCall& call, const Tensor& target,
-                     Layout layout, const Tensor& plain) {
+// Requires that `call` leaves result `which` of the plain form in `target`, and nothing around it.
+void require_written(const Trial& trial, const by_name::BoundCall& call, std::size_t which,
+                     const Tensor& target, Layout layout, const Tensor& plain) {
   const std::uint32_t version = internal::impl_of(target).storage->version();
-  require(invoke_seeded(call).at(0).is_same(target), "the result is not the tensor written to");
+  require(invoke_seeded(call).at(which).is_same(target), "the result is not the tensor written to");
   require(target.numel() == 0 || internal::impl_of(target).storage->version() != version,
           "autograd was not told of the write");
   require(memory_of(target) == memory_of(with_layout(target, layout)),
@@ -36,7 +36,8 @@ void require_written(const Trial& trial, const by_name::BoundCall& call, const T
   if (layout == Layout::kContiguous) {
     require_none(bit_difference(target, Array(plain).cast(target.dtype()).to_tensor()));
   } else if (target.dtype() == plain.dtype()) {
-    trial.require_results(target, trial.expected());  // other strides may round differently
+    trial.require_results(target,
+                          {trial.expected()[which]});  // other strides may round differently
   }
 }
 
@@ -65,7 +66,7 @@ void check_in_place(const Trial& trial, std::size_t first, const Tensor& plain) 
     if (!call) return;
     within(concat("in place, ", layout), [&] {
       if (fits) {
-        require_written(trial, *call, inputs[first], layout, plain);
+        require_written(trial, *call, 0, inputs[first], layout, plain);
       } else {
         require_refusal(*call, "", inputs);
       }
@@ -73,20 +74,29 @@ void check_in_place(const Trial& trial, std::size_t first, const Tensor& plain) 
   }
 }
 
-void check_out(const Trial& trial, const Tensor& plain) {
+// Checks the out form for one of the results, while the others go to contiguous tensors.
+void check_out(const Trial& trial, const Tensors& results, std::size_t which) {
+  const Tensor& plain = results[which];
+  const auto bind = [&](const Tensor& out) {
+    Tensors outs = replicas(results);
+    outs[which] = out;
+    return trial.bind_out(outs, trial.inputs());
+  };
   const Tensor stale = uniform(plain.sizes(), 1, 100).make(plain.dtype());
   for (const Layout layout : target_layouts(trial)) {
     const Tensor out = with_layout(stale, layout);
-    const std::optional<by_name::BoundCall> call = trial.bind_out(out, trial.inputs());
+    const std::optional<by_name::BoundCall> call = bind(out);
     if (!call) return;
     within(concat("out, ", layout), [&] {
-      require_untouched(trial.inputs(), [&] { require_written(trial, *call, out, layout, plain); });
+      require_untouched(trial.inputs(),
+                        [&] { require_written(trial, *call, which, out, layout, plain); });
     });
   }
 
   const auto require_out_refused = [&](std::string_view context, const Tensor& out) {
-    if (const auto call = trial.bind_out(out, trial.inputs())) {
-      within(context, [&] { require_refusal(*call, "out", out); });
+    if (const auto call = bind(out)) {
+      const Tensors* const several = (*call)["out"].get_if<Tensors>();
+      within(context, [&] { require_refusal(*call, "out", several ? *several : Tensors{out}); });
     }
   };
   require_out_refused("out of another shape", uniform({plain.numel() + 2}).make(plain.dtype()));
@@ -99,9 +109,10 @@ void check_forms(const Subject& subject, Report& report) {
   subject.for_each_trial(report, [&](const Trial& trial) {
     if (!trial.is_small() && !subject.is_primary(trial)) return;
     const Tensors plain = trial.run(trial.inputs());
-    if (plain.size() != 1) return;
-    if (const auto first = trial.first_argument()) check_in_place(trial, *first, plain[0]);
-    check_out(trial, plain[0]);
+    const auto first = trial.first_argument();
+    if (first && plain.size() == 1) check_in_place(trial, *first, plain[0]);
+    if (!trial.bind_out(plain, trial.inputs())) return;
+    for (std::size_t i = 0; i < plain.size(); ++i) check_out(trial, plain, i);
   });
 }
 

@@ -123,8 +123,9 @@ std::optional<by_name::BoundCall> Trial::bind_in_place(TensorList inputs) const 
   return first_argument() ? bind_form("_", {}, inputs) : std::nullopt;
 }
 
-std::optional<by_name::BoundCall> Trial::bind_out(const Tensor& out, TensorList inputs) const {
-  return bind_form("_out", {out}, inputs);
+std::optional<by_name::BoundCall> Trial::bind_out(TensorList outs, TensorList inputs) const {
+  using by_name::Value;
+  return bind_form("_out", {outs.size() == 1 ? Value(outs[0]) : Value(outs.to_vector())}, inputs);
 }
 
 Tensors Trial::run(TensorList inputs) const {

@@ -39,7 +39,7 @@ class Trial {
 
   // The same for the in-place form, or for the out form, if this overload has one.
   std::optional<by_name::BoundCall> bind_in_place(TensorList inputs) const;
-  std::optional<by_name::BoundCall> bind_out(const Tensor& out, TensorList inputs) const;
+  std::optional<by_name::BoundCall> bind_out(TensorList outs, TensorList inputs) const;
 
   // Calls the operator, which must leave `inputs` alone. One that works in place gets a copy.
   Tensors run(TensorList inputs) const;

@@ -69,7 +69,7 @@ std::vector<std::string> public_parameters(const Overload& overload, Form form,
     if (!positional[i].cpp_default.empty())
       absl::StrAppend(&list[i], " = ", positional[i].cpp_default);
   }
-  if (form == Form::kOut) list.insert(list.begin(), "const Tensor& out");
+  if (form == Form::kOut) list.insert(list.begin(), "const " + overload.result_type + "& out");
   if (!overload.options_type.empty()) {
     list.push_back(
         absl::StrCat("const ", overload.options_type, "& options", with_defaults ? " = {}" : ""));
@@ -78,7 +78,7 @@ std::vector<std::string> public_parameters(const Overload& overload, Form form,
 }
 
 std::string result_type(const Overload& overload, Form form) {
-  return form == Form::kPlain ? overload.result_type : "Tensor";
+  return form == Form::kInPlace ? "Tensor" : overload.result_type;
 }
 
 std::string library_function(const Overload& overload, Form form) {

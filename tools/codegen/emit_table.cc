@@ -19,12 +19,20 @@ constexpr std::string_view kNamespace = "tessera::internal::by_name";
 
 bool has_choices(const Type& type) { return type.kind == Kind::kEnum || type.kind == Kind::kDType; }
 
+bool writes_several(const Overload& overload, Form form) {
+  return form == Form::kOut && overload.schema.returns == Returns::kStruct;
+}
+
 // A number cannot be written to.
 Parameters parameters_of(const Overload& overload, Form form) {
   Parameters parameters = overload.schema.parameters();
   const Type tensor = {.kind = Kind::kTensor, .optional = false, .name = "Tensor"};
   if (form == Form::kInPlace) parameters[0].type = tensor;
-  if (form == Form::kOut) parameters.insert(parameters.begin(), {tensor, "out", "", ""});
+  if (form == Form::kOut) {
+    const Type list = {.kind = Kind::kTensorList, .optional = false, .name = "Tensor[]"};
+    parameters.insert(parameters.begin(),
+                      {writes_several(overload, form) ? list : tensor, "out", "", ""});
+  }
   return parameters;
 }
 
@@ -57,6 +65,17 @@ std::string invoker(const std::string& name, const Operator& op, const Overload&
       options.push_back(StrCat(".", parameters[i].name, " = ", value));
     }
   }
+  std::string unpacking;
+  if (writes_several(overload, form)) {
+    const std::size_t count = overload.schema.results.size();
+    unpacking = Substitute(R"(const TensorList out = $0;
+if (out.size() != $1) throw Error("$2", "out must hold $1 tensors");
+)",
+                           arguments[0], count, overload.name(form));
+    std::vector<std::string> members;
+    for (std::size_t i = 0; i < count; ++i) members.push_back(StrCat("out[", i, "]"));
+    arguments[0] = StrCat(overload.result_type, "{", comma_list(members), "}");
+  }
   if (!options.empty())
     arguments.push_back(StrCat(overload.options_type, "{", comma_list(options), "}"));
   const std::string call =
@@ -66,7 +85,7 @@ std::string invoker(const std::string& name, const Operator& op, const Overload&
                                             comma_list(overload.schema.results), call)
                                : StrCat("return ", call, ";\n");
   return Substitute("Value $0([[maybe_unused]] const Value* arguments) {\n$1}\n\n", name,
-                    indent(body));
+                    indent(unpacking + body));
 }
 
 std::string choice_tables(const Family& family, const Index& index) {
@@ -114,12 +133,13 @@ std::string emit_table(const Family& family, const Index& index) {
         StrAppend(&body, parameter_table("k" + id, parameters_of(overload, form)),
                   invoker(function, op, overload, form));
         const std::string name = overload.name(form);
-        StrAppend(&entries,
-                  Substitute("    {\"$0\", \"$1\", \"$2\", Form::k$3, $4, $5, $6, k$7, $8},\n",
-                             name, op.name,
-                             overload.schema.spell(name, form == Form::kOut ? "Tensor out, " : ""),
-                             form_name, op.internal, overload.is_differentiable(),
-                             !overload.view_of.empty(), id, function));
+        const std::string out = writes_several(overload, form) ? "Tensor[] out, " : "Tensor out, ";
+        StrAppend(
+            &entries,
+            Substitute("    {\"$0\", \"$1\", \"$2\", Form::k$3, $4, $5, $6, k$7, $8},\n", name,
+                       op.name, overload.schema.spell(name, form == Form::kOut ? out : ""),
+                       form_name, op.internal, overload.is_differentiable(),
+                       !overload.view_of.empty(), id, function));
         ++count;
       }
     }

@@ -48,8 +48,20 @@ $3} catch (const Error& error) {
     return text;
   }
 
+  // What an out form writes to.
+  std::vector<std::string> outputs() const {
+    if (form_ != Form::kOut) return {};
+    if (schema_.returns != Returns::kStruct) return {"out"};
+    std::vector<std::string> members;
+    for (const std::string& name : schema_.results) members.push_back("out." + name);
+    return members;
+  }
+
   std::string checks() const {
-    std::string text = form_ == Form::kOut ? "internal::check_defined(out, \"out\");\n" : "";
+    std::string text;
+    for (const std::string& out : outputs()) {
+      StrAppend(&text, Substitute("internal::check_defined($0, \"$0\");\n", out));
+    }
     for (const Parameter& parameter : schema_.parameters()) {
       const auto add = [&](std::string_view check) {
         StrAppend(&text, Substitute("internal::$0($1, \"$1\");\n", check, parameter.name));
@@ -204,18 +216,49 @@ return $3;
     return follows_out ? "internal::with_default_dtype(options, out.dtype())" : "options";
   }
 
+  // All are checked before any is written. Dtypes must match, since a narrowed index is wrong.
+  std::string copy_to_outputs(const std::string& call) const {
+    std::string checks;
+    std::string copies;
+    const std::vector<std::string>& names = schema_.results;
+    for (auto name = names.begin(); name != names.end(); ++name) {
+      StrAppend(
+          &checks,
+          Substitute(R"(internal::check(out.$0.dtype() == result.$0.dtype(), "out.$0 must be ",
+                result.$0.dtype(), ", got ", out.$0.dtype());
+internal::check_output(out.$0, "out.$0", result.$0.sizes(), result.$0.dtype());
+)",
+                     *name));
+      for (auto other = names.begin(); other != name; ++other) {
+        StrAppend(
+            &checks,
+            Substitute(
+                R"(internal::check(!internal::may_overlap(out.$0, out.$1), "out.$0 and out.$1 must not overlap");
+)",
+                *other, *name));
+      }
+      StrAppend(&copies, Substitute("internal::copy_to_output(out.$0, result.$0);\n", *name));
+    }
+    return StrCat("const ", overload_.result_type, " result = ", call, ";\n", checks, copies);
+  }
+
   std::string out_body() const {
     std::vector<std::string> forwarded = names_of(schema_.positional);
     if (!schema_.options.empty()) forwarded.push_back(out_options());
-    const std::string write =
-        overload_.is_pointwise()
-            ? write_to("out")
-            : Substitute("internal::copy_to_output(out, $0($1));\n",
-                         qualify(schema_.name, schema_, index_), comma_list(forwarded));
-    return Substitute(
-        "internal::check_not_recorded(internal::records_write($0));\n$1internal::count_write(out);"
-        "\nreturn out;\n",
-        differentiable_arguments({"out"}), write);
+    const std::string call =
+        Substitute("$0($1)", qualify(schema_.name, schema_, index_), comma_list(forwarded));
+    std::string text = Substitute("internal::check_not_recorded(internal::records_write($0));\n",
+                                  differentiable_arguments(outputs()));
+    if (overload_.is_pointwise()) {
+      text += write_to("out");
+    } else if (schema_.returns == Returns::kStruct) {
+      text += copy_to_outputs(call);
+    } else {
+      StrAppend(&text, "internal::copy_to_output(out, ", call, ");\n");
+    }
+    for (const std::string& out : outputs())
+      StrAppend(&text, "internal::count_write(", out, ");\n");
+    return text + "return out;\n";
   }
 
   const Overload& overload_;
@@ -231,6 +274,7 @@ void add_headers_for(std::string_view code, std::set<std::string>& headers) {
       {"internal::is_number(", "tessera/core/internal/make_tensor.h"},
       {"internal::wrap_number(", "tessera/core/operand.h"},
       {"internal::check_writable(", "tessera/core/internal/overlap.h"},
+      {"internal::may_overlap(", "tessera/core/internal/overlap.h"},
       {"PointwiseOperator", "tessera/ops/pointwise/pointwise.h"},
       {"with_isa(", "tessera/core/internal/isa.h"},
       {"std::numbers::", "<numbers>"},

@@ -127,9 +127,11 @@ void read_forms(const Item& entry, bool internal, Overload& overload) {
     overload.forms.push_back(Form::kOut);
   }
   if (overload.forms == std::vector{Form::kPlain}) return;
-  if (schema.returns != Returns::kTensor)
-    fail(overload.where, "in-place and out forms return one Tensor");
-  if (std::ranges::count(overload.forms, Form::kInPlace) == 0) return;
+  const bool has_in_place = std::ranges::count(overload.forms, Form::kInPlace) != 0;
+  if (schema.returns != Returns::kTensor && (has_in_place || schema.returns != Returns::kStruct)) {
+    fail(overload.where, "an in-place form returns one Tensor, and an out form one or a tuple");
+  }
+  if (!has_in_place) return;
   if (!has_target) fail(overload.where, "to work in place, the first parameter must be a Tensor");
   if (!schema.mutates() && overload.is_composite() &&
       !(overload.composite && overload.composite->is_single_call())) {

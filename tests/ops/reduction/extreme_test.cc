@@ -14,6 +14,20 @@
 namespace tessera::harness {
 namespace {
 
+TEST(Extremes, TheOutFormWritesBothResultsOrNeither) {
+  const Tensor x = tensor({{1, 7, 2}, {9, 3, 4}}, {.dtype = DType::kInt64});
+  const Tensor values = tensor({0, 0}, {.dtype = DType::kInt64});
+  const Tensor indices = tensor({5, 5}, {.dtype = DType::kInt64});
+  const Tensor narrow = tensor({5, 5}, {.dtype = DType::kInt8});
+  EXPECT_TRUE(
+      throws([&] { max_out({values, narrow}, x, 1); }, "out.indices must be int64, got int8"));
+  EXPECT_TRUE(throws([&] { max_out({values, values}, x, 1); }, "must not overlap"));
+  EXPECT_TRUE(has_elements(values, {0, 0}));
+  max_out({values, indices}, x, 1);
+  EXPECT_TRUE(has_elements(values, {7, 9}));
+  EXPECT_TRUE(has_elements(indices, {1, 0}));
+}
+
 TEST(Extremes, GradientsAtTiesAndNanArePyTorchs) {
   const Tensor tie = tensor({1.0, 2.0, 2.0});
   const Tensor nans = tensor({1.0, kNaN, kNaN});
