@@ -4,7 +4,7 @@ load("//tools/rules:cc.bzl", "tessera_binary", "tessera_library")
 load(":compile_inputs.bzl", "compile_inputs")
 
 SOURCES = glob(
-    ["*.py"],
+    ["**/*.py"],
     exclude = ["*_test.py"],
 )
 

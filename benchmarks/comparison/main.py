@@ -11,7 +11,7 @@ import tessera
 from benchmarks.comparison import machine, native_rows, report
 from benchmarks.comparison.results import MeasurementError, Result
 from benchmarks.comparison.row import NativeRow, Pass, Row
-from benchmarks.comparison.rows import ROWS
+from benchmarks.comparison.rows import all_rows
 from benchmarks.comparison.settings import Settings, parse_settings
 
 _FOOTPRINT = "footprint"
@@ -24,7 +24,7 @@ def _progress(text: str, end: str = "\n") -> None:
 
 
 def _plan(settings: Settings) -> Plan:
-    rows = [row for row in ROWS if settings.device == "cpu" or isinstance(row, Row)]
+    rows = [row for row in all_rows() if settings.device == "cpu" or isinstance(row, Row)]
     passes = [[p for p in row.targets if settings.filter.search(f"{row.name} {p}")] for row in rows]
     return [(row, chosen) for row, chosen in zip(rows, passes, strict=True) if chosen]
 

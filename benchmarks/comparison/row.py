@@ -1,4 +1,4 @@
-"""What a row of the comparison is made of. The rows themselves are in rows.py."""
+"""What a row of the comparison is made of. The rows themselves are in rows/."""
 
 import enum
 from collections.abc import Callable, Sequence

@@ -1,0 +1,11 @@
+"""The workloads, each written once for both libraries. Each module lists its ROWS."""
+
+import importlib
+import pkgutil
+
+from benchmarks.comparison.row import NativeRow, Row
+
+
+def all_rows() -> list[Row | NativeRow]:
+    names = [module.name for module in pkgutil.iter_modules(__path__)]
+    return [row for name in names for row in importlib.import_module(f"{__name__}.{name}").ROWS]
