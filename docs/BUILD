@@ -3,3 +3,8 @@ filegroup(
     srcs = glob(["operators/*.md"]),
     visibility = ["//tests/codegen:__pkg__"],
 )
+
+exports_files(
+    ["pytorch-differences.md"],
+    visibility = ["//tests/parity:__pkg__"],
+)

@@ -5,10 +5,11 @@ python_test(
     name = "parity",
     size = "large",
     srcs = glob(
-        ["*.py"],
+        ["**/*.py"],
         exclude = ["main.py"],
     ),
     data = [
+        "//docs:pytorch-differences.md",
         "//ops:index.bzl",
         "//tools/python",
     ],

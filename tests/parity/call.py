@@ -1,6 +1,7 @@
 """The arguments of one call, written with PyTorch's tensors and names."""
 
 import enum
+import math
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
@@ -20,6 +21,11 @@ class Form(enum.StrEnum):
 def spell(constant):
     """Tessera's string for a dtype, device or memory format."""
     return str(constant).removeprefix("torch.")
+
+
+def ramp(*shape):
+    """One channel of one image, which counts from zero."""
+    return torch.arange(float(math.prod(shape))).view(1, 1, *shape)
 
 
 class Call:

@@ -1,23 +1,50 @@
 """Tessera's public operators, and where the samples of each come from."""
 
 import functools
+import importlib
 import os
+import pkgutil
 import runpy
 from pathlib import Path
 
 import tessera
 
-from tests.parity import database, own_samples, vision_samples
+from tests.parity import database, differences, samples
 from tests.parity.call import Call
 from tests.parity.subject import Subject, Values
 
 _RANDOM_FAMILIES = {"random"}
-_SUMMING_FAMILIES = {"linalg", "loss", "reduction", "resize", "warp"}
+_SUMMING_FAMILIES = {
+    "attention",
+    "convolution",
+    "linalg",
+    "loss",
+    "normalization",
+    "pooling",
+    "recurrent",
+    "reduction",
+    "resize",
+    "softmax",
+    "warp",
+}
 _SUMMING_OPERATORS = {"scatter_add"}
 _UNINITIALISED = {"empty", "empty_like"}
 
 # Their results must also have PyTorch's strides, and share their input's memory when its do.
 _LAYOUT_FAMILIES = {"copy", "creation", "view"}
+
+
+def _import_all(package):
+    names = [module.name for module in pkgutil.iter_modules(package.__path__)]
+    return [importlib.import_module(f"{package.__name__}.{name}") for name in names]
+
+
+_import_all(samples)
+DIFFERENCES = [entry for module in _import_all(differences) for entry in module.DIFFERENCES]
+
+
+def difference_for(operator, form, call):
+    return next((d for d in DIFFERENCES if d.covers(operator, form, call)), None)
 
 
 @functools.cache
@@ -36,7 +63,7 @@ def public_operators() -> dict[str, str]:
 
 @functools.cache
 def subjects_of(operator: str) -> list[Subject]:
-    own = [s for s in own_samples.SUBJECTS + vision_samples.SUBJECTS if s.operator == operator]
+    own = [s for s in samples.SUBJECTS if s.operator == operator]
     return database.subjects_of(operator) + own
 
 

@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from tests.parity import catalog
+from tests.parity import catalog, tally
 from tests.parity.call import spell
-from tests.parity.differences import DIFFERENCES
 
 
 def pytest_addoption(parser):
@@ -41,7 +40,7 @@ def pytest_generate_tests(metafunc):
     if "operator" in metafunc.fixturenames:
         metafunc.parametrize("operator", operators)
     elif "difference" in metafunc.fixturenames:
-        chosen = [difference for difference in DIFFERENCES if difference.operator in operators]
+        chosen = [entry for entry in catalog.DIFFERENCES if entry.operator in operators]
         metafunc.parametrize("difference", chosen, ids=lambda difference: difference.operator)
     elif "dtype" in metafunc.fixturenames:
         attribute = metafunc.definition.get_closest_marker("over").args[0]
@@ -53,6 +52,11 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("subject, dtype", cases)
     elif "subject" in metafunc.fixturenames:
         metafunc.parametrize("subject", subjects, ids=lambda subject: subject.label)
+
+
+def pytest_terminal_summary(terminalreporter):
+    for line in tally.summary():
+        terminalreporter.write_line(line)
 
 
 @pytest.hookimpl(trylast=True)  # after -k has chosen

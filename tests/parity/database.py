@@ -3,6 +3,7 @@
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
 
+from tests.parity import tally
 from tests.parity.call import DTYPES, FLOATS, Call
 from tests.parity.subject import Subject
 
@@ -28,9 +29,11 @@ def _to_call(operator, sample):
 
 
 def _is_real(call):
-    """Tessera has no complex dtypes."""
+    """Tessera has no complex dtypes and no sparse layouts."""
     numbers = [x for x in (*call.args, *call.kwargs.values()) if isinstance(x, complex)]
-    return not numbers and not any(x.is_complex() for x in call.tensors())
+    return not numbers and not any(
+        x.is_complex() or x.layout != torch.strided for x in call.tensors()
+    )
 
 
 def _to_subject(operator, info):
@@ -41,6 +44,8 @@ def _to_subject(operator, info):
             call = _to_call(operator, sample)
             if _is_real(call):
                 yield call
+            else:
+                tally.skipped[tally.LEFT_OUT] += 1
 
     def refused():
         errors = info.error_inputs("cpu") if info.error_inputs_func else []

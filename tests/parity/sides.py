@@ -7,6 +7,7 @@ import functools
 
 import tessera
 import torch
+from torch.utils._pytree import tree_leaves
 
 from tests.parity.call import Call, Form, spell
 
@@ -138,8 +139,8 @@ def run(side, function, call: Call, *, order=0, mutates=False, layout=False):
             outcome[f"layout {i}"] = _layout(side.export(y), next(iter(copies), None))
     if mutates:
         outcome["changed input"] = side.export(args[0])
-    if "out" in own.kwargs:
-        outcome["out"] = side.export(own.kwargs["out"])
+    for i, out in enumerate(tree_leaves(own.kwargs.get("out", []))):
+        outcome[f"out {i}"] = side.export(out)
 
     outputs = [y for y in results if isinstance(y, side.tensor_type)]
     outcome["requires_grad"] = [y.requires_grad for y in outputs]

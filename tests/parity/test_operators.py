@@ -2,15 +2,17 @@
 
 import functools
 import math
+import os
 import zlib
+from pathlib import Path
 
 import pytest
 import tessera
 import torch
 
-from tests.parity import catalog, database, judge
+from tests.parity import catalog, database, judge, tally
 from tests.parity.call import Call, Form
-from tests.parity.differences import difference_for
+from tests.parity.catalog import difference_for
 from tests.parity.sides import PyTorch, Tessera, run, tessera_function
 
 _PROBLEMS_SHOWN = 4
@@ -23,7 +25,7 @@ _PYTORCH_ERRORS = (RuntimeError, ValueError, TypeError, IndexError)
 
 
 class NoOracleError(Exception):
-    """PyTorch cannot say what is right for a call."""
+    """PyTorch cannot say what is right for a call. The argument is the rule that says why."""
 
 
 def _in_place(plain):
@@ -36,34 +38,48 @@ def _in_place(plain):
     return function
 
 
+def _into_out(plain):
+    def function(*args, out, **kwargs):
+        result = plain(*args, **kwargs)
+        if isinstance(out, torch.Tensor):
+            return out.copy_(result)
+        return [target.copy_(y) for target, y in zip(out, result, strict=True)]
+
+    return function
+
+
+def _gapped_like(result):
+    filler = math.nan if result.is_floating_point() else 1
+    return torch.full((*result.shape, 2), filler, dtype=result.dtype)[..., 0]
+
+
 def _oracle(operator, form, plain):
     """PyTorch's function for a form, which is derived from `plain` where it has none."""
     if form == Form.IN_PLACE:
         is_pytorchs = plain is database.function_of(operator)
         return (is_pytorchs and database.function_of(operator + form)) or _in_place(plain)
     if form == Form.OUT:
-        return lambda *args, out, **kwargs: out.copy_(plain(*args, **kwargs))
+        return _into_out(plain)
     return plain
 
 
 def _with_out(plain, call):
-    """`call` with a tensor for its result, which has gaps between its elements."""
+    """`call` with tensors for its results, which have gaps between their elements."""
     try:
-        result = run(PyTorch, plain, call)["result 0"]
-    except _PYTORCH_ERRORS as error:
-        raise NoOracleError from error
-    filler = math.nan if result.is_floating_point() else 1
-    out = torch.full((*result.shape, 2), filler, dtype=result.dtype)[..., 0]
-    return Call(*call.args, **call.kwargs, out=out)
+        outcome = run(PyTorch, plain, call)
+    except _PYTORCH_ERRORS:
+        return None  # the plain form is held to that refusal
+    outs = [_gapped_like(outcome[f"result {i}"]) for i in range(outcome["number of results"])]
+    return Call(*call.args, **call.kwargs, out=outs[0] if len(outs) == 1 else outs)
 
 
 def _find_problem(operator, form, call, order, difference=None, ask_float64=True):
     """How Tessera's outcome of `call` differs from PyTorch's, or from what `difference` wants."""
     plain = difference.instead if difference else database.function_of(operator)
     if plain is None:
-        raise NoOracleError
-    if form == Form.OUT:
-        call = _with_out(plain, call)
+        raise NoOracleError(difference.rule)
+    if form == Form.OUT and not (call := _with_out(plain, call)):
+        return None
     name = operator + "_" if form == Form.IN_PLACE else operator
     options = {"order": order, "mutates": name.endswith("_")}
     options["layout"] = form == Form.PLAIN and catalog.defines_layout(operator)
@@ -74,7 +90,7 @@ def _find_problem(operator, form, call, order, difference=None, ask_float64=True
         expected = run_pytorch(call)
     except _PYTORCH_ERRORS as error:
         if "not implemented" in str(error):
-            raise NoOracleError from error
+            raise NoOracleError(tally.UNIMPLEMENTED) from error
         refusal = error
     try:
         actual = run(Tessera, tessera_function(name), call, **options)
@@ -94,7 +110,7 @@ def _check_calls(subject, make_calls, forms, order):
     tessera.manual_seed(seed)
     operator = subject.operator
     forms = [form for form in forms if operator + form in catalog.callable_names()]
-    problems, compared = [], 0
+    problems, compared, rules = [], 0, set()
     for call in make_calls():
         is_large = any(x.numel() > _LARGEST_FOR_ALL_FORMS for x in call.tensors())
         for form in [Form.PLAIN] if is_large else forms:
@@ -103,20 +119,24 @@ def _check_calls(subject, make_calls, forms, order):
             difference = difference_for(operator, form, call)
             try:
                 problem = _find_problem(operator, form, call, order, difference)
-            except NoOracleError:
+            except NoOracleError as error:
+                rules.add(str(error))
+                tally.skipped[str(error)] += form == Form.PLAIN
                 continue
             compared += 1
+            tally.ran[("values", "gradients", "second gradients")[order]] += form == Form.PLAIN
             if problem:
                 problems.append(f"{operator}{form}{call}: {problem}")
     if problems:
         lines = [f"{len(problems)} of {compared} calls differ", *problems[:_PROBLEMS_SHOWN]]
         pytest.fail("\n".join(lines), pytrace=False)
     if compared == 0:
-        pytest.skip("PyTorch can judge none of the calls")
+        assert rules, "there are no samples"
+        pytest.skip("; ".join(sorted(rules)))
 
 
 def test_has_samples(operator):
-    assert catalog.subjects_of(operator), "op_db has no entry: add samples to own_samples.py"
+    assert catalog.subjects_of(operator), "op_db has no entry: add samples to samples/"
     assert database.function_of(operator), "PyTorch has no function of this name"
 
 
@@ -158,9 +178,17 @@ def _pytorch_refuses(operator, call):
 def test_refusals(subject):
     operator = subject.operator
     for call in subject.refused():
+        tally.ran["refusals"] += 1
         form = Form.OUT if "out" in call.kwargs else Form.PLAIN
         if operator + form in catalog.callable_names() and not _tessera_refuses(operator, call):
             assert difference_for(operator, form, call), f"accepted {operator}{call}"
+
+
+def test_every_skip_names_a_documented_rule():
+    page = Path(os.environ["TESSERA_RUNFILES"], "docs/pytorch-differences.md").read_text()
+    rows = [line.split("|")[1].replace("`", "") for line in page.splitlines() if line[:1] == "|"]
+    rules = {entry.rule for entry in catalog.DIFFERENCES} | {tally.UNIMPLEMENTED, tally.LEFT_OUT}
+    assert not {rule for rule in rules if not any(rule.lower() in row.lower() for row in rows)}
 
 
 def test_still_differs(difference):
@@ -171,6 +199,6 @@ def test_still_differs(difference):
         differs = _pytorch_refuses(operator, call) != _tessera_refuses(operator, call)
     else:
         differs = _find_problem(operator, form, call, order, ask_float64=False)
-    assert differs, f"the two now agree, so remove this difference: {difference.reason}"
+    assert differs, f"the two now agree, so remove this difference: {difference.rule}"
     if difference.instead:
         assert _find_problem(operator, form, call, order, difference) is None

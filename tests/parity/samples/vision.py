@@ -7,6 +7,7 @@ import random
 import torch
 
 from tests.parity.call import FLOATS, Call
+from tests.parity.samples import SUBJECTS
 from tests.parity.subject import Subject
 
 _DRAWS_PER_COMBINATION = 3
@@ -137,7 +138,7 @@ def _affine_grid():
     return Subject("affine_grid", "affine_grid.drawn", FLOATS, FLOATS, samples, refused)
 
 
-SUBJECTS = [
+SUBJECTS += [
     *map(_interpolate, _INTERPOLATE_DIMS),
     *map(_grid_sample, ["bilinear", "nearest", "bicubic"]),
     _affine_grid(),

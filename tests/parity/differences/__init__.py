@@ -1,0 +1,1 @@
+"""Each module lists the DIFFERENCES of one family. The first that covers a call counts."""
