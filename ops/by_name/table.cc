@@ -32,10 +32,12 @@ std::string describe(const Parameter& parameter) {
       return "a list of numbers";
     case Type::kGenerator:
       return "a generator";
+    case Type::kDevice:
+      return "a device";
     case Type::kString:
       break;
   }
-  std::string text = parameter.choices.empty() ? "a device" : "one of ";
+  std::string text = parameter.choices.empty() ? "a string" : "one of ";
   for (const std::string_view& choice : parameter.choices) {
     text += concat(&choice == parameter.choices.begin() ? "'" : ", '", choice, "'");
   }
@@ -43,8 +45,9 @@ std::string describe(const Parameter& parameter) {
 }
 
 bool is_choice(const Parameter& parameter, const std::string& text) {
-  if (parameter.choices.empty()) return text.starts_with("cpu") || text.starts_with("cuda");
-  return std::ranges::find(parameter.choices, text) != parameter.choices.end();
+  if (parameter.type == Type::kDevice) return text.starts_with("cpu") || text.starts_with("cuda");
+  return parameter.choices.empty() ||
+         std::ranges::find(parameter.choices, text) != parameter.choices.end();
 }
 
 std::optional<Value> as_subscripts(const Value& value) {
@@ -89,6 +92,7 @@ std::optional<Value> coerce(const Parameter& parameter, const Value& value) {
     case Type::kGenerator:
       return same_if(value.get_if<Generator>() != nullptr);
     case Type::kString:
+    case Type::kDevice:
       break;
   }
   const auto* const text = value.get_if<std::string>();

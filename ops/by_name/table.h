@@ -15,7 +15,7 @@
 
 namespace tessera::internal::by_name {
 
-// The types of a schema. Enums, dtypes and devices are kString.
+// The types of a schema. Enums and dtypes are kString with choices.
 enum class Type : std::uint8_t {
   kTensor,
   kTensorOrScalar,
@@ -28,6 +28,7 @@ enum class Type : std::uint8_t {
   kIntList,
   kFloatList,
   kString,
+  kDevice,
   kGenerator,
 };
 
@@ -36,7 +37,7 @@ struct Parameter {
   Type type;
   bool optional = false;                   // accepts None
   Value (*default_value)() = nullptr;      // null if the parameter is required
-  ListRef<std::string_view> choices = {};  // the strings of an enum or dtype; none for a device
+  ListRef<std::string_view> choices = {};  // the strings of an enum or dtype
 };
 
 enum class Form : std::uint8_t { kPlain, kInPlace, kOut };

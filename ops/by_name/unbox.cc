@@ -33,6 +33,7 @@ bool to_bool(const Value& value) { return value.get<Scalar>().to<bool>(); }
 Scalar to_scalar(const Value& value) { return value.get<Scalar>(); }
 Device to_device(const Value& value) { return Device(value.get<std::string>()); }
 Generator to_generator(const Value& value) { return value.get<Generator>(); }
+std::string to_text(const Value& value) { return value.get<std::string>(); }
 
 int to_choice(const Value& value, ListRef<std::string_view> choices) {
   return static_cast<int>(std::ranges::find(choices, value.get<std::string>()) - choices.begin());

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "tessera/ops/by_name/value.h"
@@ -23,6 +24,7 @@ bool to_bool(const Value& value);
 Scalar to_scalar(const Value& value);
 Device to_device(const Value& value);
 Generator to_generator(const Value& value);
+std::string to_text(const Value& value);
 
 // The position of a string among `choices`.
 int to_choice(const Value& value, ListRef<std::string_view> choices);

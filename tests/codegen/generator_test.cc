@@ -187,6 +187,12 @@ TEST_F(Generator, SavesTheArraysAmongSubscripts) {
   EXPECT_TRUE(absl::StrContains(files.at("cube.gen.cc"), "recording.save(arrays_of(at), "));
 }
 
+TEST_F(Generator, TakesAStringAsAView) {
+  edit(kOperatorsFile, "cube(Tensor input)", "cube(str label, Tensor input)");
+  EXPECT_TRUE(absl::StrContains(generate().at("_include/tessera/ops/cube.h"),
+                                "Tensor cube(std::string_view label, const Tensor& input);"));
+}
+
 TEST_F(Generator, WritesTheDocumentationInTheHeaderAndTheReference) {
   EXPECT_TRUE(absl::StrContains(generate().at("_include/tessera/ops/mul.h"),
                                 "// The product.\n// On two lines.\nTensor mul("));

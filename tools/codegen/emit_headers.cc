@@ -200,6 +200,7 @@ std::string emit_operator_header(const Family& family, const Operator& op) {
       if (parameter.type.kind == Kind::kOperand) headers.insert("tessera/core/operand.h");
       if (parameter.type.kind == Kind::kSubscriptList) headers.insert("tessera/core/subscript.h");
       if (parameter.type.kind == Kind::kGenerator) headers.insert("tessera/core/generator.h");
+      if (parameter.type.kind == Kind::kString) headers.insert({"<string>", "<string_view>"});
     }
     if (!overload.options_type.empty() && types.insert(overload.options_type).second) {
       body += options_struct(overload);

@@ -71,9 +71,9 @@ void read_pointwise(const Item& entry, Overload& overload) {
          "a pointwise operator returns one Tensor, and takes a Tensor among at most ",
          kMaxPointwiseParameters, " parameters");
   }
-  constexpr std::array kUnfit = {Kind::kIndexTensor, Kind::kTensorList,   Kind::kIntList,
-                                 Kind::kFloatList,   Kind::kDType,        Kind::kDevice,
-                                 Kind::kGenerator,   Kind::kSubscriptList};
+  constexpr std::array kUnfit = {Kind::kIndexTensor, Kind::kTensorList,    Kind::kIntList,
+                                 Kind::kFloatList,   Kind::kDType,         Kind::kDevice,
+                                 Kind::kGenerator,   Kind::kSubscriptList, Kind::kString};
   for (const Parameter& parameter : parameters) {
     if (parameter.type.optional || std::ranges::count(kUnfit, parameter.type.kind) != 0) {
       fail(overload.where, "a functor cannot take '", parameter.name,

@@ -39,8 +39,9 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"bool", "bool", "bool", "kBool", "to_bool"},
     {"Scalar", "Scalar", "Scalar", "kScalar", "to_scalar"},
     {"DType", "DType", "DType", "kString", ""},
-    {"Device", "Device", "Device", "kString", "to_device"},
+    {"Device", "Device", "Device", "kDevice", "to_device"},
     {"Generator", "const Generator&", "Generator", "kGenerator", "to_generator"},
+    {"str", "std::string_view", "std::string", "kString", "to_text"},
 });
 
 Spelling spelling_of(const Type& type) {

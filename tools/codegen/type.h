@@ -25,6 +25,7 @@ enum class Kind : char {
   kDType,
   kDevice,
   kGenerator,
+  kString,
   kEnum,
 };
 
