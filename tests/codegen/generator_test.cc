@@ -193,6 +193,22 @@ TEST_F(Generator, TakesAStringAsAView) {
                                 "Tensor cube(std::string_view label, const Tensor& input);"));
 }
 
+TEST_F(Generator, GivesALibraryCompositeAnInPlaceForm) {
+  edit(kOperatorsFile, "kernel: cube", "composite: cube\n  forms: [inplace]");
+  edit(kDerivativesFile, "cube:\n  input: grad * input * input * 3\n", "");
+  write_files(".", generate_checked_in().files);
+  EXPECT_TRUE(absl::StrContains(generate().at("cube.gen.cc"), "cube_inplace_composite(input);"));
+}
+
+TEST_F(Generator, KeepsTheOptionsOfASeparateInPlaceOperatorApart) {
+  edit(kOperatorsFile, "kernel: cube\n",
+       "kernel: cube\n- schema: cube_(Tensor input, *, int times=1) -> Tensor\n  doc: Repeats.\n"
+       "  kernel: cube\n  differentiable: false\n");
+  write_files(".", generate_checked_in().files);
+  EXPECT_TRUE(absl::StrContains(generate().at("_include/tessera/ops/cube_.h"),
+                                "struct CubeInPlaceOptions"));
+}
+
 TEST_F(Generator, WritesTheDocumentationInTheHeaderAndTheReference) {
   EXPECT_TRUE(absl::StrContains(generate().at("_include/tessera/ops/mul.h"),
                                 "// The product.\n// On two lines.\nTensor mul("));

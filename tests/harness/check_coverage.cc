@@ -11,17 +11,6 @@ namespace {
 
 using internal::concat;
 
-// The name of the record that an entry belongs to: "add" for add_ and add_out, but "copy_" for
-// copy_, which has no plain form.
-std::string_view record_name(by_name::Table table, const by_name::Entry& entry) {
-  if (entry.form == by_name::Form::kPlain) return entry.name;
-  const std::string_view stem = entry.name.substr(0, entry.name.rfind('_'));
-  for (const by_name::Entry& other : table) {
-    if (other.name == stem) return stem;
-  }
-  return entry.name;
-}
-
 // What the samples of a record come to.
 struct Coverage {
   void add_shapes(const Trial& trial) {
@@ -67,7 +56,7 @@ void check_coverage(const Subject& subject, Report& report) {
     if (!covered) report.add(record.where, concat(record.name, " has no ", sample));
   };
   for (const by_name::Entry& entry : subject.table()) {
-    if (record_name(subject.table(), entry) != record.name) continue;
+    if (entry.base_name != record.name) continue;
     expect(coverage.called.contains(&entry), concat("sample of ", entry.name, ": ", entry.schema));
     expect(!coverage.differentiated.contains(&entry) || coverage.gradchecked.contains(&entry),
            concat("small, smooth float64 sample for gradcheck of ", entry.schema));
@@ -82,7 +71,7 @@ bool applies(const Check& check, by_name::Table table, const RecordData& record)
   bool is_differentiable = false;
   bool writes = false;
   for (const by_name::Entry& entry : table) {
-    if (record_name(table, entry) != record.name) continue;
+    if (entry.base_name != record.name) continue;
     is_differentiable |= entry.is_differentiable;
     writes |= entry.form != by_name::Form::kPlain;
   }
@@ -99,7 +88,7 @@ void check_family(by_name::Table table, const std::vector<RecordData>& records, 
     }
   }
   for (const by_name::Entry& entry : table) {
-    const std::string_view name = record_name(table, entry);
+    const std::string_view name = entry.base_name;
     if (!entry.is_internal && recorded.insert(name).second) {
       report.add(std::source_location::current(), concat(name, " has no OPERATOR_RECORD"));
     }

@@ -113,7 +113,9 @@ std::optional<by_name::BoundCall> Trial::bind_form(const char* suffix,
                                                    std::vector<by_name::Value> leading,
                                                    TensorList inputs) const {
   try {
-    return bind_as(record_->name + suffix, std::move(leading), inputs);
+    by_name::BoundCall call = bind_as(record_->name + suffix, std::move(leading), inputs);
+    if (call.entry->base_name != record_->name) return std::nullopt;  // an operator of its own
+    return call;
   } catch (const Error&) {
     return std::nullopt;  // check_coverage notices a form that no sample fits
   }

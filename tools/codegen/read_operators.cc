@@ -133,10 +133,9 @@ void read_forms(const Item& entry, bool internal, Overload& overload) {
   }
   if (!has_in_place) return;
   if (!has_target) fail(overload.where, "to work in place, the first parameter must be a Tensor");
-  if (!schema.mutates() && overload.is_composite() &&
-      !(overload.composite && overload.composite->is_single_call())) {
+  if (!schema.mutates() && overload.composite && !overload.composite->is_single_call()) {
     fail(overload.where,
-         "a composite has an in-place form only if it is one call of an operator that has");
+         "an expression has an in-place form only if it is one call of an operator that has");
   }
 }
 
@@ -192,16 +191,22 @@ Overload read_overload(const Item& entry, bool internal) {
   return overload;
 }
 
+// What the names of an operator's structs start with. `x_` gives way to an earlier operator `x`.
+std::string type_prefix(const Family& family, const Operator& op) {
+  const bool is_taken = std::ranges::any_of(
+      family.operators, [&](const Operator& other) { return other.name + "_" == op.name; });
+  return pascal_case(op.name) + (is_taken ? "InPlace" : "");
+}
+
 // Overloads share a struct when its members are the same, and the first to need one names it.
-void name_types(const Operator& op, Overload& overload) {
+void name_types(const Operator& op, const std::string& prefix, Overload& overload) {
   const Schema& schema = overload.schema;
   const auto choose = [&](std::string Overload::* type, const char* suffix, const auto& is_same) {
-    std::string name = pascal_case(op.name) + suffix;
+    std::string name = prefix + suffix;
     for (const Overload& earlier : op.overloads) {
       if (!(earlier.*type).ends_with(suffix)) continue;
       if (is_same(earlier.schema)) return earlier.*type;
-      name = pascal_case(op.name) +
-             (schema.overload.empty() ? "Plain" : pascal_case(schema.overload)) + suffix;
+      name = prefix + (schema.overload.empty() ? "Plain" : pascal_case(schema.overload)) + suffix;
     }
     return name;
   };
@@ -235,7 +240,7 @@ void add_overload(Family& family, Overload overload, bool internal) {
            op->name, ".dim");
     }
   }
-  name_types(*op, overload);
+  name_types(*op, type_prefix(family, *op), overload);
   op->overloads.push_back(std::move(overload));
 }
 
