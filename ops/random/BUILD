@@ -7,6 +7,7 @@ operator_family(name = "random")
 tessera_library(
     name = "philox",
     hdrs = [
+        "coin.h",
         "distributions.h",
         "philox.h",
     ],
@@ -15,15 +16,42 @@ tessera_library(
 )
 
 tessera_library(
+    name = "philox_cpu",
+    hdrs = ["philox_cpu.h"],
+    deps = [
+        ":philox",
+        "//core/math:vec",
+    ],
+)
+
+tessera_library(
+    name = "coins",
+    srcs = ["coins.cc"],
+    hdrs = [
+        "coins.h",
+        "coins_cpu.h",
+        "dropout_arguments.h",
+        "transform_tiles.h",
+    ],
+    cpu_deps = [
+        ":functors",
+        ":philox_cpu",
+    ],
+    cpu_srcs = ["coins_cpu.cc"],
+    visibility = ["//:internal"],
+    deps = ["//core:runtime"],
+)
+
+tessera_library(
     name = "draw",
     srcs = ["representable.cc"],
     hdrs = [
         "draw.h",
         "draw_cpu.h",
-        "philox_cpu.h",
+        "fractions.h",
         "representable.h",
     ],
-    cpu_deps = [":philox"],
+    cpu_deps = [":philox_cpu"],
     cpu_srcs = ["draw_cpu.cc"],
     deps = [
         "//core:runtime",
@@ -34,7 +62,10 @@ tessera_library(
 operator_library(
     name = "normal",
     srcs = ["normal.cc"],
-    deps = [":draw"],
+    deps = [
+        ":draw",
+        "//ops/copy:memory_format",
+    ],
 )
 
 operator_library(
@@ -46,5 +77,44 @@ operator_library(
 operator_library(
     name = "uniform",
     srcs = ["uniform.cc"],
+    deps = [
+        ":draw",
+        "//ops/copy:memory_format",
+    ],
+)
+
+operator_library(
+    name = "bernoulli",
+    srcs = ["bernoulli.cc"],
+    deps = [":coins"],
+)
+
+operator_library(
+    name = "channel_dropout",
+    srcs = ["channel_dropout.cc"],
+    deps = [":coins"],
+)
+
+operator_library(
+    name = "dropout",
+    srcs = ["dropout.cc"],
+    deps = [":coins"],
+)
+
+operator_library(
+    name = "multinomial",
+    srcs = ["multinomial.cc"],
+    hdrs = ["multinomial_cpu.h"],
+    cpu_deps = [":philox"],
+    cpu_srcs = ["multinomial_cpu.cc"],
+    deps = [
+        ":draw",
+        "//core:strided_matrix",
+    ],
+)
+
+operator_library(
+    name = "randperm",
+    srcs = ["randperm.cc"],
     deps = [":draw"],
 )

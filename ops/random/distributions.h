@@ -118,6 +118,13 @@ TESSERA_INLINE auto to_normal_pair(Bits radius_bits, Bits angle_bits) {
   return point;
 }
 
+// `weight` over an exponential waiting time. Among several such speeds, each is the highest with a
+// probability in proportion to its weight (Efraimidis and Spirakis).
+template <typename Bits, typename V>
+TESSERA_INLINE V to_speed(V weight, V fraction) {
+  return select(weight > 0, weight / abs(logarithm<Bits>(1 - fraction)), 0);
+}
+
 // floor(bits * range / 2^64), for 64 bits and a range below 2^32. See philox.h for `multiply`.
 template <typename Wide, typename Multiply>
 TESSERA_INLINE Wide to_small_integer(Wide bits, Wide range, Multiply multiply) {

@@ -23,17 +23,9 @@ void check_holds(DType dtype, std::int64_t value, std::string_view name) {
         name, " must fit in ", dtype, ", got ", value);
 }
 
-// A floating-point dtype has every integer up to 2 to this power.
-int significand_bits(DType dtype) {
-  if (dtype == DType::kFloat16) return 11;
-  if (dtype == DType::kBFloat16) return 8;
-  return dtype == DType::kFloat32 ? std::numeric_limits<float>::digits
-                                  : std::numeric_limits<double>::digits;
-}
-
 // Moves the bounds inwards to values that `dtype` has, so that rounding cannot pass them.
 Bounds representable_bounds(Bounds bounds, DType dtype) {
-  const std::int64_t limit = std::int64_t{1} << significand_bits(dtype);
+  const std::int64_t limit = largest_consecutive_integer(dtype);
   if (bounds.first >= -limit && bounds.last <= limit) return bounds;
   const double first = value_at_least(bounds.first, dtype);
   const double last = value_at_most(bounds.last, dtype);

@@ -51,4 +51,11 @@ double value_at_most(Scalar number, DType dtype) {
   return nearest > exact(number) ? step(nearest, -1, dtype) : nearest;
 }
 
+std::int64_t largest_consecutive_integer(DType dtype) {
+  if (dtype == DType::kFloat16) return 1 << 11;
+  if (dtype == DType::kBFloat16) return 1 << 8;
+  return std::int64_t{1} << (dtype == DType::kFloat32 ? std::numeric_limits<float>::digits
+                                                      : std::numeric_limits<double>::digits);
+}
+
 }  // namespace tessera::internal

@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include <cstdint>
+
 #include "tessera/core/dtype.h"
 #include "tessera/core/scalar.h"
 
@@ -15,5 +17,8 @@ double value_at_most(Scalar number, DType dtype);
 // The value nearest to `number`, and the one before that.
 double nearest_value(Scalar number, DType dtype);
 double value_before(Scalar number, DType dtype);
+
+// The dtype has every integer from 0 to this one.
+std::int64_t largest_consecutive_integer(DType dtype);
 
 }  // namespace tessera::internal

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "tessera/core/internal/make_tensor.h"
+#include "tessera/ops/copy/memory_format.h"
 #include "tessera/ops/creation/factory.h"
 #include "tessera/ops/random/draw.h"
 #include "tessera/ops/random/representable.h"
@@ -48,6 +49,17 @@ Tensor rand_kernel(IntList size, const std::optional<Generator>& generator,
   const TensorOptions options = resolve_options(dtype, device);
   check_real_dtype(options.dtype, "dtype");
   Tensor result = with_requires_grad(allocate(size, options), requires_grad);
+  uniform_inplace_kernel(result, 0, 1, generator);
+  return result;
+}
+
+Tensor rand_like_kernel(const Tensor& input, const std::optional<Generator>& generator,
+                        std::optional<DType> dtype, std::optional<Device> device,
+                        bool requires_grad, MemoryFormat memory_format) {
+  const TensorOptions options = resolve_options(dtype, device, input.options());
+  check_real_dtype(options.dtype, dtype ? "dtype" : "input");
+  Tensor result =
+      with_requires_grad(allocate_in_format(input, memory_format, options), requires_grad);
   uniform_inplace_kernel(result, 0, 1, generator);
   return result;
 }

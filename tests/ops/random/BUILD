@@ -5,5 +5,6 @@ family_test(
     deps = [
         "//ops:clone",
         "//ops:zeros",
+        "//ops/random:coins",
     ],
 )
