@@ -1,0 +1,116 @@
+// The first pass over a panel only reads, and would wait for memory with nothing to compute. So the
+// pass that has the most to do prefetches the next panel.
+
+#include "tessera/ops/softmax/passes_cpu.h"
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/ops/softmax/panel_cpu.h"
+#include "tessera/ops/softmax/terms.h"
+
+namespace tessera::internal {
+namespace {
+
+using math::Vec;
+
+template <typename T>
+[[gnu::flatten]] void largest(Panel<T> panel, T* results) {
+  fold_lines<LargestFold>(panel, results, [&](auto at) { return at.load(panel.input); });
+}
+
+template <typename T>
+[[gnu::flatten]] void sum_exps(Panel<T> panel, const T* largest, T* results) {
+  fold_lines<SumFold>(panel, results, [&](auto at) {
+    at.prefetch(panel.input);
+    const Vec<T> e =
+        exp_nonpositive(functor::below_largest(at.load(panel.input), at.of_line(largest)));
+    if (panel.output.data) at.store(panel.output, e);
+    return e;
+  });
+}
+
+template <typename T>
+[[gnu::flatten]] void sum(Panel<T> panel, T* results) {
+  fold_lines<SumFold>(panel, results, [&](auto at) { return at.load(panel.input); });
+}
+
+template <typename T>
+[[gnu::flatten]] void sum_products(Panel<T> panel, T* results) {
+  fold_lines<SumFold>(panel, results, [&](auto at) {
+    return functor::weigh(at.load(panel.other), at.load(panel.input));
+  });
+}
+
+template <typename T>
+void to_factors(T* totals, const T* largest, std::int64_t lines, bool safe) {
+  for (std::int64_t i = 0; i < lines; i += Vec<T>::kLanes) {
+    const auto total = Vec<T>::load(totals + i);
+    const auto top = Vec<T>::load(largest + i);
+    reciprocal(safe ? functor::safe_total(total, top) : functor::checked_total(total, top))
+        .store(totals + i);
+  }
+}
+
+template <typename T>
+void to_logarithms(T* totals, const T* largest, std::int64_t lines) {
+  for (std::int64_t i = 0; i < lines; i += Vec<T>::kLanes) {
+    log(functor::checked_total(Vec<T>::load(totals + i), Vec<T>::load(largest + i)))
+        .store(totals + i);
+  }
+}
+
+template <typename T>
+[[gnu::flatten]] void scale(Panel<T> panel, const T* factors) {
+  for_each_vector(
+      panel, [&](auto at) { at.store(panel.output, at.load(panel.output) * at.of_line(factors)); });
+}
+
+template <typename T>
+[[gnu::flatten]] void log_softmax(Panel<T> panel, const T* largest, const T* log_totals) {
+  for_each_vector(panel, [&](auto at) {
+    at.store(panel.output, functor::log_probability(at.load(panel.input), at.of_line(largest),
+                                                    at.of_line(log_totals)));
+  });
+}
+
+template <typename T>
+[[gnu::flatten]] void softmax_gradient(Panel<T> panel, const T* product_sums) {
+  for_each_vector(panel, [&](auto at) {
+    at.prefetch(panel.input);
+    at.prefetch(panel.other);
+    at.store(panel.output, functor::softmax_gradient(at.load(panel.input), at.load(panel.other),
+                                                     at.of_line(product_sums)));
+  });
+}
+
+template <typename T>
+[[gnu::flatten]] void log_softmax_gradient(Panel<T> panel, const T* sums) {
+  for_each_vector(panel, [&](auto at) {
+    at.prefetch(panel.input);
+    at.store(panel.output, functor::log_softmax_gradient(at.load(panel.input), at.load(panel.other),
+                                                         at.of_line(sums)));
+  });
+}
+
+template <typename T>
+constexpr SoftmaxPasses<T> kPasses = {.largest = largest<T>,
+                                      .sum_exps = sum_exps<T>,
+                                      .sum = sum<T>,
+                                      .sum_products = sum_products<T>,
+                                      .to_factors = to_factors<T>,
+                                      .to_logarithms = to_logarithms<T>,
+                                      .scale = scale<T>,
+                                      .log_softmax = log_softmax<T>,
+                                      .softmax_gradient = softmax_gradient<T>,
+                                      .log_softmax_gradient = log_softmax_gradient<T>};
+
+}  // namespace
+
+template <typename T, typename Isa>
+const SoftmaxPasses<T>& softmax_passes_cpu(Isa) {
+  return kPasses<T>;
+}
+
+template const SoftmaxPasses<float>& softmax_passes_cpu(ThisIsa);
+template const SoftmaxPasses<double>& softmax_passes_cpu(ThisIsa);
+
+}  // namespace tessera::internal

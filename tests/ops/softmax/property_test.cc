@@ -1,0 +1,159 @@
+// Random shapes, layouts, dtypes and options against the references.
+
+#include <array>
+#include <random>
+
+#include "gtest/gtest.h"
+
+#include "tessera/core/internal/check.h"
+#include "tessera/core/threads.h"
+#include "tessera/ops/cross_entropy.h"
+#include "tessera/ops/log_softmax.h"
+#include "tessera/ops/nll_loss.h"
+#include "tessera/ops/softmax.h"
+#include "tessera/tests/harness/assertions.h"
+#include "tessera/tests/ops/softmax/reference.h"
+
+namespace tessera::harness {
+namespace {
+
+constexpr int kCases = 60;
+
+// Shapes whose lines along dimension 1 are cut into segments, in each layout of a panel.
+constexpr std::array<std::array<std::int64_t, 3>, 3> kCutShapes = {
+    {{1, 70001, 1}, {1, 23003, 3}, {1, 2003, 35}}};
+
+// Each is run in float32 and in a dtype that is converted.
+constexpr int kCutCases = 2 * kCutShapes.size();
+
+class Draw {
+ public:
+  explicit Draw(int seed) : engine_(seed), seed_(seed) {}
+
+  std::int64_t below(std::int64_t count) { return static_cast<std::int64_t>(engine_() % count); }
+
+  Ints shape() {
+    if (seed_ < kCutCases) return {kCutShapes[seed_ / 2].begin(), kCutShapes[seed_ / 2].end()};
+    Ints sizes(2 + below(3));
+    std::int64_t room = 30000;
+    const std::int64_t first = below(std::ssize(sizes));
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      const std::int64_t limit = std::array{4, 40, 700}[below(3)];
+      const std::int64_t size = 1 + below(std::min(limit, room));
+      sizes[(first + i) % sizes.size()] = size;
+      room /= size;
+    }
+    return sizes;
+  }
+
+  DType dtype() {
+    if (seed_ < kCutCases) return seed_ % 2 == 0 ? DType::kFloat32 : DType::kBFloat16;
+    return std::array{DType::kFloat32, DType::kFloat32, DType::kFloat64, DType::kFloat16}[below(4)];
+  }
+
+  Tensor tensor(const Input& input, DType dtype) {
+    const Tensor plain = input.make(dtype, engine_());
+    if (seed_ < kCutCases || below(2) == 0) return plain;
+    return with_layout(plain, kStridedLayouts[below(kStridedLayouts.size())]);
+  }
+
+ private:
+  std::mt19937_64 engine_;
+  int seed_;
+};
+
+struct Outcome {
+  Tensor result;
+  Tensor gradient;
+};
+
+// Also requires the same bits from one thread as from several.
+Outcome run(const Tensor& x, const Tensor& grad, absl::FunctionRef<Tensor(const Tensor&)> f) {
+  const auto once = [&]() -> Outcome {
+    const Tensor leaf = x.detach().requires_grad_();
+    const Tensor result = f(leaf);
+    result.backward(grad);
+    return {result.detach(), leaf.grad()};
+  };
+  Outcome outcome = once();
+  const ThreadLimitGuard one_thread(1);
+  const Outcome serial = once();
+  EXPECT_TRUE(is_identical(serial.result, outcome.result));
+  EXPECT_TRUE(is_identical(serial.gradient, outcome.gradient));
+  return outcome;
+}
+
+TEST(SoftmaxProperties, MatchTheReferences) {
+  for (int seed = 0; seed < kCases; ++seed) {
+    Draw draw(seed);
+    const Ints shape = draw.shape();
+    const DType dtype = draw.dtype();
+    const std::int64_t dim = seed < kCutCases ? 1 : draw.below(std::ssize(shape));
+    SCOPED_TRACE(internal::concat("seed ", seed, ": ", dtype, shape, " along ", dim));
+    const Tensor x = draw.tensor(uniform(shape), dtype);
+    const Tensor grad = draw.tensor(uniform(shape, -1, 1), dtype);
+    const Array logs = plain_log_softmax(Array(x), dim);
+    const Array probabilities = plain_softmax(Array(x), dim);
+    for_each_instruction_set([&] {
+      const auto [y, dx] = run(x, grad, [&](const Tensor& in) { return softmax(in, dim); });
+      EXPECT_TRUE(is_close(y, probabilities, {.relative = 6}));
+      EXPECT_TRUE(
+          is_close(dx, plain_softmax_backward(Array(grad), Array(y), dim), {.absolute = 2}));
+      const auto [z, dz] = run(x, grad, [&](const Tensor& in) { return log_softmax(in, dim); });
+      EXPECT_TRUE(is_close(z, logs, {.absolute = 2}));
+      EXPECT_TRUE(
+          is_close(dz, plain_log_softmax_backward(Array(grad), Array(z), dim), {.absolute = 4}));
+    });
+  }
+}
+
+TEST(ClassLossProperties, MatchTheReferences) {
+  for (int seed = 0; seed < kCases; ++seed) {
+    Draw draw(seed);
+    const Ints shape = draw.shape();
+    const DType dtype = draw.dtype();
+    SCOPED_TRACE(internal::concat("seed ", seed, ": ", dtype, shape));
+    Ints samples = shape;
+    samples.erase(samples.begin() + 1);
+    const bool soft = draw.below(3) == 0;
+    const Tensor x = draw.tensor(uniform(shape), dtype);
+    const Input probabilities = uniform(shape, 0, 2.0 / static_cast<double>(shape[1]));
+    const Tensor target = draw.tensor(soft ? probabilities : indices(samples, shape[1]), dtype);
+    const Tensor weight =
+        draw.below(2) == 0 ? draw.tensor(uniform({shape[1]}, 0.25, 2), dtype) : Tensor();
+    const std::int64_t ignored = soft ? -100 : draw.below(shape[1] + 1);
+    const auto reduction = static_cast<Reduction>(draw.below(3));
+    const double smoothing = 0.125 * static_cast<double>(draw.below(2));
+    const Tensor grad =
+        draw.tensor(uniform(reduction == Reduction::kNone ? samples : Ints{}), dtype);
+
+    PlainLoss plain = {Array(target), std::nullopt, ignored, reduction, smoothing};
+    if (weight.defined()) plain.weight = Array(weight);
+    const Array logs = plain_log_softmax(Array(x), 1);
+    const Array gradient = plain_log_softmax_backward(plain.gradient(Array(grad), logs), logs, 1);
+    for_each_instruction_set([&] {
+      const auto [loss, dx] = run(x, grad, [&](const Tensor& in) {
+        return cross_entropy(in, target,
+                             {.weight = weight,
+                              .ignore_index = ignored,
+                              .reduction = reduction,
+                              .label_smoothing = smoothing});
+      });
+      EXPECT_TRUE(is_close(loss, plain.of(logs), {.absolute = 4}));
+      EXPECT_TRUE(is_close(dx, gradient, {.absolute = 8}));
+    });
+    if (soft) continue;
+
+    plain.smoothing = 0;
+    const auto [loss, dx] = run(x, grad, [&](const Tensor& in) {
+      return nll_loss(in, target,
+                      {.weight = weight, .ignore_index = ignored, .reduction = reduction});
+    });
+    EXPECT_TRUE(
+        is_close(loss, plain.of(Array(x)), {.absolute = 16}));  // terms of both signs cancel
+    EXPECT_TRUE(is_close(dx, plain.gradient(Array(grad), Array(x))));
+  }
+}
+
+}  // namespace
+}  // namespace tessera::harness
