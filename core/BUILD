@@ -105,6 +105,14 @@ tessera_library(
 )
 
 tessera_library(
+    name = "tensor_dict",
+    srcs = ["tensor_dict.cc"],
+    hdrs = ["tensor_dict.h"],
+    visibility = ["//visibility:public"],
+    deps = [":runtime"],
+)
+
+tessera_library(
     name = "strided_matrix",
     srcs = ["internal/strided_matrix.cc"],
     hdrs = ["internal/strided_matrix.h"],

@@ -1,11 +1,4 @@
-load("//tools/rules:cc.bzl", "tessera_library", "tessera_test")
-
-tessera_library(
-    name = "scratch_folder",
-    testonly = True,
-    hdrs = ["scratch_folder.h"],
-    deps = ["@googletest//:gtest"],
-)
+load("//tools/rules:cc.bzl", "tessera_test")
 
 tessera_test(
     name = "align",
@@ -15,13 +8,13 @@ tessera_test(
         "registration_test.cc",
     ],
     deps = [
-        ":scratch_folder",
         "//examples/alignment:command",
         "//examples/alignment:pictures",
         "//examples/alignment:png_file",
         "//examples/alignment:registration",
         "//ops:cat",
         "//tests/harness:assertions",
+        "//tests/harness:scratch_folder",
         "@libpng",
     ],
 )

@@ -10,15 +10,15 @@
 #include "tessera/examples/alignment/drawn_pair.h"
 #include "tessera/examples/alignment/png_file.h"
 #include "tessera/ops/cat.h"
-#include "tessera/tests/examples/scratch_folder.h"
 #include "tessera/tests/harness/input.h"
+#include "tessera/tests/harness/scratch_folder.h"
 
 namespace alignment {
 namespace {
 
 using tessera::harness::uniform;
 
-class Command : public ScratchFolder {
+class Command : public tessera::harness::ScratchFolder {
  protected:
   int run(const std::vector<std::string>& arguments) {
     std::ostringstream out_stream;

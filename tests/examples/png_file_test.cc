@@ -13,8 +13,8 @@
 
 #include "gtest/gtest.h"
 
-#include "tessera/tests/examples/scratch_folder.h"
 #include "tessera/tests/harness/assertions.h"
+#include "tessera/tests/harness/scratch_folder.h"
 
 namespace alignment {
 namespace {
@@ -29,7 +29,7 @@ struct Stored {
   int interlace = PNG_INTERLACE_NONE;
 };
 
-class PngFile : public ScratchFolder {
+class PngFile : public tessera::harness::ScratchFolder {
  protected:
   Image decoded(Stored stored) const {
     std::FILE* const file = std::fopen((folder_ / "a.png").c_str(), "wb");

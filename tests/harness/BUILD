@@ -138,3 +138,10 @@ tessera_test(
         ":faulty_cube",
     ],
 )
+
+tessera_library(
+    name = "scratch_folder",
+    testonly = True,
+    hdrs = ["scratch_folder.h"],
+    deps = ["@googletest//:gtest"],
+)

@@ -8,3 +8,4 @@ dependencies:
   - pip
   - pip:
       - expecttest==0.3.0 # imported by PyTorch's operator samples
+      - safetensors==0.8.0

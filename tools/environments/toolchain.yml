@@ -14,6 +14,7 @@ dependencies:
   - libabseil=20260107.1
   - libpng=1.6
   - nanobind=2.12
+  - nlohmann_json=3.12
   - yaml-cpp=0.8
   # Formatters and linters.
   - buildifier=8.5.1

@@ -17,6 +17,7 @@ tessera_library(
     name = "bindings",
     srcs = [
         "exchange.cc",
+        "files.cc",
         "operators.cc",
         "subscript.cc",
         "tensor_class.cc",
@@ -24,6 +25,7 @@ tessera_library(
     ],
     hdrs = [
         "exchange.h",
+        "files.h",
         "gil.h",
         "operators.h",
         "subscript.h",
@@ -34,6 +36,8 @@ tessera_library(
     deps = [
         "//autograd:grad",
         "//core",
+        "//core/io",
+        "//core/io:file",
         "//ops/by_name",
         "@abseil-cpp//absl/container:inlined_vector",
         "@dlpack",

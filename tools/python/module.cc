@@ -15,6 +15,7 @@
 #include "tessera/core/internal/check.h"
 #include "tessera/core/threads.h"
 #include "tessera/tools/python/exchange.h"
+#include "tessera/tools/python/files.h"
 #include "tessera/tools/python/gil.h"
 #include "tessera/tools/python/operators.h"
 #include "tessera/tools/python/tensor_class.h"
@@ -87,6 +88,7 @@ void define_module(nb::module_& module) {
 
   define_tensor_class(module);
   define_random_state(module);
+  define_files(module);
   for (const char* name : {"Error", "Generator", "Tensor"}) {
     module.attr(name).attr("__module__") = "tessera";
   }

@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Sequence
+from os import PathLike
 from types import ModuleType
 from typing import Any, Self, final
 
@@ -99,6 +100,13 @@ def grad(
     retain_graph: bool | None = None,
     create_graph: bool = False,
 ) -> tuple[Tensor | None, ...]: ...
+def load(path: str | PathLike[str]) -> Tensor | dict[str, Tensor]: ...
+def save(
+    path: str | PathLike[str],
+    data: Tensor | dict[str, Tensor],
+    *,
+    metadata: dict[str, str] | None = None,
+) -> None: ...
 def schemas() -> list[str]: ...
 def manual_seed(seed: int) -> None: ...
 def is_grad_enabled() -> bool: ...

@@ -9,7 +9,7 @@
 
 #include "gtest/gtest.h"
 
-namespace alignment {
+namespace tessera::harness {
 
 class ScratchFolder : public ::testing::Test {
  public:
@@ -27,4 +27,4 @@ class ScratchFolder : public ::testing::Test {
   const std::filesystem::path folder_ = std::filesystem::path(::testing::TempDir()) / "scratch";
 };
 
-}  // namespace alignment
+}  // namespace tessera::harness
