@@ -9,6 +9,14 @@
 namespace tessera::internal::by_name {
 namespace {
 
+std::string describe_choices(const Parameter& parameter) {
+  std::string text = "one of ";
+  for (const std::string_view& choice : parameter.choices) {
+    text += concat(&choice == parameter.choices.begin() ? "'" : ", '", choice, "'");
+  }
+  return text;
+}
+
 std::string describe(const Parameter& parameter) {
   switch (parameter.type) {
     case Type::kTensor:
@@ -27,7 +35,8 @@ std::string describe(const Parameter& parameter) {
     case Type::kBool:
       return "a bool";
     case Type::kIntList:
-      return "a list of integers";
+      if (parameter.choices.empty()) return "a list of integers";
+      return "a list of integers or " + describe_choices(parameter);
     case Type::kFloatList:
       return "a list of numbers";
     case Type::kGenerator:
@@ -37,11 +46,7 @@ std::string describe(const Parameter& parameter) {
     case Type::kString:
       break;
   }
-  std::string text = parameter.choices.empty() ? "a string" : "one of ";
-  for (const std::string_view& choice : parameter.choices) {
-    text += concat(&choice == parameter.choices.begin() ? "'" : ", '", choice, "'");
-  }
-  return text;
+  return parameter.choices.empty() ? "a string" : describe_choices(parameter);
 }
 
 bool is_choice(const Parameter& parameter, const std::string& text) {
@@ -84,6 +89,7 @@ std::optional<Value> coerce(const Parameter& parameter, const Value& value) {
       return same_if(number != nullptr);
     case Type::kIntList:
       if (is_integer) return Value(Ints{number->to<std::int64_t>()});
+      if (ints == nullptr && !parameter.choices.empty()) break;  // int[]|Enum
       return same_if(ints != nullptr);
     case Type::kFloatList:
       if (number != nullptr) return Value(Floats{number->to<double>()});

@@ -209,6 +209,18 @@ TEST_F(Generator, KeepsTheOptionsOfASeparateInPlaceOperatorApart) {
                                 "struct CubeInPlaceOptions"));
 }
 
+TEST_F(Generator, TakesIntegersOrAnEnumInOneParameter) {
+  edit(kOperatorsFile, "  doc: Which side.", "  doc: Which side.\n  or_ints: true");
+  edit(kOperatorsFile, "cube(Tensor input)", "cube(Tensor input, *, int[]|Side margin=[1, 2])");
+  write_files(".", generate_checked_in().files);
+  const Files files = generate();
+  EXPECT_TRUE(absl::StrContains(files.at("_include/tessera/ops/enums/side.h"), "IntsOrSide(Side"));
+  EXPECT_TRUE(
+      absl::StrContains(files.at("_include/tessera/ops/cube.h"), "IntsOrSide margin = {1, 2};"));
+  edit(kOperatorsFile, "int[]|Side", "int[]|float");
+  EXPECT_TRUE(absl::StrContains(error(), "unknown type 'int[]|float'"));
+}
+
 TEST_F(Generator, WritesTheDocumentationInTheHeaderAndTheReference) {
   EXPECT_TRUE(absl::StrContains(generate().at("_include/tessera/ops/mul.h"),
                                 "// The product.\n// On two lines.\nTensor mul("));

@@ -166,6 +166,27 @@ std::string library_declarations(const Overload& overload, const std::string& li
   return text;
 }
 
+// What `int[]|Name` is in C++.
+std::string ints_or_enum(const Enum& entry) {
+  return Substitute(R"(// One integer, a list of them, or a $0: `1`, `{1, 2}`, `$0::k$1`.
+struct IntsOr$0 {
+  // NOLINTBEGIN(google-explicit-constructor): stands for any of these in a call.
+  IntsOr$0($0 value) : choice(value) {}
+  IntsOr$0(std::initializer_list<std::int64_t> values) : ints(values) {}
+
+  template <typename Values>
+    requires std::is_convertible_v<const Values&, List<std::int64_t>>
+  IntsOr$0(const Values& values) : ints(values) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  List<std::int64_t> ints;  // empty if there is a choice
+  std::optional<$0> choice;
+};
+
+)",
+                    entry.name, pascal_case(entry.values.front()));
+}
+
 }  // namespace
 
 std::string emit_enum_header(const Family& family, const Enum& entry) {
@@ -187,6 +208,11 @@ $3  return "invalid";
 
 )",
                                       as_comment(entry.doc), entry.name, values, cases);
+  if (entry.or_ints) {
+    return StrCat(banner(family), "#pragma once\n\n",
+                  include_lines({"<optional>", "tessera/core/list.h"}),
+                  in_namespace("tessera", body + ints_or_enum(entry)));
+  }
   return StrCat(banner(family), "#pragma once\n\n", in_namespace("tessera", body));
 }
 

@@ -80,6 +80,7 @@ struct Enum {
   std::string name;
   std::string doc;
   std::vector<std::string> values;
+  bool or_ints = false;  // whether schemas may say `int[]|Name`
 };
 
 struct Family {

@@ -31,13 +31,14 @@ std::string library_name(const Item& item) {
 Expression expression_of(const Item& item) { return Expression::parse(item.text(), item.where()); }
 
 Enum read_enum(const Item& entry) {
-  entry.allow_keys({"enum", "doc", "values"});
+  entry.allow_keys({"enum", "doc", "values", "or_ints"});
   Enum result = {.where = entry.where(),
                  .name = entry.at("enum").text(),
                  .doc = entry.at("doc").text(),
                  .values = entry.at("values").words()};
+  if (const Item* item = entry.find("or_ints")) result.or_ints = item->flag();
   const std::optional<Type> type = Type::parse(result.name);
-  if (!type || type->kind != Kind::kEnum || type->optional) {
+  if (!type || type->kind != Kind::kEnum || type->optional || type->or_ints) {
     fail(entry.where(), "an enum needs a new PascalCase name, got '", result.name, "'");
   }
   if (result.values.empty()) fail(entry.where(), "'values' must not be empty");

@@ -10,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "absl/strings/substitute.h"
 
 #include "tessera/tools/codegen/names.h"
 
@@ -82,6 +83,12 @@ std::optional<std::string> choice_default(std::string_view type, std::string_vie
 }  // namespace
 
 std::optional<Type> Type::parse(std::string_view text) {
+  if (absl::ConsumePrefix(&text, "int[]|")) {
+    std::optional<Type> type = parse(text);
+    if (!type || type->kind != Kind::kEnum || type->optional || type->or_ints) return std::nullopt;
+    type->or_ints = true;
+    return type;
+  }
   const bool is_optional = absl::ConsumeSuffix(&text, "?");
   const auto* const found = std::ranges::find(kSpellings, text, &Spelling::schema);
   if (found == kSpellings.end() && !is_pascal_case(text)) return std::nullopt;
@@ -91,20 +98,28 @@ std::optional<Type> Type::parse(std::string_view text) {
 }
 
 std::string Type::as_parameter() const {
+  if (or_ints) return absl::StrCat("const ", as_member(), "&");
   if (!needs_optional()) return std::string(spelling_of(*this).parameter);
   return kind == Kind::kGenerator ? absl::StrCat("const ", as_member(), "&") : as_member();
 }
 
 std::string Type::as_member() const {
+  if (or_ints) return "IntsOr" + name;
   const std::string_view member = spelling_of(*this).member;
   return needs_optional() ? absl::StrCat("std::optional<", member, ">") : std::string(member);
 }
 
-std::string Type::boxed_type() const { return absl::StrCat("Type::", spelling_of(*this).boxed); }
+std::string Type::boxed_type() const {
+  return absl::StrCat("Type::", or_ints ? "kIntList" : spelling_of(*this).boxed);
+}
 
 std::string Type::unbox(std::string_view value) const {
   std::string function(spelling_of(*this).unbox);
   if (function.empty()) function = absl::StrCat("to_enum<", name, ", k", name, "Choices>");
+  if (or_ints) {
+    return absl::Substitute("$0.get_if<Ints>() != nullptr ? $1(to_int_list($0)) : $1($2($0))",
+                            value, as_member(), function);
+  }
   if (needs_optional()) return absl::StrCat("to_optional(", value, ", ", function, ")");
   return absl::StrCat(function, "(", value, ")");
 }
@@ -129,7 +144,7 @@ std::optional<std::string> Type::cpp_default(std::string_view text,
     case Kind::kDType:
       return choice_default(name, text, dtype_names());
     case Kind::kEnum:
-      return choice_default(name, text, choices);
+      return or_ints ? list_default(text, /*reals=*/false) : choice_default(name, text, choices);
     default:
       return std::nullopt;
   }
@@ -137,9 +152,9 @@ std::optional<std::string> Type::cpp_default(std::string_view text,
 
 std::string Type::boxed_default(std::string_view text) const {
   if (text == "None") return "Value()";
-  if (kind == Kind::kDType || kind == Kind::kEnum) return absl::StrCat("Value(\"", text, "\")");
   const std::string value = cpp_default(text).value_or("");
-  if (kind == Kind::kIntList) return absl::StrCat("Value(Ints", value, ")");
+  if (kind == Kind::kIntList || or_ints) return absl::StrCat("Value(Ints", value, ")");
+  if (kind == Kind::kDType || kind == Kind::kEnum) return absl::StrCat("Value(\"", text, "\")");
   if (kind == Kind::kFloatList) return absl::StrCat("Value(Floats", value, ")");
   if (kind == Kind::kFloat) return absl::StrCat("Value(double{", value, "})");
   return absl::StrCat("Value(", value, ")");

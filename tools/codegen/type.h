@@ -59,7 +59,8 @@ struct Type {
 
   Kind kind = Kind::kTensor;
   bool optional = false;
-  std::string name;  // without the '?'
+  std::string name;      // without the '?'
+  bool or_ints = false;  // `int[]|Side`, whose kind and name are the enum's
 };
 
 // For messages.
