@@ -27,6 +27,7 @@ family_benchmarks(
             "//ops:erf",
             "//ops:mul",
         ],
+        "convolution": ["//ops:contiguous"],
         "indexing": ["//ops:expand"],
         "linalg": ["//ops:t"],
         "loss": [

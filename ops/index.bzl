@@ -53,6 +53,15 @@ OPERATORS = {
     "class_weight_backward": {"family": "softmax", "internal": True, "libraries": ["class_gradients"], "enums": ["Reduction"], "uses": ["add", "arange", "div", "eq", "log_softmax", "mul", "ne", "neg", "reshape", "softmax", "sub", "sum", "to", "weighted_curvature", "where"]},
     "clone": {"family": "copy", "derivatives": True, "libraries": ["clone"], "enums": ["MemoryFormat"]},
     "contiguous": {"family": "copy", "libraries": ["contiguous"], "enums": ["MemoryFormat"], "uses": ["clone"]},
+    "conv1d": {"family": "convolution", "libraries": ["conv"], "enums": ["ConvPadding"], "uses": ["convolve", "convolve_transposed", "squeeze", "unsqueeze"]},
+    "conv2d": {"family": "convolution", "libraries": ["conv"], "enums": ["ConvPadding"], "uses": ["convolve", "convolve_transposed", "squeeze", "unsqueeze"]},
+    "conv3d": {"family": "convolution", "libraries": ["conv"], "enums": ["ConvPadding"], "uses": ["convolve", "convolve_transposed", "squeeze", "unsqueeze"]},
+    "conv_transpose1d": {"family": "convolution", "libraries": ["conv"], "uses": ["convolve", "convolve_transposed", "squeeze", "unsqueeze"]},
+    "conv_transpose2d": {"family": "convolution", "libraries": ["conv"], "uses": ["convolve", "convolve_transposed", "squeeze", "unsqueeze"]},
+    "conv_transpose3d": {"family": "convolution", "libraries": ["conv"], "uses": ["convolve", "convolve_transposed", "squeeze", "unsqueeze"]},
+    "convolve": {"family": "convolution", "internal": True, "derivatives": True, "libraries": ["convolve"], "uses": ["convolve_transposed", "convolve_weight_backward", "flatten", "sum"]},
+    "convolve_transposed": {"family": "convolution", "internal": True, "derivatives": True, "libraries": ["convolve"], "uses": ["convolve", "convolve_weight_backward", "flatten", "sum"]},
+    "convolve_weight_backward": {"family": "convolution", "internal": True, "derivatives": True, "libraries": ["convolve"], "uses": ["convolve", "convolve_transposed"]},
     "copy_": {"family": "copy", "derivatives": True, "libraries": ["assign"], "uses": ["zeros_like"]},
     "cos": {"family": "unary", "derivatives": True, "functors": ["cos.h"], "uses": ["mul", "neg", "sin"]},
     "cosh": {"family": "unary", "derivatives": True, "functors": ["cosh.h"], "uses": ["mul", "sinh"]},
@@ -304,6 +313,7 @@ OPERATORS = {
 }
 
 ENUMS = {
+    "ConvPadding": {"family": "convolution", "values": ["valid", "same"]},
     "GeluMode": {"family": "activation", "values": ["none", "tanh"]},
     "GridSampleMode": {"family": "warp", "values": ["bilinear", "nearest", "bicubic"]},
     "InterpolateMode": {"family": "resize", "values": ["nearest", "nearest-exact", "linear", "bilinear", "bicubic", "trilinear", "lanczos", "area"]},

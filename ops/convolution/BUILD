@@ -1,0 +1,105 @@
+load("//tools/rules:cc.bzl", "tessera_library")
+load("//tools/rules:operators.bzl", "operator_family", "operator_library")
+
+operator_family(name = "convolution")
+
+tessera_library(
+    name = "correlation",
+    srcs = [
+        "correlation.cc",
+        "tasks.cc",
+    ],
+    hdrs = [
+        "correlation.h",
+        "tasks.h",
+        "window.h",
+    ],
+    deps = [
+        "//core:runtime",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/functional:function_ref",
+    ],
+)
+
+tessera_library(
+    name = "staging",
+    srcs = ["staging.cc"],
+    hdrs = [
+        "patch_cpu.h",
+        "staging.h",
+    ],
+    cpu_deps = ["//core/math:vec"],
+    cpu_srcs = ["patch_cpu.cc"],
+    deps = [
+        ":correlation",
+        "//core:strided_matrix",
+    ],
+)
+
+tessera_library(
+    name = "products",
+    hdrs = [
+        "long_sum.h",
+        "products_cpu.h",
+    ],
+    cpu_deps = ["//core/math:vec"],
+    cpu_srcs = ["products_cpu.cc"],
+    deps = ["//core:runtime"],
+)
+
+tessera_library(
+    name = "direct",
+    srcs = [
+        "direct.cc",
+        "weight_gradient.cc",
+    ],
+    hdrs = [
+        "direct.h",
+        "weight_gradient.h",
+    ],
+    deps = [
+        ":products",
+        ":staging",
+    ],
+)
+
+tessera_library(
+    name = "depthwise",
+    srcs = ["depthwise.cc"],
+    hdrs = [
+        "depthwise.h",
+        "depthwise_cpu.h",
+    ],
+    cpu_deps = ["//core/math:vec"],
+    cpu_srcs = ["depthwise_cpu.cc"],
+    deps = [
+        ":products",
+        ":staging",
+    ],
+)
+
+tessera_library(
+    name = "one_tap",
+    srcs = ["one_tap.cc"],
+    hdrs = ["one_tap.h"],
+    deps = [
+        ":correlation",
+        "//ops/linalg/gemm",
+    ],
+)
+
+operator_library(
+    name = "convolve",
+    srcs = ["convolve.cc"],
+    deps = [
+        ":depthwise",
+        ":direct",
+        ":one_tap",
+    ],
+)
+
+operator_library(
+    name = "conv",
+    srcs = ["conv.cc"],
+    deps = ["//ops/copy:memory_format"],
+)

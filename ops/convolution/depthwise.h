@@ -1,0 +1,17 @@
+// Depthwise convolutions of channels-last images, with vectors along the channels.
+
+#pragma once
+
+#include "tessera/ops/convolution/correlation.h"
+
+namespace tessera::internal::conv {
+
+bool is_channels_last_depthwise(const Correlation& problem);
+
+// Writes the output. The weights have a group stride of 1.
+void correlate_depthwise(const Correlation& problem);
+
+// Writes the weights, which have any strides.
+void sum_depthwise_gradient(const Correlation& problem);
+
+}  // namespace tessera::internal::conv

@@ -1,0 +1,89 @@
+#include "tessera/ops/convolution/depthwise_cpu.h"
+
+#include <cstdint>
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec.h"
+
+namespace tessera::internal::conv {
+namespace {
+
+using math::Vec;
+
+// kPixels pixels share each vector of factors. If kPartial, the one vector has `lanes` channels.
+template <int kPixels, int kVectors, bool kPartial, typename T>
+TESSERA_INLINE void channel_tile(const ChannelProduct& product, std::int64_t pixel,
+                                 std::int64_t channel, std::int64_t lanes) {
+  using V = Vec<T>;
+  const std::int64_t count = kPartial ? lanes : V::kLanes;
+  V sums[kPixels][kVectors];
+  const auto for_each_sum = [&](const auto& f) __attribute__((always_inline)) {
+#pragma GCC unroll 8
+    for (int j = 0; j < kVectors; ++j) {
+#pragma GCC unroll 8
+      for (int i = 0; i < kPixels; ++i) f(sums[i][j], i, j * V::kLanes);
+    }
+  };
+
+  for_each_sum([](V& sum, int, int) __attribute__((always_inline)) { sum = 0; });
+  const std::int64_t stride = product.input_stride;
+  for (std::int64_t start = 0; start < product.start_count; ++start) {
+    const T* factors =
+        static_cast<const T*>(product.factors) + product.starts[start].factor + channel;
+    const T* input = static_cast<const T*>(product.input) + product.starts[start].input +
+                     pixel * stride + channel;
+    for (std::int64_t left = product.run; left > 0; --left) {
+      for_each_sum([&](V& sum, int i, int j) __attribute__((always_inline)) {
+        sum = fma(V::load(factors + j, count), V::load(input + i * stride + j, count), sum);
+      });
+      factors += product.step.factor;
+      input += product.step.input;
+    }
+  }
+
+  if (const T* const addend = static_cast<const T*>(product.addend)) {
+    for_each_sum([&](V& sum, int, int j) __attribute__((always_inline)) {
+      sum += V::load(addend + channel + j, count);
+    });
+  }
+  const std::int64_t output_stride = product.output_stride;
+  T* const output = static_cast<T*>(product.output) + pixel * output_stride + channel;
+  for_each_sum([&](V& sum, int i, int j) __attribute__((always_inline)) {
+    sum.store(output + i * output_stride + j, count);
+  });
+}
+
+template <int kPixels, int kVectors, typename T>
+TESSERA_INLINE void channel_tiles(const ChannelProduct& product, std::int64_t pixel,
+                                  std::int64_t channel = 0) {
+  constexpr std::int64_t kWidth = std::int64_t{kVectors} * Vec<T>::kLanes;
+  for (; channel + kWidth <= product.channels; channel += kWidth) {
+    channel_tile<kPixels, kVectors, false, T>(product, pixel, channel, 0);
+  }
+  if constexpr (kVectors > 1) {
+    channel_tiles<kPixels, kVectors / 2, T>(product, pixel, channel);
+  } else if (channel < product.channels) {
+    channel_tile<kPixels, 1, true, T>(product, pixel, channel, product.channels - channel);
+  }
+}
+
+template <typename T>
+void multiply(const ChannelProduct product) {
+  constexpr int kPixels = 4;
+  std::int64_t pixel = 0;
+  for (; pixel + kPixels <= product.pixels; pixel += kPixels) {
+    channel_tiles<kPixels, 2, T>(product, pixel);
+  }
+  for (; pixel < product.pixels; ++pixel) channel_tiles<1, 4, T>(product, pixel);
+}
+
+}  // namespace
+
+template <typename Isa>
+void multiply_cpu(Isa, const ChannelProduct& product) {
+  product.dtype == DType::kFloat32 ? multiply<float>(product) : multiply<double>(product);
+}
+
+template void multiply_cpu(ThisIsa, const ChannelProduct&);
+
+}  // namespace tessera::internal::conv

@@ -1,0 +1,314 @@
+// The register tile is that of ops/linalg/gemm: six rows of broadcast numbers times a few vectors.
+// It differs in where its operands come from, which is one look-up per step.
+
+#include "tessera/ops/convolution/products_cpu.h"
+
+#include <cstdint>
+#include <type_traits>
+
+#include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec.h"
+#include "tessera/core/math/vec_shuffle.h"
+
+namespace tessera::internal::conv {
+namespace {
+
+using math::Vec;
+
+constexpr int kTileVectors = math::kVectorRegisters / 8;
+
+// Integers multiply too slowly to gain from tall tiles, which take long to compile.
+template <typename T>
+constexpr int kStripRows = std::is_floating_point_v<T> ? kTileRows : 2;
+
+// The terms that are added in registers. The cache lines that they read from the staged image stay
+// in the first-level cache while the strips of weights pass by.
+constexpr std::int64_t kDepth = 192;
+
+// The next piece of `left` items. The last two pieces are made equal, since a small one is slow.
+TESSERA_INLINE std::int64_t next_piece(std::int64_t left, std::int64_t limit) {
+  if (left <= limit) return left;
+  return left < 2 * limit ? (left + 1) / 2 : limit;
+}
+
+// Calls `f<count>()` for a count in [1, kMost].
+template <int kMost, typename F>
+TESSERA_INLINE void with_constant(std::int64_t count, const F& f) {
+  if constexpr (kMost > 1) {
+    if (count < kMost) return with_constant<kMost - 1>(count, f);
+  }
+  f.template operator()<kMost>();
+}
+
+// Calls `f<vectors>(first)` for tiles that cover [first, end): kMost vectors wide, then narrower.
+template <int kMost, typename T, typename F>
+TESSERA_INLINE void for_each_width(std::int64_t first, std::int64_t end, const F& f) {
+  constexpr int kLanes = Vec<T>::kLanes;
+  for (; end - first > (kMost - 1) * kLanes; first += kMost * kLanes) {
+    f.template operator()<kMost>(first);
+  }
+  if constexpr (kMost > 1) for_each_width<(kMost + 1) / 2, T>(first, end, f);
+}
+
+// Calls `f<rows>(first)` for strips that cover [0, rows).
+template <typename T, typename F>
+TESSERA_INLINE void for_each_strip(std::int64_t rows, const F& f) {
+  for (std::int64_t first = 0, count = 0; first < rows; first += count) {
+    count = next_piece(rows - first, kStripRows<T>);
+    with_constant<kStripRows<T>>(count, [&]<int kRows>() __attribute__((always_inline)) {
+      f.template operator()<kRows>(first);
+    });
+  }
+}
+
+template <int kRows, int kVectors, typename T>
+struct Tile {
+  using V = Vec<T>;
+
+  TESSERA_INLINE Tile() {
+    for_each([](V& sum, int, int) __attribute__((always_inline)) { sum = 0; });
+  }
+
+  template <typename F>
+  TESSERA_INLINE void for_each(const F& f) {
+#pragma GCC unroll 8
+    for (int i = 0; i < kRows; ++i) {
+#pragma GCC unroll 8
+      for (int j = 0; j < kVectors; ++j) f(sums[i][j], i, j * V::kLanes);
+    }
+  }
+
+  TESSERA_INLINE void add_product(const T* const (&rows)[kRows], std::int64_t at,
+                                  const T* vectors) {
+    for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
+      sum = fma(V(rows[i][at]), V::load(vectors + j), sum);
+    });
+  }
+
+  TESSERA_INLINE void add_to(T* to, std::int64_t stride) {
+    for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
+      (sum + V::load(to + i * stride + j)).store(to + i * stride + j);
+    });
+  }
+
+  V sums[kRows][kVectors];
+};
+
+// Some of the terms of a WindowProduct.
+struct Terms {
+  std::int64_t first;
+  std::int64_t count;
+};
+
+template <int kRows, int kVectors, typename T>
+TESSERA_INLINE void window_tile(const WindowProduct& product, Terms terms, std::int64_t row,
+                                std::int64_t position) {
+  const T* weights[kRows];
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) {
+    weights[i] =
+        static_cast<const T*>(product.weights) + (row + i) * product.weight_stride + terms.first;
+  }
+  const T* const staged = static_cast<const T*>(product.staged) + position;
+  const std::int64_t* const offsets = product.offsets + terms.first;
+  Tile<kRows, kVectors, T> tile;
+#pragma GCC unroll 2
+  for (std::int64_t k = 0; k < terms.count; ++k) tile.add_product(weights, k, staged + offsets[k]);
+
+  const std::int64_t stride = product.sum_stride;
+  T* const sums = static_cast<T*>(product.sums) + row * stride + position;
+  if (terms.first > 0) return tile.add_to(sums, stride);
+  if (const T* const bias = static_cast<const T*>(product.bias)) {
+    tile.for_each([&](Vec<T>& sum, int i, int)
+                      __attribute__((always_inline)) { sum += bias[row + i]; });
+  }
+  tile.for_each([&](Vec<T>& sum, int i, int j)
+                    __attribute__((always_inline)) { sum.store(sums + i * stride + j); });
+}
+
+// All rows at one tile's positions. Each strip also asks for the weights of the terms `ahead`.
+template <int kVectors, typename T>
+[[gnu::noinline]] void window_column(const WindowProduct& product, Terms terms,
+                                     std::int64_t position, Terms ahead) {
+  constexpr std::int64_t kLine = kCacheLineBytes / sizeof(T);
+  for_each_strip<T>(product.rows, [&]<int kRows>(std::int64_t row) __attribute__((always_inline)) {
+    const T* const next =
+        static_cast<const T*>(product.weights) + row * product.weight_stride + ahead.first;
+    for (std::int64_t k = 0; k < ahead.count; k += kLine) {
+#pragma GCC unroll 8
+      for (int i = 0; i < kRows; ++i)
+        __builtin_prefetch(next + i * product.weight_stride + k, 0, 2);
+    }
+    window_tile<kRows, kVectors, T>(product, terms, row, position);
+  });
+}
+
+// Up to three rows, as in a depthwise convolution, take wider tiles to keep the multipliers busy.
+template <typename T>
+[[gnu::noinline]] void window_rows(const WindowProduct& product, Terms terms) {
+  with_constant<3>(product.rows, [&]<int kRows>() __attribute__((always_inline)) {
+    constexpr int kWidest = (math::kVectorRegisters == 32 && kRows > 1 ? 18 : 9) / kRows;
+    for_each_width<kWidest, T>(0, product.positions,
+                               [&]<int kVectors>(std::int64_t at) __attribute__((always_inline)) {
+                                 window_tile<kRows, kVectors, T>(product, terms, 0, at);
+                               });
+  });
+}
+
+template <typename T>
+void multiply_terms(const WindowProduct& product, Terms terms) {
+  constexpr std::int64_t kLine = kCacheLineBytes / sizeof(T);
+  constexpr std::int64_t kTileCols = std::int64_t{kTileVectors} * Vec<T>::kLanes;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (product.rows <= 3) return window_rows<T>(product, terms);
+  }
+  // The columns share out the prefetching of the next terms' weights.
+  const std::int64_t end = terms.first + terms.count;
+  const std::int64_t next_end = end + next_piece(product.depth - end, kDepth);
+  const std::int64_t share = (kDepth / kLine * kTileCols / product.positions + 1) * kLine;
+  Terms ahead = {.first = end, .count = 0};
+  for_each_width<kTileVectors, T>(
+      0, product.positions, [&]<int kVectors>(std::int64_t at) __attribute__((always_inline)) {
+        ahead.first += ahead.count;
+        ahead.count = next_end - ahead.first < share ? next_end - ahead.first : share;
+        window_column<kVectors, T>(product, terms, at, ahead);
+      });
+}
+
+template <typename T>
+void multiply(const WindowProduct& product) {
+  Terms terms = {.first = 0, .count = 0};
+  do {
+    terms.count = next_piece(product.depth - terms.first, kDepth);
+    multiply_terms<T>(product, terms);
+    terms.first += terms.count;
+  } while (terms.first < product.depth);
+}
+
+template <int kRows, int kVectors, typename T>
+TESSERA_INLINE void panel_tile(const PanelProduct& product, std::int64_t k, std::int64_t row) {
+  const T* windows[kRows];
+  T* const sums = static_cast<T*>(product.sums) + k * product.sum_stride + row;
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) {
+    windows[i] = static_cast<const T*>(product.staged) + product.offsets[k + i];
+    __builtin_prefetch(sums + i * product.sum_stride, 1);
+  }
+  const T* panel = static_cast<const T*>(product.panel) + row;
+  Tile<kRows, kVectors, T> tile;
+#pragma GCC unroll 2
+  for (std::int64_t p = 0; p < product.positions; ++p, panel += kTileVectors * Vec<T>::kLanes) {
+    tile.add_product(windows, product.places[p], panel);
+  }
+  tile.add_to(sums, product.sum_stride);
+}
+
+template <int kVectors, typename T>
+[[gnu::noinline]] void panel_column(const PanelProduct& product, std::int64_t row) {
+  for_each_strip<T>(product.depth, [&]<int kRows>(std::int64_t k) __attribute__((always_inline)) {
+    panel_tile<kRows, kVectors, T>(product, k, row);
+  });
+}
+
+template <typename T>
+void multiply(const PanelProduct& product) {
+  for_each_width<kTileVectors, T>(0, product.rows, [&]<int kVectors>(std::int64_t row) {
+    panel_column<kVectors, T>(product, row);
+  });
+}
+
+template <typename T>
+void multiply(const WindowDots& product) {
+  using V = Vec<T>;
+  const T* const values = static_cast<const T*>(product.values);
+  for_each_strip<T>(product.depth, [&]<int kRows>(std::int64_t k) __attribute__((always_inline)) {
+    const T* windows[kRows];
+#pragma GCC unroll 8
+    for (int i = 0; i < kRows; ++i) {
+      windows[i] = static_cast<const T*>(product.staged) + product.offsets[k + i];
+    }
+    Tile<kRows, 1, T> tile;
+    for (std::int64_t p = 0; p < product.positions; p += V::kLanes) {
+      tile.for_each([&](V& sum, int i, int) __attribute__((always_inline)) {
+        sum = fma(V::load(windows[i] + p), V::load(values + p), sum);
+      });
+    }
+    tile.for_each([&](V& sum, int i, int) __attribute__((always_inline)) {
+      T* const total = static_cast<T*>(product.sums) + (k + i) * product.sum_stride;
+      *total = reduce_sum(sum + V::load(total, 1));
+    });
+  });
+}
+
+// Calls `f(T{})`, with T the C++ type of a dtype that arithmetic is done in.
+template <typename F>
+TESSERA_INLINE auto visit_arithmetic(DType dtype, const F& f) {
+  if (dtype == DType::kFloat32) return f(float{});
+  if (dtype == DType::kFloat64) return f(double{});
+  if (dtype == DType::kInt32) return f(std::int32_t{});
+  return f(std::int64_t{});
+}
+
+}  // namespace
+
+template <typename Isa>
+VectorShape vector_shape_cpu(Isa, DType dtype) {
+  const std::int64_t lanes = math::kVectorBytes / size_of(dtype);
+  return {.lanes = lanes, .panel_width = kTileVectors * lanes};
+}
+
+template <typename Isa>
+void multiply_cpu(Isa, const WindowProduct& product) {
+  visit_arithmetic(product.dtype, [&]<typename T>(T) { multiply<T>(product); });
+}
+
+template <typename Isa>
+void multiply_cpu(Isa, const PanelProduct& product) {
+  visit_arithmetic(product.dtype, [&]<typename T>(T) { multiply<T>(product); });
+}
+
+template <typename Isa>
+void multiply_cpu(Isa, const WindowDots& product) {
+  visit_arithmetic(product.dtype, [&]<typename T>(T) { multiply<T>(product); });
+}
+
+template <typename Isa>
+void add_array_cpu(Isa, DType dtype, void* total, const void* part, std::int64_t count) {
+  visit_arithmetic(dtype, [&]<typename T>(T) {
+    using V = Vec<T>;
+    T* to = static_cast<T*>(total);
+    const T* from = static_cast<const T*>(part);
+    for (; count >= V::kLanes; count -= V::kLanes, to += V::kLanes, from += V::kLanes) {
+      (V::load(to) + V::load(from)).store(to);
+    }
+    (V::load(to, count) + V::load(from, count)).store(to, count);
+  });
+}
+
+template <typename Isa>
+bool all_finite_cpu(Isa, DType dtype, const void* data, std::int64_t rows, std::int64_t stride,
+                    std::int64_t cols) {
+  const auto scan = [&]<typename T>(T) {
+    using V = Vec<T>;
+    typename V::Mask found = {};
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const T* const values = static_cast<const T*>(data) + row * stride;
+      std::int64_t i = 0;
+      for (; i + V::kLanes <= cols; i += V::kLanes) found = found | is_nan(V::load(values + i) * 0);
+      if (i < cols) found = found | is_nan(V::load(values + i, cols - i) * 0);
+    }
+    return !any(found);
+  };
+  if (dtype == DType::kFloat32) return scan(float{});
+  return dtype != DType::kFloat64 || scan(double{});
+}
+
+template VectorShape vector_shape_cpu(ThisIsa, DType);
+template void multiply_cpu(ThisIsa, const WindowProduct&);
+template void multiply_cpu(ThisIsa, const PanelProduct&);
+template void multiply_cpu(ThisIsa, const WindowDots&);
+template void add_array_cpu(ThisIsa, DType, void*, const void*, std::int64_t);
+template bool all_finite_cpu(ThisIsa, DType, const void*, std::int64_t, std::int64_t, std::int64_t);
+
+}  // namespace tessera::internal::conv

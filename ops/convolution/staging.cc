@@ -1,0 +1,328 @@
+#include "tessera/ops/convolution/staging.h"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <utility>
+
+#include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/internal/strided_matrix.h"
+
+namespace tessera::internal::conv {
+namespace {
+
+// The staged input should stay in the second-level cache. With many channels it may grow up to
+// the second size, since each box costs a pass over the weights that few positions do not repay.
+constexpr double kStagedBytes = 192 << 10;
+constexpr double kMaxStagedBytes = 1536 << 10;
+constexpr double kRepayingPositions = 256;
+constexpr double kMinPositions = 16;
+
+// A wide image is cut into columns, so that a box has this many rows to each halo of rows, but not
+// into narrower ones than this.
+constexpr std::int64_t kRowsPerHalo = 4;
+constexpr std::int64_t kMinCols = 128;
+
+// The cycles that staging a vector takes, and reading it back from the second-level cache.
+constexpr double kStagingCost = 6;
+
+// Channels are cleared and filled a few at a time, while they are in the first-level cache. A
+// channels-last image gives more at once, so that it is read in runs of several cache lines.
+constexpr std::int64_t kClearedBytes = 16 << 10;
+constexpr std::int64_t kPixelChannels = 64;
+
+// Changing the dtype is left to copy_matrix, which gets the dimensions with the shortest strides.
+void convert_patch(const PatchCopy& copy) {
+  const bool by_pixels =
+      copy.channels > 1 && (copy.to.channel_stride == 1 || copy.from.channel_stride == 1);
+  const auto matrix = [&](const Patch& patch, std::int64_t slice, std::int64_t i) {
+    const StridedMatrix first = {.data = patch.data,
+                                 .dtype = patch.dtype,
+                                 .row_stride = by_pixels ? patch.channel_stride : patch.row_stride,
+                                 .col_stride = patch.col_stride};
+    return first.moved(patch.slice_offset(slice) +
+                       i * (by_pixels ? patch.row_stride : patch.channel_stride));
+  };
+  for (std::int64_t slice = 0; slice < copy.slices; ++slice) {
+    if (copy.to.slice_offset(slice) == kNoSlice || copy.from.slice_offset(slice) == kNoSlice) {
+      continue;
+    }
+    for (std::int64_t i = 0; i < (by_pixels ? copy.rows : copy.channels); ++i) {
+      copy_matrix(matrix(copy.to, slice, i), matrix(copy.from, slice, i),
+                  by_pixels ? copy.channels : copy.rows, copy.cols);
+    }
+  }
+}
+
+void copy_patch(const PatchCopy& copy) {
+  if (copy.rows == 0 || copy.cols == 0) return;
+  if (copy.to.dtype != copy.from.dtype) return convert_patch(copy);
+  with_isa([&](auto isa) { copy_patch_cpu(isa, copy); });
+}
+
+// The part of an image at `origin + i * step` along an axis, for i in [0, count).
+struct Crossing {
+  Crossing(const Image& image, int axis, std::int64_t origin, std::int64_t step, std::int64_t count)
+      : valid(inside(origin, step, count, image.sizes[axis])),
+        offset(valid.size() > 0 ? (origin + valid.begin * step) * image.strides[axis] : 0),
+        stride(valid.size() > 1 ? step * image.strides[axis] : image.strides[axis]) {}
+
+  Interval<std::int64_t> valid;
+  std::int64_t offset;
+  std::int64_t stride;
+};
+
+Patch image_patch(const Image& image, std::int64_t channel, const Crossing& y, const Crossing& x,
+                  const std::int64_t* slices) {
+  return {.data = advance(image.data, image.dtype,
+                          channel * image.channel_stride + y.offset + x.offset),
+          .dtype = image.dtype,
+          .channel_stride = image.channel_stride,
+          .row_stride = y.stride,
+          .col_stride = x.stride,
+          .slice_offsets = slices};
+}
+
+// The fewest pieces of at most `limit` items, or one more to share them evenly between two threads.
+std::int64_t even_pieces(std::int64_t size, std::int64_t limit, std::int64_t others) {
+  const std::int64_t pieces = ceil_div(size, limit);
+  return pieces > 1 && pieces < size && pieces * others % 2 == 1 ? pieces + 1 : pieces;
+}
+
+// A box with fewer slices than the largest is computed as if it had them all, so among the cuts
+// into up to twice the fewest boxes, this finds the one that wastes the least.
+std::int64_t slice_pieces(std::int64_t slices, std::int64_t limit) {
+  const std::int64_t fewest = ceil_div(slices, limit);
+  std::int64_t best = fewest;
+  const auto computed = [&](std::int64_t pieces) { return pieces * ceil_div(slices, pieces); };
+  for (std::int64_t size = std::min(limit, slices); 2 * size >= limit && size > 0; --size) {
+    if (computed(ceil_div(slices, size)) < computed(best)) best = ceil_div(slices, size);
+  }
+  return best;
+}
+
+}  // namespace
+
+std::int64_t padded_stride(std::int64_t elements, DType dtype) {
+  const std::int64_t line = kCacheLineBytes / size_of(dtype);
+  return (ceil_div(elements, line) | 1) * line;
+}
+
+Staging::Planes::Planes(const Axis& axis, bool shared)
+    : of_tap(axis.taps.size()), shift(axis.taps.size()) {
+  const auto key = [&](std::int64_t tap) {
+    const std::int64_t offset = axis.taps[tap].offset;
+    const std::int64_t remainder = offset % axis.step;
+    return std::pair(shared ? remainder + (remainder < 0 ? axis.step : 0) : offset, offset);
+  };
+  DimVector order(axis.taps.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, key);
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    const auto [plane, offset] = key(order[i]);
+    if (i == 0 || plane != key(order[i - 1]).first) origins.push_back(offset);
+    of_tap[order[i]] = count() - 1;
+    shift[order[i]] = (offset - origins.back()) / axis.step;
+    halo = std::max(halo, shift[order[i]]);
+  }
+}
+
+Staging::Staging(const Correlation& problem, const BoxLimits& limits) : problem_(problem) {
+  for (int a = 0; a < kAxes; ++a) planes_[a] = Planes(problem.axes[a], /*shared=*/a != kZ);
+  choose_boxes(limits);
+  const std::int64_t line = kCacheLineBytes / size_of(problem.dtype);
+  plane_stride_ = (ceil_div(place(rows_ + planes_[kY].halo, 0, 0), line) + 1) * line;
+  channel_stride_ = padded_stride(
+      checked_numel({planes_[kZ].count(), planes_[kY].count(), planes_[kX].count(), plane_stride_}),
+      problem.dtype);
+}
+
+void Staging::choose_boxes(const BoxLimits& limits) {
+  const auto& [z, y, x] = problem_.axes;
+  const std::int64_t slices = problem_.batch * z.count;
+  const auto positions_that_fit = [&] {
+    const double bytes = std::max(
+        static_cast<double>(limits.channels * size_of(problem_.dtype)) *
+            static_cast<double>(planes_[kZ].count() * planes_[kY].count() * planes_[kX].count()),
+        1.0);
+    const double wanted =
+        std::max({kStagedBytes / bytes, std::min(kRepayingPositions, kMaxStagedBytes / bytes),
+                  kMinPositions});
+    return std::min(static_cast<std::int64_t>(wanted), limits.positions);
+  };
+  const auto cut_columns = [&] {
+    const std::int64_t positions = positions_that_fit();
+    const std::int64_t rows =
+        std::min(y.count, 1 + kRowsPerHalo * std::min(planes_[kY].halo, positions));
+    col_cuts_ = ceil_div(x.count, std::min(std::max(positions / rows, kMinCols), positions));
+    return ceil_div(x.count, col_cuts_);
+  };
+
+  std::int64_t cols = cut_columns();
+  Planes apart(x, /*shared=*/false);
+  const double staging_cost =
+      kStagingCost * static_cast<double>(planes_[kZ].count() * planes_[kY].count());
+  if (staging_cost * apart.elements(cols) <
+      staging_cost * planes_[kX].elements(cols) +
+          limits.position_cost * static_cast<double>(planes_[kX].halo)) {
+    planes_[kX] = std::move(apart);
+    cols = cut_columns();
+  }
+  pitch_ = cols + planes_[kX].halo;
+
+  const std::int64_t lines = std::max<std::int64_t>(positions_that_fit() / cols, 1);
+  row_cuts_ = even_pieces(y.count, lines, slices * col_cuts_);
+  rows_ = ceil_div(y.count, row_cuts_);
+  apart = Planes(y, /*shared=*/false);
+  if (apart.elements(rows_) < planes_[kY].elements(rows_)) planes_[kY] = std::move(apart);
+  slice_cuts_ = slice_pieces(slices, row_cuts_ == 1 ? lines / rows_ : 1);
+  slices_ = ceil_div(slices, slice_cuts_);
+}
+
+Box Staging::box(std::int64_t index) const {
+  const auto piece = [](std::int64_t size, std::int64_t pieces, std::int64_t i) {
+    return Interval{cut(size, pieces, i), cut(size, pieces, i + 1)};
+  };
+  const auto& [z, y, x] = problem_.axes;
+  return {.slices = piece(problem_.batch * z.count, slice_cuts_, index / col_cuts_ / row_cuts_),
+          .rows = piece(y.count, row_cuts_, index / col_cuts_ % row_cuts_),
+          .cols = piece(x.count, col_cuts_, index % col_cuts_)};
+}
+
+std::int64_t Staging::tap_offset(std::int64_t z, std::int64_t y, std::int64_t x) const {
+  const std::int64_t plane =
+      (planes_[kZ].of_tap[z] * planes_[kY].count() + planes_[kY].of_tap[y]) * planes_[kX].count() +
+      planes_[kX].of_tap[x];
+  return plane * plane_stride_ + place(planes_[kY].shift[y], 0, planes_[kX].shift[x]);
+}
+
+Staging::SliceOffsets Staging::slice_offsets(const Box& box, const Image& image, std::int64_t step,
+                                             std::int64_t origin) const {
+  const Axis& z = problem_.axes[kZ];
+  SliceOffsets offsets;
+  for (std::int64_t slice = box.slices.begin; slice < box.slices.end; ++slice) {
+    const std::int64_t depth = (z.first + slice % z.count) * step + origin;
+    offsets.push_back(depth >= 0 && depth < image.sizes[kZ]
+                          ? slice / z.count * image.batch_stride + depth * image.strides[kZ]
+                          : kNoSlice);
+  }
+  return offsets;
+}
+
+Patch Staging::patch_of(const BoxValues& values) const {
+  return {.data = values.data,
+          .dtype = problem_.dtype,
+          .channel_stride = values.channel_stride,
+          .row_stride = place(1, 0, 0),
+          .col_stride = 1,
+          .slice_stride = pitch_};
+}
+
+// Fills the planes that come from one depth of taps.
+void Staging::read_planes(const Box& box, Interval<std::int64_t> channels,
+                          const SliceOffsets& slices, void* planes) const {
+  const auto crossing = [&](int a, Interval<std::int64_t> positions, std::int64_t origin) {
+    const Axis& axis = problem_.axes[a];
+    return Crossing(problem_.input, a, (axis.first + positions.begin) * axis.step + origin,
+                    axis.step, positions.size() + planes_[a].halo);
+  };
+  for (const std::int64_t y_origin : planes_[kY].origins) {
+    const Crossing y = crossing(kY, box.rows, y_origin);
+    for (const std::int64_t x_origin : planes_[kX].origins) {
+      const Crossing x = crossing(kX, box.cols, x_origin);
+      void* const corner = advance(planes, problem_.dtype, place(y.valid.begin, 0, x.valid.begin));
+      copy_patch({.to = patch_of({corner, channel_stride_}),
+                  .from = image_patch(problem_.input, channels.begin, y, x, slices.data()),
+                  .channels = channels.size(),
+                  .rows = y.valid.size(),
+                  .slices = box.slices.size(),
+                  .cols = x.valid.size(),
+                  .may_overrun = true});
+      planes = advance(planes, problem_.dtype, plane_stride_);
+    }
+  }
+}
+
+void Staging::read_input(const Box& box, Interval<std::int64_t> channels, void* staged) const {
+  absl::InlinedVector<SliceOffsets, 3> depths;
+  for (const std::int64_t origin : planes_[kZ].origins) {
+    depths.push_back(slice_offsets(box, problem_.input, problem_.axes[kZ].step, origin));
+  }
+  const std::int64_t depth_stride = planes_[kY].count() * planes_[kX].count() * plane_stride_;
+  const std::int64_t channel_bytes = channel_stride_ * size_of(problem_.dtype);
+  const std::int64_t most =
+      problem_.input.channel_stride == 1 ? kPixelChannels : ceil_div(kClearedBytes, channel_bytes);
+  for (std::int64_t first = channels.begin; first < channels.end; first += most) {
+    const Interval some = {first, std::min(first + most, channels.end)};
+    std::memset(staged, 0, some.size() * channel_bytes);
+    for (std::int64_t z = 0; z < std::ssize(depths); ++z) {
+      read_planes(box, some, depths[z], advance(staged, problem_.dtype, z * depth_stride));
+    }
+    staged = advance(staged, problem_.dtype, some.size() * channel_stride_);
+  }
+}
+
+// A copy from one phase of the output that lacks its destination. It refers to `slices`.
+PatchCopy Staging::from_output(const Box& box, Interval<std::int64_t> channels,
+                               const std::array<std::int64_t, kAxes>& phase,
+                               SliceOffsets& slices) const {
+  const auto crossing = [&](int a, Interval<std::int64_t> positions) {
+    const Axis& axis = problem_.axes[a];
+    return Crossing(problem_.output, a, (axis.first + positions.begin) * axis.phases + phase[a],
+                    axis.phases, positions.size());
+  };
+  const Crossing y = crossing(kY, box.rows);
+  const Crossing x = crossing(kX, box.cols);
+  slices = slice_offsets(box, problem_.output, problem_.axes[kZ].phases, phase[kZ]);
+  return {.to = {},
+          .from = image_patch(problem_.output, channels.begin, y, x, slices.data()),
+          .channels = channels.size(),
+          .rows = y.valid.size(),
+          .slices = box.slices.size(),
+          .cols = x.valid.size()};
+}
+
+void Staging::write_output(const Box& box, Interval<std::int64_t> channels,
+                           const std::array<std::int64_t, kAxes>& phase, const BoxValues& values,
+                           std::int64_t odd_columns) const {
+  const Image& output = problem_.output;
+  SliceOffsets slices;
+  PatchCopy copy = from_output(box, channels, phase, slices);
+  copy.to = std::exchange(copy.from, patch_of(values));
+  if (odd_columns != 0 && output.strides[kX] == 1 && output.dtype == problem_.dtype) {
+    const std::int64_t first = 2 * (problem_.axes[kX].first + box.cols.begin);
+    copy.cols = std::min(2 * box.cols.size(), output.sizes[kX] - first);
+    copy.to.col_stride = 1;
+    copy.odd_columns = odd_columns;
+  } else if (odd_columns != 0) {
+    write_output(box, channels, {phase[kZ], phase[kY], 1},
+                 {advance(values.data, problem_.dtype, odd_columns), values.channel_stride});
+  }
+  copy_patch(copy);
+}
+
+void Staging::read_output(const Box& box, Interval<std::int64_t> channels,
+                          const BoxValues& values) const {
+  SliceOffsets slices;
+  PatchCopy copy = from_output(box, channels, {}, slices);
+  copy.to = patch_of(values);
+  copy.may_overrun = true;
+  copy_patch(copy);
+}
+
+void Staging::read_output_transposed(const Box& box, Interval<std::int64_t> channels, void* panel,
+                                     std::int64_t width) const {
+  SliceOffsets slices;
+  PatchCopy copy = from_output(box, channels, {}, slices);
+  copy.to = {.data = panel,
+             .dtype = problem_.dtype,
+             .channel_stride = 1,
+             .row_stride = box.slices.size() * box.cols.size() * width,
+             .col_stride = width,
+             .slice_stride = box.cols.size() * width};
+  copy.may_overrun = true;
+  copy_patch(copy);
+}
+
+}  // namespace tessera::internal::conv

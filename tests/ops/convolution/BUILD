@@ -1,0 +1,6 @@
+load("//tests/harness:family_test.bzl", "family_test")
+
+family_test(
+    name = "convolution",
+    deps = ["//ops:sum"],
+)
