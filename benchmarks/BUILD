@@ -34,6 +34,7 @@ family_benchmarks(
             "//autograd",
             "//ops:sum",
         ],
+        "normalization": ["//ops:contiguous"],
         "reduction": ["//ops:mul"],
     },
 )

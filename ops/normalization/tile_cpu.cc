@@ -1,0 +1,367 @@
+// Each pass is a function of one vector of a row, which one of three loops runs: one that writes
+// rows, one that sums along rows, and one that sums down columns. Sums start in T, in short chains,
+// and go on in double.
+
+#include "tessera/ops/normalization/tile_cpu.h"
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec.h"
+#include "tessera/core/math/vec_shuffle.h"
+#include "tessera/ops/normalization/frame.h"
+
+namespace tessera::internal::normalization {
+namespace {
+
+using math::Vec;
+
+// Independent sums along a row, which hide the latency of an addition.
+constexpr int kChains = 4;
+
+// The most terms that are added one after another in T.
+constexpr std::int64_t kRowChainLength = 32;
+constexpr std::int64_t kColumnChainLength = 16;
+
+// A coefficient of the elements of one row: one value, or one per column.
+template <typename T, bool kVaries>
+class Coefficient;
+
+template <typename T>
+class Coefficient<T, false> {
+ public:
+  Coefficient(const T* values, std::int64_t index) : value_(values[index]) {}
+  Coefficient(const T* values, std::int64_t index, T absent)
+      : value_(values == nullptr ? absent : values[index]) {}
+
+  Vec<T> at(std::int64_t /*col*/, std::int64_t /*count*/) const { return value_; }
+  Vec<T> at_or_absent(std::int64_t /*col*/, std::int64_t /*count*/) const { return value_; }
+
+ private:
+  Vec<T> value_;
+};
+
+template <typename T>
+class Coefficient<T, true> {
+ public:
+  Coefficient(const T* values, std::int64_t index) : values_(values + index) {}
+  Coefficient(const T* values, std::int64_t index, T absent)
+      : absent_(absent), values_(values == nullptr ? nullptr : values + index) {}
+
+  Vec<T> at(std::int64_t col, std::int64_t count) const {
+    return Vec<T>::load(values_ + col, count);
+  }
+  Vec<T> at_or_absent(std::int64_t col, std::int64_t count) const {
+    return values_ == nullptr ? absent_ : at(col, count);
+  }
+
+ private:
+  Vec<T> absent_ = 0;
+  const T* values_;
+};
+
+// The coefficients of one row of a tile. For columns, they are those of every row.
+template <typename T, Lines kLines>
+class RowView {
+ public:
+  using OfLine = Coefficient<T, kLines == Lines::kColumns>;
+  using Parameter = Coefficient<T, kLines != Lines::kRows>;
+
+  explicit RowView(const TileWork<T>& work)
+      : work_(work), line_(kLines == Lines::kColumns ? work.first_col : work.first_row) {
+    if (kLines == Lines::kWeightedRows && work.period > 1) {
+      phase_ = (work.phase + line_) % work.period;
+    }
+  }
+
+  void next_row() {
+    if (kLines != Lines::kColumns) ++line_;
+    if (kLines == Lines::kWeightedRows && ++phase_ == work_.period) phase_ = 0;
+  }
+
+  std::int64_t line() const { return line_; }
+  std::int64_t parameter_index() const {
+    return kLines == Lines::kWeightedRows ? phase_ * work_.length + work_.first_col : line_;
+  }
+
+  OfLine of_line(const T* values) const { return {values, line_}; }
+  Parameter weight() const { return {work_.weight, parameter_index(), 1}; }
+  Parameter bias() const { return {work_.bias, parameter_index(), -0.0}; }  // keeps a zero's sign
+
+  // A function from (col, count) to the frames there.
+  auto frames() const {
+    return [scale = of_line(work_.scale), pivot = of_line(work_.pivot), gain = of_line(work_.gain),
+            shift = of_line(work_.shift)](std::int64_t col, std::int64_t count) {
+      return Frame<Vec<T>>{scale.at(col, count), pivot.at(col, count), gain.at(col, count),
+                           shift.at(col, count)};
+    };
+  }
+
+ private:
+  const TileWork<T>& work_;
+  std::int64_t line_;
+  std::int64_t phase_ = 0;
+};
+
+// One row of a tile in one tensor.
+template <typename T>
+class Row {
+ public:
+  template <typename Stored>
+  Row(const TileRows<Stored>& rows, std::int64_t row)
+      : data_(rows.data + row * rows.stride), upcoming_(data_ + rows.ahead) {}
+
+  Vec<T> load(std::int64_t col, std::int64_t count) const {
+    return Vec<T>::load(data_ + col, count);
+  }
+
+  void prefetch(std::int64_t col) const { __builtin_prefetch(upcoming_ + col, 0, 2); }
+
+ private:
+  const T* data_;
+  const T* upcoming_;
+};
+
+// Stores `compute(col, count)` over a row, which `compute` may read from.
+template <typename T, typename Compute>
+void write_row(const TileWork<T>& work, std::int64_t row, const Compute& compute) {
+  constexpr std::int64_t kLanes = Vec<T>::kLanes;
+  T* const output = work.output.data + row * work.output.stride;
+  const std::int64_t cols = work.cols;
+  if (cols < kLanes) {
+    compute(0, cols).store(output, cols);
+  } else if (work.streams) {
+    for (std::int64_t col = 0; col < cols; col += kLanes) compute(col, kLanes).stream(output + col);
+  } else {
+    // The last vector may overlap the one before it, so it is computed before that is stored.
+    const Vec<T> last = compute(cols - kLanes, kLanes);
+    for (std::int64_t col = 0; col < cols - kLanes; col += kLanes) {
+      compute(col, kLanes).store(output + col);
+    }
+    last.store(output + cols - kLanes);
+  }
+}
+
+// What a vector adds to the two sums is `value` and `value * factor`.
+template <typename T>
+struct Term {
+  Vec<T> value;
+  Vec<T> factor;
+};
+
+template <typename T>
+struct Sums {
+  void add(const Term<T>& term) {
+    values += term.value;
+    products = fma(term.value, term.factor, products);
+  }
+
+  Sums operator+(const Sums& other) const {
+    return {values + other.values, products + other.products};
+  }
+
+  Vec<T> values = 0;
+  Vec<T> products = 0;
+};
+
+// Adds `term(col, count)` along a row to the sums of `line`.
+template <typename T, typename TermAt>
+void sum_row(const TileWork<T>& work, std::int64_t line, const TermAt& term) {
+  using V = Vec<T>;
+  constexpr std::int64_t kStep = kChains * V::kLanes;
+  const std::int64_t cols = work.cols;
+  for (std::int64_t col = 0; col < cols;) {
+    const std::int64_t limit = col + kRowChainLength * kStep;
+    const std::int64_t end = limit < cols ? limit : cols;
+    Sums<T> chains[kChains];
+    for (; col + kStep <= end; col += kStep) {
+#pragma GCC unroll 4
+      for (int i = 0; i < kChains; ++i) chains[i].add(term(col + i * V::kLanes, V::kLanes));
+    }
+    for (; col + V::kLanes <= end; col += V::kLanes) chains[0].add(term(col, V::kLanes));
+    if (col < end) {
+      const Term<T> last = term(col, end - col);
+      const auto inside = V::first(end - col);
+      chains[1].add({select(inside, last.value, 0), select(inside, last.factor, 0)});
+      col = end;
+    }
+    const Sums<T> total = (chains[0] + chains[1]) + (chains[2] + chains[3]);
+    work.sums[line] += reduce_sum(total.values);
+    work.products[line] += reduce_sum(total.products);
+  }
+}
+
+template <typename T, int N>
+void add_to(double* totals, Vec<T, N> values, std::int64_t count) {
+  using D = Vec<double>;
+  if constexpr (N == D::kLanes) {
+    (D::load(totals, count) + math::convert<double>(values)).store(totals, count);
+  } else if (count > D::kLanes) {
+    add_to(totals, lower_half(values), D::kLanes);
+    add_to(totals + D::kLanes, upper_half(values), count - D::kLanes);
+  } else {
+    add_to(totals, lower_half(values), count);
+  }
+}
+
+// Adds down the columns. `terms_of(col, count)` is a function from a row to its term there.
+template <typename T, typename TermsOf>
+void sum_columns(const TileWork<T>& work, const TermsOf& terms_of) {
+  constexpr std::int64_t kLanes = Vec<T>::kLanes;
+  double* const sums = work.sums + work.first_col;
+  double* const products = work.products + work.first_col;
+  const std::int64_t cols = work.cols;
+  for (std::int64_t begin = 0; begin < work.rows; begin += kColumnChainLength) {
+    const std::int64_t limit = begin + kColumnChainLength;
+    const std::int64_t end = limit < work.rows ? limit : work.rows;
+    const auto sum_vector = [&](std::int64_t col, std::int64_t count) {
+      const auto term = terms_of(col, count);
+      Sums<T> chain;
+      for (std::int64_t row = begin; row < end; ++row) chain.add(term(row));
+      add_to(sums + col, chain.values, count);
+      add_to(products + col, chain.products, count);
+    };
+    std::int64_t col = 0;
+    for (; col + kLanes <= cols; col += kLanes) sum_vector(col, kLanes);
+    if (col < cols) sum_vector(col, cols - col);
+  }
+}
+
+// Each kernel copies its argument, which a store could otherwise change for all the compiler knows.
+
+template <typename T>
+[[gnu::flatten]] void sum_row_deviations(const TileWork<T>& shared) {
+  const TileWork<T> work = shared;
+  for (std::int64_t row = 0; row < work.rows; ++row) {
+    const std::int64_t line = work.first_row + row;
+    const Row<T> input(work.input, row);
+    const Row<T> output(work.output, row);
+    const Vec<T> scale = work.scale[line];
+    const Vec<T> pivot = work.pivot[line];
+    sum_row(work, line, [&](std::int64_t col, std::int64_t count) {
+      output.prefetch(col);
+      const Vec<T> d = deviation(input.load(col, count), scale, pivot);
+      return Term<T>{d, d};
+    });
+  }
+}
+
+template <typename T>
+[[gnu::flatten]] void sum_column_deviations(const TileWork<T>& shared) {
+  const TileWork<T> work = shared;
+  sum_columns(work, [&](std::int64_t col, std::int64_t count) {
+    const Vec<T> scale = Vec<T>::load(work.scale + work.first_col + col, count);
+    const Vec<T> pivot = Vec<T>::load(work.pivot + work.first_col + col, count);
+    return [=, &work](std::int64_t row) {
+      const Row<T> input(work.input, row);
+      input.prefetch(col);
+      const Vec<T> d = deviation(input.load(col, count), scale, pivot);
+      return Term<T>{d, d};
+    };
+  });
+}
+
+template <typename T, Lines kLines>
+[[gnu::flatten]] void write_output(const TileWork<T>& shared) {
+  const TileWork<T> work = shared;
+  RowView<T, kLines> view(work);
+  for (std::int64_t row = 0; row < work.rows; ++row, view.next_row()) {
+    const Row<T> input(work.input, row);
+    const auto frames = view.frames();
+    const auto weight = view.weight();
+    const auto bias = view.bias();
+    write_row(work, row, [&](std::int64_t col, std::int64_t count) {
+      input.prefetch(col);
+      return fma(frames(col, count).standardize(input.load(col, count)),
+                 weight.at_or_absent(col, count), bias.at_or_absent(col, count));
+    });
+  }
+}
+
+template <typename T, Lines kLines>
+[[gnu::flatten]] void sum_row_gradients(const TileWork<T>& shared) {
+  using V = Vec<T>;
+  const TileWork<T> work = shared;
+  RowView<T, kLines> view(work);
+  for (std::int64_t row = 0; row < work.rows; ++row, view.next_row()) {
+    const Row<T> input(work.input, row);
+    const Row<T> grad(work.grad, row);
+    const Row<T> output(work.output, row);
+    const auto frames = view.frames();
+    [[maybe_unused]] const auto weight = view.weight();
+    [[maybe_unused]] const std::int64_t first = view.parameter_index();
+    sum_row(work, view.line(), [&](std::int64_t col, std::int64_t count) {
+      output.prefetch(col);
+      const V z = frames(col, count).standardize(input.load(col, count));
+      V g = grad.load(col, count);
+      if constexpr (kLines == Lines::kWeightedRows) {
+        if (work.weight_grad != nullptr) {
+          T* const total = work.weight_grad + first + col;
+          fma(g, z, V::load(total, count)).store(total, count);
+        }
+        if (work.bias_grad != nullptr) {
+          T* const total = work.bias_grad + first + col;
+          (g + V::load(total, count)).store(total, count);
+        }
+        g *= weight.at_or_absent(col, count);
+      }
+      return Term<T>{g, z};
+    });
+  }
+}
+
+template <typename T>
+[[gnu::flatten]] void sum_column_gradients(const TileWork<T>& shared) {
+  const TileWork<T> work = shared;
+  const auto frames = RowView<T, Lines::kColumns>(work).frames();
+  sum_columns(work, [&](std::int64_t col, std::int64_t count) {
+    return [=, &work, frame = frames(col, count)](std::int64_t row) {
+      const Row<T> input(work.input, row);
+      const Row<T> grad(work.grad, row);
+      input.prefetch(col);
+      grad.prefetch(col);
+      return Term<T>{grad.load(col, count), frame.standardize(input.load(col, count))};
+    };
+  });
+}
+
+template <typename T, Lines kLines>
+[[gnu::flatten]] void write_gradient(const TileWork<T>& shared) {
+  const TileWork<T> work = shared;
+  RowView<T, kLines> view(work);
+  for (std::int64_t row = 0; row < work.rows; ++row, view.next_row()) {
+    const Row<T> input(work.input, row);
+    const Row<T> grad(work.grad, row);
+    const auto frames = view.frames();
+    const auto weight = view.weight();
+    const auto mean_grad = view.of_line(work.mean_grad);
+    const auto mean_product = view.of_line(work.mean_product);
+    write_row(work, row, [&](std::int64_t col, std::int64_t count) {
+      input.prefetch(col);
+      grad.prefetch(col);
+      const Frame<Vec<T>> frame = frames(col, count);
+      return frame.slope(frame.standardize(input.load(col, count)), grad.load(col, count),
+                         weight.at_or_absent(col, count), mean_grad.at(col, count),
+                         mean_product.at(col, count));
+    });
+  }
+}
+
+template <typename T, Lines kLines>
+TileKernels<T> row_kernels() {
+  return {sum_row_deviations<T>, write_output<T, kLines>, sum_row_gradients<T, kLines>,
+          write_gradient<T, kLines>};
+}
+
+}  // namespace
+
+template <typename T, typename Isa>
+TileKernels<T> tile_kernels_cpu(Isa, Lines lines) {
+  if (lines == Lines::kRows) return row_kernels<T, Lines::kRows>();
+  if (lines == Lines::kWeightedRows) return row_kernels<T, Lines::kWeightedRows>();
+  return {sum_column_deviations<T>, write_output<T, Lines::kColumns>, sum_column_gradients<T>,
+          write_gradient<T, Lines::kColumns>};
+}
+
+template TileKernels<float> tile_kernels_cpu<float>(ThisIsa, Lines);
+template TileKernels<double> tile_kernels_cpu<double>(ThisIsa, Lines);
+
+}  // namespace tessera::internal::normalization

@@ -1,0 +1,14 @@
+load("//tests/harness:family_test.bzl", "family_test")
+
+family_test(
+    name = "normalization",
+    deps = [
+        "//ops:clone",
+        "//ops:equal",
+        "//ops:mul",
+        "//ops:narrow",
+        "//ops:rand",
+        "//ops:select",
+        "//ops:sum",
+    ],
+)
