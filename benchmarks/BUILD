@@ -28,7 +28,10 @@ family_benchmarks(
             "//ops:mul",
         ],
         "convolution": ["//ops:contiguous"],
-        "indexing": ["//ops:expand"],
+        "indexing": [
+            "//ops:eq",
+            "//ops:expand",
+        ],
         "linalg": ["//ops:t"],
         "loss": [
             "//autograd",

@@ -11,6 +11,12 @@ tessera_library(
     ],
 )
 
+tessera_library(
+    name = "vec_bits",
+    hdrs = ["vec_bits.h"],
+    deps = [":vec"],
+)
+
 # What every pointwise functor may include.
 tessera_library(
     name = "vocabulary",

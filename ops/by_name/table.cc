@@ -105,8 +105,21 @@ std::optional<Value> coerce(const Parameter& parameter, const Value& value) {
   return same_if(text != nullptr && is_choice(parameter, *text));
 }
 
+// Whether `keyword` is False for a flag that another overload requires, as nonzero's `as_tuple`.
+// Such a flag picks the type of the result, so False means the overload without it.
+bool declines_overload(Table overloads, const Keyword& keyword) {
+  const auto* const number = keyword.value.get_if<Scalar>();
+  if (number == nullptr || number->dtype() != DType::kBool || number->to<bool>()) return false;
+  return std::ranges::any_of(overloads, [&](const Entry& entry) {
+    return std::ranges::any_of(entry.parameters, [&](const Parameter& parameter) {
+      return parameter.name == keyword.name && parameter.type == Type::kBool &&
+             parameter.default_value == nullptr;
+    });
+  });
+}
+
 // Fills `arguments`, or returns why the call does not fit.
-std::optional<std::string> try_bind(const Entry& entry, ListRef<Value> positional,
+std::optional<std::string> try_bind(Table overloads, const Entry& entry, ListRef<Value> positional,
                                     ListRef<Keyword> keywords, std::vector<Value>& arguments) {
   const ListRef<Parameter> parameters = entry.parameters;
   if (positional.size() > parameters.size()) {
@@ -114,6 +127,7 @@ std::optional<std::string> try_bind(const Entry& entry, ListRef<Value> positiona
   }
   for (const Keyword& keyword : keywords) {
     const auto* const found = std::ranges::find(parameters, keyword.name, &Parameter::name);
+    if (found == parameters.end() && declines_overload(overloads, keyword)) continue;
     if (found == parameters.end()) return concat("there is no parameter '", keyword.name, "'");
     if (found < parameters.begin() + positional.size() ||
         std::ranges::count(keywords, keyword.name, &Keyword::name) > 1) {
@@ -160,7 +174,8 @@ BoundCall bind(Table overloads, ListRef<Value> positional, ListRef<Keyword> keyw
   BoundCall call = {.entry = nullptr, .arguments = {}};
   std::string reasons;
   for (const Entry& entry : overloads) {
-    const std::optional<std::string> reason = try_bind(entry, positional, keywords, call.arguments);
+    const std::optional<std::string> reason =
+        try_bind(overloads, entry, positional, keywords, call.arguments);
     if (!reason) {
       call.entry = &entry;
       return call;

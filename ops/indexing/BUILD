@@ -10,6 +10,7 @@ tessera_library(
         "indexed_loop.h",
         "indexed_plane.h",
     ],
+    visibility = ["//:internal"],
     deps = [
         "//core:runtime",
         "//core:strided_matrix",
@@ -76,6 +77,44 @@ tessera_library(
     ],
 )
 
+tessera_library(
+    name = "put_along",
+    srcs = ["put_along.cc"],
+    hdrs = [
+        "put_along.h",
+        "put_along_cpu.h",
+    ],
+    cpu_deps = [":lines_cpu"],
+    cpu_srcs = ["put_along_cpu.cc"],
+    visibility = ["//:internal"],
+    deps = [
+        ":index_checks",
+        ":indexed_loop",
+    ],
+)
+
+tessera_library(
+    name = "positions",
+    srcs = ["positions.cc"],
+    hdrs = [
+        "positions.h",
+        "positions_cpu.h",
+    ],
+    cpu_deps = ["//core/math:vec_bits"],
+    cpu_srcs = ["positions_cpu.cc"],
+    visibility = ["//:internal"],
+    deps = [
+        "//core:runtime",
+        "@abseil-cpp//absl/container:inlined_vector",
+    ],
+)
+
+tessera_library(
+    name = "repeated_number",
+    hdrs = ["repeated_number.h"],
+    deps = ["//core:runtime"],
+)
+
 operator_library(
     name = "gather",
     srcs = ["gather.cc"],
@@ -92,4 +131,100 @@ operator_library(
         ":add_along",
         ":index_checks",
     ],
+)
+
+operator_library(
+    name = "embedding",
+    srcs = ["embedding.cc"],
+    deps = [
+        ":add_along",
+        ":index_checks",
+        ":indexed_loop",
+        ":take_along",
+    ],
+)
+
+operator_library(
+    name = "embedding_double_backward",
+    srcs = ["embedding_double_backward.cc"],
+    deps = [":repeated_number"],
+)
+
+operator_library(
+    name = "embedding_renorm",
+    srcs = ["embedding_renorm.cc"],
+    deps = [
+        ":index_checks",
+        ":indexed_loop",
+        ":positions",
+        ":put_along",
+    ],
+)
+
+operator_library(
+    name = "index_add",
+    srcs = ["index_add.cc"],
+    deps = [
+        ":add_along",
+        ":index_checks",
+        ":indexed_loop",
+        ":repeated_number",
+        "//ops/creation:factory",
+    ],
+)
+
+operator_library(
+    name = "index_select",
+    srcs = ["index_select.cc"],
+    deps = [
+        ":index_checks",
+        ":indexed_loop",
+        ":take_along",
+    ],
+)
+
+operator_library(
+    name = "masked_select",
+    srcs = ["masked_select.cc"],
+    deps = [":positions"],
+)
+
+operator_library(
+    name = "nonzero",
+    srcs = ["nonzero.cc"],
+    deps = [":positions"],
+)
+
+operator_library(
+    name = "one_hot",
+    srcs = ["one_hot.cc"],
+    deps = [
+        ":index_checks",
+        ":indexed_loop",
+    ],
+)
+
+operator_library(
+    name = "scatter",
+    srcs = ["scatter.cc"],
+    deps = [
+        ":index_checks",
+        ":put_along",
+        ":repeated_number",
+        ":take_along",
+    ],
+)
+
+operator_library(
+    name = "scatter_number",
+    srcs = ["scatter_number.cc"],
+    deps = [
+        ":repeated_number",
+        "//ops/creation:factory",
+    ],
+)
+
+operator_library(
+    name = "take_along_dim",
+    srcs = ["take_along_dim.cc"],
 )

@@ -3,12 +3,10 @@
 //
 //   directly        Threads share out the columns, which never collide. For integers, and for sums
 //                   too short to lose accuracy.
-//   through copies  Threads share out the rows too, each stretch adding to a copy of the table of
-//   its
-//                   own. Floats are copied to float64. For tables no larger than what is added.
+//   through copies  Threads share out the rows too, each stretch adding to its own copy of the
+//                   table. Floats are copied to float64. For tables no larger than what is added.
 //   sorted          Rows are grouped by target, and threads share out the groups (add_sorted.h).
-//   For
-//                   wide rows and large tables.
+//                   For wide rows and large tables.
 
 #include "tessera/ops/indexing/add_along.h"
 
@@ -38,26 +36,15 @@ constexpr std::int64_t kWideRow = 32;
 // An element of a table is copied this many times faster than one is added through an index.
 constexpr std::int64_t kCopySpeedup = 16;
 
-// Threads that add to the same rows keep this many columns apart.
-constexpr std::int64_t kMinSharedWidth = 1024;
-
 bool add_plane(const IndexedPlane& plane) {
   return with_isa([&](auto isa) { return add_plane_cpu(isa, plane); });
-}
-
-// The columns that a thread takes at a time, with all their rows.
-std::int64_t strip_width(const IndexedPlane& plane, DType sums) {
-  const std::int64_t enough_work = grain_for(plane.rows);
-  const std::int64_t cached = cached_strip_width(plane, size_of(sums));
-  if (plane.runs_down()) return std::min(enough_work, cached);
-  if (plane.has_rows()) return std::max(enough_work, kMinSharedWidth);
-  return std::min(cached, ceil_div(enough_work, kCacheLineBytes) * kCacheLineBytes);
 }
 
 bool add_directly(const IndexedLoop& loop) {
   const IndexedPlane& plane = loop.first_plane();
   const bool small = plane.rows * plane.cols <= kGrainElements;
-  return loop.all_tiles(plane.rows, small ? plane.cols : strip_width(plane, plane.table.dtype),
+  return loop.all_tiles(plane.rows,
+                        small ? plane.cols : written_strip_width(plane, size_of(plane.table.dtype)),
                         add_plane);
 }
 
@@ -100,9 +87,9 @@ bool add_strip_through_copies(const IndexedPlane& strip, DType sums) {
 bool add_through_copies(const IndexedLoop& loop) {
   const IndexedPlane& plane = loop.first_plane();
   const DType sums = is_floating_point(plane.table.dtype) ? DType::kFloat64 : plane.table.dtype;
-  return loop.all_tiles(plane.rows, strip_width(plane, sums), [&](const IndexedPlane& strip) {
-    return add_strip_through_copies(strip, sums);
-  });
+  return loop.all_tiles(
+      plane.rows, written_strip_width(plane, size_of(sums)),
+      [&](const IndexedPlane& strip) { return add_strip_through_copies(strip, sums); });
 }
 
 // Threads take whole planes or columns if there are plenty, and otherwise work on one together.
@@ -110,7 +97,8 @@ bool add_in_sorted_order(const IndexedLoop& loop) {
   const IndexedPlane& plane = loop.first_plane();
   const bool one_index_per_row = plane.index.col_stride == 0;
   if (!one_index_per_row || loop.planes() >= std::int64_t{4} * get_num_threads()) {
-    return loop.all_tiles(plane.rows, one_index_per_row ? plane.cols : 1, add_sorted);
+    return loop.all_tiles(plane.rows, one_index_per_row ? plane.cols : 1,
+                          [](const IndexedPlane& tile) { return add_sorted(tile); });
   }
   for (std::int64_t number = 0; number < loop.planes(); ++number) {
     if (!add_sorted(loop.plane(number))) return false;
@@ -142,9 +130,10 @@ Method choose_method(const IndexedPlane& plane) {
 
 }  // namespace
 
-void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values) {
+void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values,
+               double weight) {
   if (index.numel() == 0) return;
-  const IndexedLoop loop(table, dim, index, values);
+  const IndexedLoop loop(table, dim, index, values, weight);
   const Method method = choose_method(loop.first_plane());
   bool in_range = false;
   if (method == Method::kDirectly) {
@@ -153,7 +142,7 @@ void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const
     in_range = add_in_sorted_order(loop);
   } else if (is_16bit_float(values.dtype())) {
     const Tensor wide = dense_copy(values, DType::kFloat32);
-    in_range = add_through_copies(IndexedLoop(table, dim, index, wide));
+    in_range = add_through_copies(IndexedLoop(table, dim, index, wide, weight));
   } else {
     in_range = add_through_copies(loop);
   }

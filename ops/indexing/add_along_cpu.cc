@@ -29,6 +29,15 @@ TESSERA_INLINE X plus(X a, X b) {
   }
 }
 
+template <typename T, typename X>
+TESSERA_INLINE X weighted(X value, Stored<T> weight) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return value * weight;
+  } else {
+    return value;
+  }
+}
+
 // Adds `term(Vec<Stored<T>, lanes>{}, col)` to a row, with ever narrower vectors towards its end.
 // Unlike masked stores, those can be forwarded to the next addition to the same row.
 template <typename T, int kLanes = Vec<Stored<T>>::kLanes, typename Term>
@@ -48,20 +57,21 @@ TESSERA_INLINE void add_to_row(Stored<T>* row, std::int64_t cols, const Term& te
 // `stride` is 0 or 1.
 template <typename T, typename Value>
 TESSERA_INLINE void add_row(Stored<T>* row, const Value* values, std::int64_t stride,
-                            std::int64_t cols) {
-  const auto first = static_cast<Stored<T>>(*values);
+                            std::int64_t cols, Stored<T> weight) {
+  const auto first = weighted<T, Stored<T>>(*values, weight);
   add_to_row<T>(row, cols, [&]<typename V>(V, std::int64_t col) __attribute__((always_inline)) {
     if (stride == 0) return V(first);
-    return math::convert<Stored<T>>(Vec<Value, V::kLanes>::load(values + col));
+    return weighted<T>(math::convert<Stored<T>>(Vec<Value, V::kLanes>::load(values + col)), weight);
   });
 }
 
 template <typename T, typename Line>
-TESSERA_INLINE bool add_elements(const Line& line, std::int64_t begin, std::int64_t end) {
+TESSERA_INLINE bool add_elements(const Line& line, std::int64_t begin, std::int64_t end,
+                                 Stored<T> weight) {
   for (std::int64_t i = begin; i < end; ++i) {
     Stored<T>* const element = line.find(i);
     if (element == nullptr) return false;
-    *element = plus<T, Stored<T>>(*element, *line.value(i));
+    *element = plus<T>(*element, weighted<T, Stored<T>>(*line.value(i), weight));
   }
   return true;
 }
@@ -77,40 +87,43 @@ TESSERA_INLINE bool is_burst(const Line& line, std::int64_t first) {
 }
 
 template <typename T, typename Line>
-TESSERA_INLINE bool add_line(const Line& line) {
+TESSERA_INLINE bool add_line(const Line& line, Stored<T> weight) {
   std::int64_t i = 0;
   for (; line.table_step == 0 && i + kBurst <= line.length; i += kBurst) {
     if (!is_burst(line, i)) {
-      if (!add_elements<T>(line, i, i + kBurst)) return false;
+      if (!add_elements<T>(line, i, i + kBurst, weight)) return false;
       continue;
     }
     Stored<T>* const element = line.find(i);
     if (element == nullptr) return false;
-    Stored<T> sum = *line.value(i);
-    for (std::int64_t j = 1; j < kBurst; ++j) sum = plus<T, Stored<T>>(sum, *line.value(i + j));
+    auto sum = weighted<T, Stored<T>>(*line.value(i), weight);
+    for (std::int64_t j = 1; j < kBurst; ++j) {
+      sum = plus<T>(sum, weighted<T, Stored<T>>(*line.value(i + j), weight));
+    }
     *element = plus<T>(*element, sum);
   }
-  return add_elements<T>(line, i, line.length);
+  return add_elements<T>(line, i, line.length, weight);
 }
 
 template <typename T, typename Value = Stored<T>>
 bool add_plane(const IndexedPlane& plane) {
-  const auto add_rows = [cols = plane.cols, stride = plane.values.col_stride](auto line) {
+  const auto weight = static_cast<Stored<T>>(std::is_floating_point_v<T> ? plane.weight : 1);
+  const auto add_rows = [weight, cols = plane.cols, stride = plane.values.col_stride](auto line) {
     for (std::int64_t i = 0; i < line.length; ++i) {
       Stored<T>* const row = line.find(i);
       if (row == nullptr) return false;
-      add_row<T>(row, line.value(i), stride, cols);
+      add_row<T>(row, line.value(i), stride, cols, weight);
     }
     return true;
   };
-  return all_lines<Stored<T>, const Value>(plane, add_rows,
-                                           [](auto line) { return add_line<T>(line); });
+  return all_lines<Stored<T>, const Value>(
+      plane, add_rows, [weight](auto line) { return add_line<T>(line, weight); });
 }
 
 // Four rows at a time share a load and a store of the sums, and are fetched side by side.
 template <typename T>
 void add_rows(T* sums, const StridedMatrix& values, const RowPair* pairs, std::int64_t count,
-              std::int64_t cols) {
+              std::int64_t cols, T weight) {
   const auto source = [&](std::int64_t i) {
     return static_cast<const T*>(values.data) + pairs[i].source * values.row_stride;
   };
@@ -121,13 +134,14 @@ void add_rows(T* sums, const StridedMatrix& values, const RowPair* pairs, std::i
     const T* const b = source(i + 1);
     const T* const c = source(i + 2);
     const T* const d = source(i + 3);
-    const T first = (*a + *b) + (*c + *d);
+    const T first = (*a * weight + *b * weight) + (*c * weight + *d * weight);
     add_to_row<T>(sums, cols, [&]<typename V>(V, std::int64_t col) __attribute__((always_inline)) {
       if (stride == 0) return V(first);
-      return (V::load(a + col) + V::load(b + col)) + (V::load(c + col) + V::load(d + col));
+      return (V::load(a + col) * weight + V::load(b + col) * weight) +
+             (V::load(c + col) * weight + V::load(d + col) * weight);
     });
   }
-  for (; i < count; ++i) add_row<T>(sums, source(i), stride, cols);
+  for (; i < count; ++i) add_row<T>(sums, source(i), stride, cols, weight);
 }
 
 }  // namespace
@@ -156,16 +170,16 @@ bool add_plane_cpu(Isa, const IndexedPlane& plane) {
 
 template <typename Isa>
 void add_rows_cpu(Isa, void* sums, const StridedMatrix& values, const RowPair* pairs,
-                  std::int64_t count, std::int64_t cols) {
+                  std::int64_t count, std::int64_t cols, double weight) {
   if (values.dtype == DType::kFloat32) {
-    add_rows(static_cast<float*>(sums), values, pairs, count, cols);
+    add_rows(static_cast<float*>(sums), values, pairs, count, cols, static_cast<float>(weight));
   } else {
-    add_rows(static_cast<double*>(sums), values, pairs, count, cols);
+    add_rows(static_cast<double*>(sums), values, pairs, count, cols, weight);
   }
 }
 
 template bool add_plane_cpu(ThisIsa, const IndexedPlane&);
 template void add_rows_cpu(ThisIsa, void*, const StridedMatrix&, const RowPair*, std::int64_t,
-                           std::int64_t);
+                           std::int64_t, double);
 
 }  // namespace tessera::internal

@@ -19,10 +19,10 @@ struct RowPair {
   std::int64_t source;
 };
 
-// Adds the source rows of `count` pairs to the array `sums`. Both are float32 or float64, and the
-// column stride of `values` is 0 or 1.
+// Adds the source rows of `count` pairs, times `weight`, to the array `sums`. Both are float32 or
+// float64, and the column stride of `values` is 0 or 1.
 template <typename Isa>
 void add_rows_cpu(Isa, void* sums, const StridedMatrix& values, const RowPair* pairs,
-                  std::int64_t count, std::int64_t cols);
+                  std::int64_t count, std::int64_t cols, double weight);
 
 }  // namespace tessera::internal

@@ -55,14 +55,15 @@ std::span<RowPair> sort_by_target(std::span<RowPair> pairs, std::span<RowPair> s
 }
 
 void add_rows(void* sums, const StridedMatrix& values, std::span<const RowPair> pairs,
-              std::int64_t cols) {
-  with_isa(
-      [&](auto isa) { add_rows_cpu(isa, sums, values, pairs.data(), std::ssize(pairs), cols); });
+              std::int64_t cols, double weight) {
+  with_isa([&](auto isa) {
+    add_rows_cpu(isa, sums, values, pairs.data(), std::ssize(pairs), cols, weight);
+  });
 }
 
 // Adds the sources of `pairs` to one row. Other dtypes and strides pass through the stack.
 void add_block(const StridedMatrix& row, const StridedMatrix& values,
-               std::span<const RowPair> pairs, std::int64_t cols) {
+               std::span<const RowPair> pairs, std::int64_t cols, double weight) {
   const DType dtype = compute_dtype(row.dtype);
   alignas(kCacheLineBytes) double sums[kBlockCols];
   alignas(kCacheLineBytes) double term[kBlockCols];
@@ -70,11 +71,11 @@ void add_block(const StridedMatrix& row, const StridedMatrix& values,
   const StridedMatrix total = in_place ? row : row_major(sums, dtype, 0);
   if (!in_place) copy_matrix(total, row, 1, cols);
   if (values.dtype == dtype && (values.col_stride <= 1 || cols == 1)) {
-    add_rows(total.data, values, pairs, cols);
+    add_rows(total.data, values, pairs, cols, weight);
   } else {
     for (const RowPair& pair : pairs) {
       copy_matrix(row_major(term, dtype, 0), values.from(pair.source, 0), 1, cols);
-      add_rows(total.data, row_major(term, dtype, 0), {&pair, 1}, cols);
+      add_rows(total.data, row_major(term, dtype, 0), {&pair, 1}, cols, weight);
     }
   }
   if (!in_place) copy_matrix(row, total, 1, cols);
@@ -83,21 +84,24 @@ void add_block(const StridedMatrix& row, const StridedMatrix& values,
 struct Piece {
   std::span<const RowPair> pairs;
   std::int64_t partial;  // its row among the partial sums; negative for a whole group
+  double weight;
 };
 
 void add_groups(const StridedMatrix& table, const StridedMatrix& values,
-                std::span<const RowPair> pairs, std::int64_t cols) {
+                std::span<const RowPair> pairs, std::int64_t cols, double weight, bool averaged) {
   std::vector<Piece> pieces;
   std::vector<RowPair> carried;  // from the partial sums to the table
   for (auto first = pairs.begin(), last = first; first != pairs.end(); first = last) {
     last = std::find_if(first, pairs.end(), [&](RowPair p) { return p.target != first->target; });
+    const double share = averaged ? weight / static_cast<double>(last - first) : weight;
     if (last - first <= kPieceRows) {
-      pieces.push_back({.pairs = {first, last}, .partial = -1});
+      pieces.push_back({.pairs = {first, last}, .partial = -1, .weight = share});
       continue;
     }
     for (std::int64_t count = 0; first != last; first += count) {
       count = std::min<std::int64_t>(kPieceRows, last - first);
-      pieces.push_back({.pairs = {first, first + count}, .partial = std::ssize(carried)});
+      pieces.push_back(
+          {.pairs = {first, first + count}, .partial = std::ssize(carried), .weight = share});
       carried.push_back({.target = first->target, .source = std::ssize(carried)});
     }
   }
@@ -116,33 +120,39 @@ void add_groups(const StridedMatrix& table, const StridedMatrix& values,
           const StridedMatrix row = piece.partial < 0 ? table.from(piece.pairs[0].target, col)
                                                       : partials.from(piece.partial, col);
           if (piece.partial >= 0) clear_sums(row.data, dtype, width);
-          add_block(row, values.from(0, col), piece.pairs, width);
+          add_block(row, values.from(0, col), piece.pairs, width, piece.weight);
         }
       });
-  if (!carried.empty()) add_groups(table, partials, carried, cols);
+  if (!carried.empty()) add_groups(table, partials, carried, cols, 1, false);
 }
 
+// Returns the number of pairs, or -1 if an index is out of range.
 template <typename Index>
-bool read_pairs(const IndexedPlane& plane, std::span<RowPair> pairs) {
+std::int64_t read_pairs(const IndexedPlane& plane, std::int64_t skipped_row, RowPair* pairs) {
   const auto* const index = static_cast<const Index*>(plane.index.data);
+  std::int64_t count = 0;
   for (std::int64_t row = 0; row < plane.rows; ++row) {
     const std::uint64_t target = wrap_index(index[row * plane.index.row_stride], plane.table_rows);
-    if (target >= static_cast<std::uint64_t>(plane.table_rows)) return false;
-    pairs[row] = {.target = static_cast<std::int64_t>(target), .source = row};
+    if (target >= static_cast<std::uint64_t>(plane.table_rows)) return -1;
+    const RowPair pair = {.target = static_cast<std::int64_t>(target), .source = row};
+    pairs[count] = pair;
+    count += pair.target == skipped_row ? 0 : 1;
   }
-  return true;
+  return count;
 }
 
 }  // namespace
 
-bool add_sorted(const IndexedPlane& plane) {
+bool add_sorted(const IndexedPlane& plane, Grouping grouping) {
   const Scratch scratch(2 * plane.rows * std::int64_t{sizeof(RowPair)});
-  const std::span<RowPair> pairs(scratch.as<RowPair>(), plane.rows);
-  const std::span<RowPair> spare(scratch.as<RowPair>() + plane.rows, plane.rows);
-  const bool in_range = plane.index.dtype == DType::kInt64 ? read_pairs<std::int64_t>(plane, pairs)
-                                                           : read_pairs<std::int32_t>(plane, pairs);
-  if (!in_range) return false;
-  add_groups(plane.table, plane.values, sort_by_target(pairs, spare, plane.table_rows), plane.cols);
+  auto* const pairs = scratch.as<RowPair>();
+  const std::int64_t count = plane.index.dtype == DType::kInt64
+                                 ? read_pairs<std::int64_t>(plane, grouping.skipped_row, pairs)
+                                 : read_pairs<std::int32_t>(plane, grouping.skipped_row, pairs);
+  if (count <= 0) return count == 0;
+  const std::span<RowPair> sorted =
+      sort_by_target(std::span(pairs, count), std::span(pairs + count, count), plane.table_rows);
+  add_groups(plane.table, plane.values, sorted, plane.cols, plane.weight, grouping.averaged);
   return true;
 }
 

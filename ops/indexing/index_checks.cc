@@ -3,8 +3,10 @@
 #include <atomic>
 
 #include "tessera/core/internal/check.h"
+#include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/make_tensor.h"
+#include "tessera/core/internal/overlap.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/internal/strided_loop.h"
@@ -13,16 +15,6 @@
 
 namespace tessera::internal {
 namespace {
-
-// `index` with each expanded dimension cut down to one element.
-Tensor without_repeats(const Tensor& index) {
-  if (index.is_contiguous()) return index;
-  DimVector sizes = to_dims(index.sizes());
-  for (std::size_t d = 0; d < sizes.size(); ++d) {
-    if (index.strides()[d] == 0) sizes[d] = 1;
-  }
-  return make_alias(index, sizes, index.strides(), index.storage_offset());
-}
 
 bool all_in_range(const Tensor& index, std::int64_t size) {
   const StridedLoop loop({&index});
@@ -55,15 +47,53 @@ void check_index_fits(const Tensor& index, const Tensor& tensor, std::string_vie
   }
 }
 
-void check_index_range(const Tensor& index, const Tensor& table, std::int64_t dim) {
+void check_index_range(const Tensor& index, const Tensor& table, std::int64_t dim,
+                       std::string_view name) {
   if (index.numel() == 0) return;
   const std::int64_t size = table.dim() == 0 ? 1 : table.size(dim);
   const Tensor distinct = without_repeats(index);
   if (all_in_range(distinct, size)) return;
   for (const std::int64_t value : distinct.to_vector<std::int64_t>()) {
-    check(wrap_index(value, size) < static_cast<std::uint64_t>(size), "index must be in [", -size,
+    check(wrap_index(value, size) < static_cast<std::uint64_t>(size), name, " must be in [", -size,
           ", ", size, ") for dimension ", dim, " of shape ", table.sizes(), ", got ", value);
   }
+}
+
+std::int64_t check_scatter(const Tensor& input, std::int64_t dim, const Tensor& index,
+                           const Tensor& src) {
+  dim = wrap_dim(dim, input.dim());
+  check(src.dtype() == input.dtype(), "src must have the dtype of input, ", input.dtype(), ", got ",
+        src.dtype());
+  if (index.numel() > 0) {
+    check_index_fits(index, input, "input", dim);
+    check_index_fits(index, src, "src", -1);
+  }
+  return dim;
+}
+
+DimVector selected_shape(const Tensor& input, std::int64_t dim, const Tensor& index) {
+  check(index.dim() <= 1, "index must have at most 1 dimension, got shape ", index.sizes());
+  DimVector sizes = to_dims(input.sizes());
+  if (sizes.empty()) {
+    check(index.numel() == 1, "index must have 1 element for a 0-dimensional input, got ",
+          index.numel());
+  } else {
+    sizes[dim] = index.numel();
+  }
+  return sizes;
+}
+
+Tensor apart_from(const Tensor& written, const Tensor& read) {
+  return may_overlap(written, read) ? dense_copy(read, read.dtype()) : read;
+}
+
+Tensor without_repeats(const Tensor& tensor) {
+  if (tensor.is_contiguous()) return tensor;
+  DimVector sizes = to_dims(tensor.sizes());
+  for (std::size_t d = 0; d < sizes.size(); ++d) {
+    if (tensor.strides()[d] == 0) sizes[d] = 1;
+  }
+  return make_alias(tensor, sizes, tensor.strides(), tensor.storage_offset());
 }
 
 }  // namespace tessera::internal

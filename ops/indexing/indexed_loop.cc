@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
 
@@ -15,6 +17,9 @@ constexpr std::int64_t kStripBytes = 256 << 10;
 // A narrower strip would waste cache lines of the index and the values.
 constexpr std::int64_t kMinStripWidth = 32;
 
+// Threads that write to the same rows keep this many columns apart.
+constexpr std::int64_t kMinSharedWidth = 1024;
+
 std::int64_t size_along(const Tensor& tensor, std::int64_t dim) {
   return tensor.dim() == 0 ? 1 : tensor.sizes()[dim];
 }
@@ -26,7 +31,7 @@ std::int64_t stride_along(const Tensor& tensor, std::int64_t dim) {
 }  // namespace
 
 IndexedLoop::IndexedLoop(const Tensor& table, std::int64_t dim, const Tensor& index,
-                         const Tensor& values) {
+                         const Tensor& values, double weight) {
   for (std::int64_t d = index.dim(); d-- > 0;) {
     if (d == dim || index.sizes()[d] == 1) continue;
     const Axis axis = {.size = index.sizes()[d],
@@ -62,7 +67,8 @@ IndexedLoop::IndexedLoop(const Tensor& table, std::int64_t dim, const Tensor& in
             .index = matrix(index, across.index),
             .table_rows = size_along(table, dim),
             .rows = size_along(index, dim),
-            .cols = across.size};
+            .cols = across.size,
+            .weight = weight};
 }
 
 IndexedPlane IndexedLoop::plane(std::int64_t number) const {
@@ -107,6 +113,20 @@ std::int64_t cached_strip_width(const IndexedPlane& plane, std::int64_t element_
   const std::int64_t fitting =
       kStripBytes / element_size / std::max<std::int64_t>(plane.table_rows, 1);
   return std::max(fitting / kMinStripWidth, std::int64_t{1}) * kMinStripWidth;
+}
+
+std::int64_t written_strip_width(const IndexedPlane& plane, std::int64_t element_size) {
+  const std::int64_t enough_work = grain_for(plane.rows);
+  const std::int64_t cached = cached_strip_width(plane, element_size);
+  if (plane.runs_down()) return std::min(enough_work, cached);
+  if (plane.has_rows()) return std::max(enough_work, kMinSharedWidth);
+  return std::min(cached, ceil_div(enough_work, kCacheLineBytes) * kCacheLineBytes);
+}
+
+Tensor spread_index(const Tensor& index, IntList sizes, std::int64_t dim) {
+  DimVector strides(sizes.size(), 0);
+  if (!strides.empty()) strides[dim] = stride_along(index, 0);
+  return make_alias(index, sizes, strides, index.storage_offset());
 }
 
 }  // namespace tessera::internal

@@ -21,7 +21,8 @@ class IndexedLoop {
  public:
   // `index` is not empty, and the other two are at least as large, apart from `dim` of `table`. A
   // 0-dimensional tensor counts as 1-D. `dim` is not negative.
-  IndexedLoop(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values);
+  IndexedLoop(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values,
+              double weight = 1);
 
   // The rows of a plane run along `dim`, and its columns along the fastest other dimension.
   const IndexedPlane& first_plane() const { return first_; }
@@ -48,5 +49,11 @@ class IndexedLoop {
 
 // The columns of a plane that keep their part of its table in cache while all the rows pass by.
 std::int64_t cached_strip_width(const IndexedPlane& plane, std::int64_t element_size);
+
+// The columns that a thread takes at a time, with all their rows, when it writes to the table.
+std::int64_t written_strip_width(const IndexedPlane& plane, std::int64_t element_size);
+
+// `index`, which has at most one dimension, along `dim` of `sizes` and repeated along the others.
+Tensor spread_index(const Tensor& index, IntList sizes, std::int64_t dim);
 
 }  // namespace tessera::internal

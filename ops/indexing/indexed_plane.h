@@ -18,7 +18,8 @@ struct IndexedPlane {
             .index = index.from(row, col),
             .table_rows = table_rows,
             .rows = height,
-            .cols = width};
+            .cols = width,
+            .weight = weight};
   }
 
   // Whether one index stands for a whole row, and rows can be moved as vectors.
@@ -40,6 +41,7 @@ struct IndexedPlane {
   std::int64_t table_rows = 0;
   std::int64_t rows = 0;
   std::int64_t cols = 0;
+  double weight = 1;  // multiplies floating-point values as they are added
 };
 
 // Counts a negative index from the end. The result, taken as unsigned, is below `size` exactly if

@@ -13,13 +13,18 @@ inline namespace TESSERA_ISA {
 // A row or a column of a plane. Position i pairs with table[index * row_stride + i * table_step].
 template <typename Table, typename Value, typename Index>
 struct IndexedLine {
+  // The row of the table for position i, as wrap_index gives it.
+  TESSERA_INLINE std::uint64_t row(std::int64_t i) const {
+    return wrap_index(index[i * index_step], table_rows);
+  }
+
   // The element of the table for position i, or null if its index is out of range.
   TESSERA_INLINE Table* find(std::int64_t i) const {
-    const std::uint64_t row = wrap_index(index[i * index_step], table_rows);
-    if (row >= static_cast<std::uint64_t>(table_rows)) [[unlikely]] {
+    const std::uint64_t target = row(i);
+    if (target >= static_cast<std::uint64_t>(table_rows)) [[unlikely]] {
       return nullptr;
     }
-    Table* const element = table + static_cast<std::int64_t>(row) * row_stride + i * table_step;
+    Table* const element = table + static_cast<std::int64_t>(target) * row_stride + i * table_step;
     if (element == nullptr) __builtin_unreachable();
     return element;
   }
@@ -85,6 +90,15 @@ TESSERA_INLINE bool all_lines(const IndexedPlane& plane, const Rows& rows,
     return true;
   };
   return plane.index.dtype == DType::kInt64 ? walk(std::int64_t{}) : walk(std::int32_t{});
+}
+
+TESSERA_INLINE void copy_row(std::uint8_t* to, const std::uint8_t* from, std::int64_t bytes) {
+  using Bytes = math::Vec<std::uint8_t>;
+  if (bytes < Bytes::kLanes) return math::copy_first<Bytes::kLanes>(to, from, bytes);
+  const std::int64_t last = bytes - Bytes::kLanes;  // this vector may overlap the one before it
+#pragma GCC unroll 2
+  for (std::int64_t i = 0; i < last; i += Bytes::kLanes) Bytes::load(from + i).store(to + i);
+  Bytes::load(from + last).store(to + last);
 }
 
 }  // namespace TESSERA_ISA

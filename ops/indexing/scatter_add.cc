@@ -1,33 +1,15 @@
-#include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
-#include "tessera/core/internal/overlap.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/indexing/add_along.h"
 #include "tessera/ops/indexing/index_checks.h"
 #include "tessera/ops/indexing/scatter_add.gen.h"
 
 namespace tessera::internal {
-namespace {
-
-// Returns `dim` counted from the front.
-std::int64_t check_arguments(const Tensor& input, std::int64_t dim, const Tensor& index,
-                             const Tensor& src) {
-  dim = wrap_dim(dim, input.dim());
-  check(src.dtype() == input.dtype(), "src must have the dtype of input, ", input.dtype(), ", got ",
-        src.dtype());
-  if (index.numel() > 0) {
-    check_index_fits(index, input, "input", dim);
-    check_index_fits(index, src, "src", -1);
-  }
-  return dim;
-}
-
-}  // namespace
 
 Tensor scatter_add_kernel(const Tensor& input, std::int64_t dim, const Tensor& index,
                           const Tensor& src) {
-  dim = check_arguments(input, dim, index, src);
+  dim = check_scatter(input, dim, index, src);
   Tensor result = allocate(input.sizes(), input.options());
   copy_elements(result, input);
   add_along(result, dim, index, src);
@@ -36,12 +18,9 @@ Tensor scatter_add_kernel(const Tensor& input, std::int64_t dim, const Tensor& i
 
 void scatter_add_inplace_kernel(const Tensor& input, std::int64_t dim, const Tensor& index,
                                 const Tensor& src) {
-  dim = check_arguments(input, dim, index, src);
+  dim = check_scatter(input, dim, index, src);
   check_index_range(index, input, dim);
-  const auto apart = [&](const Tensor& read) {
-    return may_overlap(input, read) ? dense_copy(read, read.dtype()) : read;
-  };
-  add_along(input, dim, apart(index), apart(src));
+  add_along(input, dim, apart_from(input, index), apart_from(input, src));
 }
 
 Tensor gather_backward_kernel(const Tensor& grad_output, IntList size, std::int64_t dim,

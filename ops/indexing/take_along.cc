@@ -58,7 +58,8 @@ bool take_from_cached_strips(const IndexedLoop& loop, std::int64_t width) {
 
 }  // namespace
 
-void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values) {
+void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values,
+                std::string_view index_name) {
   if (index.numel() == 0) return;
   const IndexedLoop loop(table, dim, index, values);
   const IndexedPlane& plane = loop.first_plane();
@@ -71,7 +72,7 @@ void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, cons
       width < plane.cols
           ? take_from_cached_strips(loop, width)
           : take_in_tiles(loop, index.numel() * values.element_size() >= kStreamingBytes);
-  if (!in_range) check_index_range(index, table, dim);
+  if (!in_range) check_index_range(index, table, dim, index_name);
 }
 
 }  // namespace tessera::internal

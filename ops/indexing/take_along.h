@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "tessera/core/tensor.h"
 
@@ -10,6 +11,7 @@ namespace tessera::internal {
 
 // Copies elements of `table` to `values`, paired as in IndexedLoop. `values` is apart from the
 // other two, and new: an index out of range throws when some of it may have been written.
-void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values);
+void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values,
+                std::string_view index_name = "index");
 
 }  // namespace tessera::internal

@@ -15,14 +15,6 @@ namespace {
 
 using Bytes = math::Vec<std::uint8_t>;
 
-TESSERA_INLINE void copy_row(std::uint8_t* to, const std::uint8_t* from, std::int64_t bytes) {
-  if (bytes < Bytes::kLanes) return math::copy_first<Bytes::kLanes>(to, from, bytes);
-  const std::int64_t last = bytes - Bytes::kLanes;  // this vector may overlap the one before it
-#pragma GCC unroll 2
-  for (std::int64_t i = 0; i < last; i += Bytes::kLanes) Bytes::load(from + i).store(to + i);
-  Bytes::load(from + last).store(to + last);
-}
-
 // The row covers whole cache lines.
 TESSERA_INLINE void stream_row(std::uint8_t* to, const std::uint8_t* from, std::int64_t bytes) {
   for (std::int64_t i = 0; i < bytes; i += Bytes::kLanes) Bytes::load(from + i).stream(to + i);

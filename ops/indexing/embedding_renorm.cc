@@ -1,0 +1,47 @@
+// Each row that the index names is measured once, and written only if it is too long.
+
+#include <span>
+
+#include "tessera/core/internal/check.h"
+#include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/make_tensor.h"
+#include "tessera/ops/gt.h"
+#include "tessera/ops/index_select.h"
+#include "tessera/ops/indexing/embedding_renorm.gen.h"
+#include "tessera/ops/indexing/index_checks.h"
+#include "tessera/ops/indexing/indexed_loop.h"
+#include "tessera/ops/indexing/positions.h"
+#include "tessera/ops/indexing/put_along.h"
+#include "tessera/ops/mul.h"
+#include "tessera/ops/vector_norm.h"
+
+namespace tessera::internal {
+
+void embedding_renorm_inplace_kernel(const Tensor& weight, const Tensor& input, double max_norm,
+                                     double norm_type) {
+  constexpr double kEpsilon = 1e-7;  // PyTorch's
+  check(weight.is_floating_point(), "weight must be floating-point to have a max_norm, got ",
+        weight.dtype());
+  check_index_range(input, weight, 0, "input");
+  if (input.numel() == 0 || weight.numel() == 0) return;
+
+  const Tensor dense = as_contiguous(input, input.dtype());
+  const Tensor named = make_alias(dense, dense.numel(), 1, dense.storage_offset());
+  const Tensor distinct =
+      index_select(named, 0, true_positions(last_writes(weight.size(0), 0, named)));
+  const DType dtype = compute_dtype(weight.dtype());
+  const Tensor norms = vector_norm(index_select(weight, 0, distinct),
+                                   {.ord = norm_type, .dim = {1}, .keepdim = true, .dtype = dtype});
+  const Tensor too_long = true_positions(gt(norms, max_norm));
+  if (too_long.numel() == 0) return;
+
+  const Tensor factors = dense_copy(index_select(norms, 0, too_long), DType::kFloat64);
+  for (double& factor : std::span(factors.data<double>(), factors.numel())) {
+    factor = max_norm / (factor + kEpsilon);
+  }
+  const Tensor targets = index_select(distinct, 0, too_long);
+  const Tensor rows = mul_(index_select(weight, 0, targets), as_dtype(factors, dtype));
+  put_along(weight, 0, spread_index(targets, rows.sizes(), 0), rows);
+}
+
+}  // namespace tessera::internal
