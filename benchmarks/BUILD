@@ -38,6 +38,7 @@ family_benchmarks(
             "//ops:sum",
         ],
         "normalization": ["//ops:contiguous"],
+        "pooling": ["//ops:contiguous"],
         "reduction": ["//ops:mul"],
     },
 )

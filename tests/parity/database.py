@@ -2,6 +2,7 @@
 
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
+from torch.testing._internal.opinfo.core import SampleInput
 
 from tests.parity import tally
 from tests.parity.call import DTYPES, FLOATS, Call
@@ -10,11 +11,24 @@ from tests.parity.subject import Subject
 # The operators that op_db files under another name.
 _FILED_AS = {"fill_": "fill", "normal_": "normal.in_place", "uniform_": "uniform"}
 
+_FILED_AS |= {f"max_pool{n}d_with_indices": f"nn.functional.max_pool{n}d" for n in (1, 2, 3)}
+
 
 def _with_correction(x, *args, **kwargs):
     """`correction` in place of the deprecated `unbiased`, which may also follow the input."""
     unbiased = args[0] if args else kwargs.pop("unbiased", None)
     return Call(x, **kwargs) if unbiased is None else Call(x, **kwargs, correction=int(unbiased))
+
+
+def _for_operator(operator, samples):
+    """PyTorch's `return_indices` chooses between two operators here."""
+    wanted = operator.endswith("_with_indices")
+    for sample in samples:
+        if not operator.startswith("max_pool"):
+            yield sample
+        elif sample.kwargs.get("return_indices", False) == wanted:
+            kwargs = {name: x for name, x in sample.kwargs.items() if name != "return_indices"}
+            yield SampleInput(sample.input, args=sample.args, kwargs=kwargs)
 
 
 def _to_call(operator, sample):
@@ -40,7 +54,8 @@ def _to_subject(operator, info):
     def samples(dtype, requires_grad):
         # The reference inputs add large, infinite and NaN values, where gradients mean little.
         source = info.sample_inputs if requires_grad else info.reference_inputs
-        for sample in source("cpu", dtype, requires_grad=requires_grad, set_seed=False):
+        drawn = source("cpu", dtype, requires_grad=requires_grad, set_seed=False)
+        for sample in _for_operator(operator, drawn):
             call = _to_call(operator, sample)
             if _is_real(call):
                 yield call
@@ -49,7 +64,8 @@ def _to_subject(operator, info):
 
     def refused():
         errors = info.error_inputs("cpu") if info.error_inputs_func else []
-        return list(filter(_is_real, (_to_call(operator, error.sample_input) for error in errors)))
+        drawn = _for_operator(operator, (error.sample_input for error in errors))
+        return list(filter(_is_real, (_to_call(operator, sample) for sample in drawn)))
 
     differentiable = info.supported_backward_dtypes("cpu") if info.supports_autograd else ()
     return Subject(

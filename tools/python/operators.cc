@@ -36,20 +36,41 @@ bool holds(nb::handle object, const Value& result) {
   return argument != nullptr && tensor != nullptr && tensor->is_same(*argument);
 }
 
+// PyTorch's Python layer lets None in an `output_size` stand for the size of the input there. A
+// list of integers cannot hold None, so it is filled in here.
+nb::object without_nones(nb::handle output_size, const nb::args& args, const nb::kwargs& kwargs) {
+  const Tensor* input = as_tensor(args.empty() ? kwargs.get("input", nb::none()) : args[0]);
+  const bool is_list =
+      nb::isinstance<nb::tuple>(output_size) || nb::isinstance<nb::list>(output_size);
+  if (input == nullptr || !is_list) return nb::borrow(output_size);
+  std::int64_t dim = input->dim() - static_cast<std::int64_t>(nb::len(output_size));
+  nb::list sizes;
+  for (const nb::handle size : output_size) {
+    sizes.append(size.is_none() && dim >= 0 ? nb::cast(input->size(dim)) : nb::borrow(size));
+    ++dim;
+  }
+  return sizes;
+}
+
 nb::object call_operator(Table overloads, const nb::args& args, const nb::kwargs& kwargs) {
-  const auto convert = [&](nb::handle object, const auto& label) {
+  const auto convert = [&](nb::handle object, std::string_view name, const auto& label) {
     try {
-      return to_value(object);
+      return name == "output_size" ? to_value(without_nones(object, args, kwargs))
+                                   : to_value(object);
     } catch (const Error& error) {
       throw Error(overloads[0].name, concat("argument ", label, " ", error.cause()));
     }
   };
   absl::InlinedVector<Value, 4> positional;
-  for (const nb::handle object : args) positional.push_back(convert(object, positional.size() + 1));
+  const ListRef<by_name::Parameter> parameters = overloads[0].parameters;
+  for (const nb::handle object : args) {
+    const std::size_t i = positional.size();
+    positional.push_back(convert(object, i < parameters.size() ? parameters[i].name : "", i + 1));
+  }
   std::vector<by_name::Keyword> keywords;
   for (const auto [key, object] : kwargs) {
     const std::string name = to_text(key);
-    keywords.push_back({name, convert(object, name)});
+    keywords.push_back({name, convert(object, name, name)});
   }
 
   const Value result = call_without_gil(overloads, positional, keywords);

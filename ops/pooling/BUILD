@@ -1,0 +1,85 @@
+load("//tools/rules:cc.bzl", "tessera_library")
+load("//tools/rules:operators.bzl", "operator_family", "operator_library")
+
+operator_family(name = "pooling")
+
+# The arithmetic that every back end shares.
+tessera_library(
+    name = "window",
+    hdrs = ["window.h"],
+    visibility = ["//:internal"],
+)
+
+tessera_library(
+    name = "geometry",
+    srcs = ["geometry.cc"],
+    hdrs = ["geometry.h"],
+    deps = [
+        ":window",
+        "//core:runtime",
+        "//ops/copy:memory_format",
+    ],
+)
+
+tessera_library(
+    name = "pass_kernels",
+    hdrs = ["pass_cpu.h"],
+    cpu_deps = ["//core/math:vec"],
+    cpu_srcs = ["pass_cpu.cc"],
+    deps = [
+        ":window",
+        "//core:runtime",
+    ],
+)
+
+# Any pooling that goes one axis at a time, tile by tile.
+tessera_library(
+    name = "passes",
+    srcs = [
+        "block.cc",
+        "passes.cc",
+        "tiling.cc",
+    ],
+    hdrs = [
+        "block.h",
+        "passes.h",
+        "tiling.h",
+    ],
+    deps = [
+        ":geometry",
+        ":pass_kernels",
+        "//core:strided_matrix",
+    ],
+)
+
+operator_library(
+    name = "max_pool",
+    srcs = ["max_pool.cc"],
+    deps = [":passes"],
+)
+
+operator_library(
+    name = "max_pool_backward",
+    srcs = ["max_pool_backward.cc"],
+    deps = [
+        ":passes",
+        "//ops/indexing:take_along",
+    ],
+)
+
+operator_library(
+    name = "avg_pool",
+    srcs = ["avg_pool.cc"],
+    hdrs = ["divide_cpu.h"],
+    cpu_srcs = ["divide_cpu.cc"],
+    deps = [":passes"],
+)
+
+operator_library(
+    name = "adaptive_avg_pool",
+    srcs = ["adaptive_avg_pool.cc"],
+    deps = [
+        ":geometry",
+        "//ops/copy:memory_format",
+    ],
+)
