@@ -59,6 +59,17 @@ tessera_library(
 )
 
 tessera_library(
+    name = "recompute",
+    srcs = ["internal/recompute.cc"],
+    hdrs = ["internal/recompute.h"],
+    visibility = ["//nn:__pkg__"],
+    deps = [
+        "//ops:base",
+        "@abseil-cpp//absl/cleanup",
+    ],
+)
+
+tessera_library(
     name = "gradcheck",
     srcs = ["gradcheck.cc"],
     hdrs = ["gradcheck.h"],

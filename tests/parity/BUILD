@@ -18,3 +18,15 @@ python_test(
     shard_count = 2,  # few, since each pays seconds to import PyTorch's samples
     tags = ["parity"],
 )
+
+# What other suites that run against PyTorch use.
+filegroup(
+    name = "shared",
+    srcs = [
+        "call.py",
+        "judge.py",
+        "launch.py",
+        "subject.py",
+    ],
+    visibility = ["//tests:__subpackages__"],
+)

@@ -1,17 +1,6 @@
 """Runs the parity suite under pytest, whose options it takes, besides --family and --operator."""
 
-import os
-import sys
-from pathlib import Path
-
-import pytest
+from tests.parity.launch import run_pytest_beside
 
 if __name__ == "__main__":
-    folder = str(Path(__file__).parent)
-    options = [folder, f"--rootdir={folder}", f"--confcutdir={folder}", "--import-mode=importlib"]
-    options += ["-q", "--tb=short", "--disable-warnings", "-p", "no:cacheprovider"]
-    if report := os.environ.get("XML_OUTPUT_FILE"):
-        options.append(f"--junitxml={report}")
-    status = pytest.main([*options, *sys.argv[1:]])
-    is_later_shard = os.environ.get("TEST_SHARD_INDEX", "0") != "0"
-    sys.exit(0 if status == pytest.ExitCode.NO_TESTS_COLLECTED and is_later_shard else status)
+    run_pytest_beside(__file__)

@@ -1,16 +1,20 @@
-load("//tools/rules:cc.bzl", "tessera_binary", "tessera_library")
-load(":rules.bzl", "python_package", "python_test")
+load("//tools/rules:cc.bzl", "tessera_library")
+load(":bridge.bzl", "bridge")
+load(":rules.bzl", "python_test")
 
 # Import it with PYTHONPATH=bazel-bin/tools/python.
-python_package(
+bridge(
     name = "python",
-    srcs = [
+    visibility = ["//visibility:public"],
+)
+
+exports_files(
+    [
+        "exports.lds",
         "tessera/__init__.py",
         "tessera/_core.pyi",
-        ":_core.abi3.so",
     ],
-    package = "tessera",
-    visibility = ["//visibility:public"],
+    visibility = [":__subpackages__"],
 )
 
 tessera_library(
@@ -18,6 +22,7 @@ tessera_library(
     srcs = [
         "exchange.cc",
         "files.cc",
+        "module.cc",
         "operators.cc",
         "subscript.cc",
         "tensor_class.cc",
@@ -27,12 +32,14 @@ tessera_library(
         "exchange.h",
         "files.h",
         "gil.h",
+        "module.h",
         "operators.h",
         "subscript.h",
         "tensor_class.h",
         "values.h",
     ],
     copts = ["-fvisibility=hidden"],
+    visibility = [":__subpackages__"],
     deps = [
         "//autograd:grad",
         "//core",
@@ -43,20 +50,6 @@ tessera_library(
         "@dlpack",
         "@nanobind",
     ],
-)
-
-# It brings its own libstdc++ and hides it, so it loads in any Python and beside any library.
-tessera_binary(
-    name = "_core.abi3.so",
-    srcs = ["module.cc"],
-    additional_linker_inputs = ["exports.lds"],
-    copts = ["-fvisibility=hidden"],
-    linkopts = [
-        "-l:libstdc++.a",
-        "-Wl,--version-script=$(location exports.lds)",
-    ],
-    linkshared = True,
-    deps = [":bindings"],
 )
 
 python_test(

@@ -1,4 +1,4 @@
-// The extension module tessera._core.
+#include "tessera/tools/python/module.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
@@ -81,6 +81,8 @@ void define_random_state(nb::module_& module) {
       "Seeds the generator of operators that are given none.");
 }
 
+}  // namespace
+
 void define_module(nb::module_& module) {
   nb::set_leak_warnings(false);  // tensors in a user's globals are no leak
   const nb::exception<Error> error_class(module, "Error", PyExc_RuntimeError);
@@ -112,7 +114,4 @@ void define_module(nb::module_& module) {
   module.def("set_num_threads", &set_num_threads, "count"_a);
 }
 
-}  // namespace
 }  // namespace tessera::internal::python
-
-NB_MODULE(_core, module) { tessera::internal::python::define_module(module); }

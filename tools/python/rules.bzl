@@ -28,7 +28,7 @@ _LAUNCHER = """\
 set -euo pipefail
 TESSERA_RUNFILES=$(realpath "${{RUNFILES_DIR:-$0.runfiles}}")/{workspace}
 prefix=$("$TESSERA_RUNFILES/tools/environments/ensure" {environment})
-export TESSERA_RUNFILES PYTHONPATH=$TESSERA_RUNFILES:$TESSERA_RUNFILES/tools/python
+export TESSERA_RUNFILES PYTHONPATH=$TESSERA_RUNFILES:$TESSERA_RUNFILES/{bridge}
 export PYTHONDONTWRITEBYTECODE=1 PYTHONNOUSERSITE=1 PYTHONSAFEPATH=1
 exec "$prefix/bin/python" -m {module} "$@"
 """
@@ -37,6 +37,7 @@ def _python_program(ctx):
     launcher = ctx.actions.declare_file(ctx.label.name)
     text = _LAUNCHER.format(
         workspace = ctx.workspace_name,
+        bridge = ctx.attr.bridge_folder,
         environment = ctx.attr.environment,
         module = ctx.file.main.short_path.removesuffix(".py").replace("/", "."),
     )
@@ -46,6 +47,7 @@ def _python_program(ctx):
     return [DefaultInfo(executable = launcher, runfiles = runfiles)]
 
 _PROGRAM_ATTRS = {
+    "bridge_folder": attr.string(default = "tools/python", doc = "Where `data` has `tessera`."),
     "data": attr.label_list(allow_files = True, doc = "Found under $TESSERA_RUNFILES."),
     "environment": attr.string(default = "toolchain", doc = "Whose Python runs it."),
     "main": attr.label(allow_single_file = [".py"], mandatory = True),

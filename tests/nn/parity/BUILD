@@ -1,0 +1,13 @@
+load("//tools/python:rules.bzl", "python_test")
+
+# Runs under --config=parity only: .bazelrc otherwise filters out its tag.
+python_test(
+    name = "parity",
+    size = "medium",
+    srcs = glob(["*.py"]) + ["//tests/parity:shared"],
+    bridge_folder = "tools/python/catalog",
+    data = ["//tools/python/catalog:python"],
+    environment = "peer",
+    main = "main.py",
+    tags = ["parity"],
+)
