@@ -40,6 +40,7 @@ family_benchmarks(
         "normalization": ["//ops:contiguous"],
         "pooling": ["//ops:contiguous"],
         "reduction": ["//ops:mul"],
+        "subscript": ["//ops:view"],
     },
 )
 

@@ -34,10 +34,14 @@ class Library:
         return self.ops.to(tensor.detach(), "cpu")
 
 
+def _tessera_ops() -> SimpleNamespace:
+    return SimpleNamespace(**vars(tessera.ops), no_grad=tessera.no_grad)
+
+
 def _pytorch_ops() -> SimpleNamespace:
     """PyTorch's function for each of Tessera's names, from the first place that has one."""
     places = [torch.nn.functional, torch, torch.Tensor, torch.linalg]
-    names = [name for name in dir(tessera.ops) if not name.startswith("_")]
+    names = [name for name in vars(_tessera_ops()) if not name.startswith("_")]
     found = [(name, place) for place in reversed(places) for name in names if hasattr(place, name)]
     return SimpleNamespace(**{name: getattr(place, name) for name, place in found})
 
@@ -51,7 +55,7 @@ def _start_with_caching_malloc(threads: int) -> None:
 
 
 TESSERA = Library(
-    "Tessera", tessera.ops, tessera.from_dlpack, tessera.grad, tessera.set_num_threads
+    "Tessera", _tessera_ops(), tessera.from_dlpack, tessera.grad, tessera.set_num_threads
 )
 
 PYTORCHES = [

@@ -10,13 +10,13 @@ import tessera
 
 from benchmarks.comparison import machine, native_rows, report
 from benchmarks.comparison.results import MeasurementError, Result
-from benchmarks.comparison.row import NativeRow, Pass, Row
+from benchmarks.comparison.row import AnyRow, GridRow, NativeRow, Pass
 from benchmarks.comparison.rows import all_rows
 from benchmarks.comparison.settings import Settings, parse_settings
 
 _FOOTPRINT = "footprint"
 
-type Plan = list[tuple[Row | NativeRow, list[Pass]]]
+type Plan = list[tuple[AnyRow, list[Pass]]]
 
 
 def _progress(text: str, end: str = "\n") -> None:
@@ -24,7 +24,7 @@ def _progress(text: str, end: str = "\n") -> None:
 
 
 def _plan(settings: Settings) -> Plan:
-    rows = [row for row in all_rows() if settings.device == "cpu" or isinstance(row, Row)]
+    rows = [row for row in all_rows() if settings.device == "cpu" or not isinstance(row, NativeRow)]
     passes = [[p for p in row.targets if settings.filter.search(f"{row.name} {p}")] for row in rows]
     return [(row, chosen) for row, chosen in zip(rows, passes, strict=True) if chosen]
 
@@ -56,12 +56,15 @@ def _conditions(settings: Settings, threads: int) -> dict[str, str]:
     return conditions
 
 
-def _measurer(row: Row | NativeRow, settings: Settings, threads: int) -> Callable[[Pass], Result]:
+def _measurer(row: AnyRow, settings: Settings, threads: int) -> Callable[[Pass], Result]:
     if isinstance(row, NativeRow):
         return functools.partial(native_rows.measure, row, settings=settings)
     # PyTorch takes seconds to import, and must not look at the cores before they are pinned.
+    from benchmarks.comparison.grid_rows import GridRunner
     from benchmarks.comparison.python_rows import RowRunner
 
+    if isinstance(row, GridRow):
+        return GridRunner(row, settings, threads).measure
     return RowRunner(row, settings, threads).measure
 
 

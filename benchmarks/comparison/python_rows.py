@@ -21,6 +21,8 @@ def _contenders(row: Row) -> list[Contender]:
     rivals = [Contender(library.name, library, row.run) for library in PYTORCHES]
     if row.versus:
         rivals = [Contender("Tessera, another way", TESSERA, row.versus)]
+    if row.floor:
+        rivals = [Contender(f"Tessera, {row.floor.name}", TESSERA, row.floor.run)]
     return [Contender(TESSERA.name, TESSERA, row.run), *rivals]
 
 
@@ -59,6 +61,9 @@ class RowRunner:
         self._row, self._settings, self._threads = row, settings, threads
         self._size = settings.size_for(row.size)
         self._data = _draw_data(row, self._size, settings.device)
+        self._rival_data = (
+            _draw_data(row.floor, self._size, settings.device) if row.floor else self._data
+        )
 
     def _take_turns(self, pass_: Pass) -> tuple[list[Timing], str | None]:
         """Each contender's timing, and how the first two disagree, if they do."""
@@ -67,14 +72,17 @@ class RowRunner:
         computed: list[list[Any]] = []
         for _ in range(self._settings.rounds):
             for contender, own_turns in zip(contenders, turns, strict=True):
-                report = len(computed) < 2
-                arguments = contender, pass_, self._data, self._settings, self._threads, report
+                report = len(computed) < 2 and not self._row.floor
+                data = self._data if contender is contenders[0] else self._rival_data
+                arguments = contender, pass_, data, self._settings, self._threads, report
                 timing, arrays = run_in_child(functools.partial(take_turn, *arguments))
                 own_turns.append(timing)
                 if report:
                     computed.append(arrays)
-        ours, theirs = computed
-        problem = agreement.disagreement(ours, theirs, self._settings.tolerance, self._row.outliers)
+        ours, theirs = computed or ([], [])
+        problem = agreement.disagreement(
+            ours, theirs, self._settings.tolerance, self._row.outliers, self._row.slack
+        )
         return [merge(own_turns) for own_turns in turns], problem
 
     def measure(self, pass_: Pass) -> Result:
@@ -84,14 +92,14 @@ class RowRunner:
         if row.traffic and self._settings.device == "cpu":
             share_of_copy = _share_of_copy(row.traffic, pass_, self._data, ours.median)
         if row.flops and self._settings.device == "cpu":
-            products = 1 if pass_ == Pass.FORWARD else 3  # backward has one for each factor
+            products = 1 if pass_ == Pass.FORWARD else 1 + row.backward_products
             share_of_peak = products * row.flops(self._size) / ours.median / machine.fma_peak()
         return Result(
             name=row.name,
             pass_=pass_,
             size=self._size,
             target=row.targets[pass_],
-            group=None if row.versus else row.group or row.name,
+            group=None if row.versus or row.floor else row.group or row.name,
             ours=ours,
             rivals=rivals,
             disagreement=problem,

@@ -19,7 +19,7 @@ def _three_digits(value: float) -> str:
     return f"{value:.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     unit, length = next(
         (pair for pair in [("ms", 1e-3), ("us", 1e-6)] if seconds >= pair[1]), ("ns", 1e-9)
     )
@@ -50,8 +50,8 @@ def _result_line(result: Result) -> dict[str, str]:
         "Row": result.name,
         "Pass": result.pass_,
         "Size": "x".join(map(str, result.size)),
-        "PyTorch": _duration(result.best_rival.median),
-        "Tessera": _duration(result.ours.median),
+        "PyTorch": duration(result.best_rival.median),
+        "Tessera": duration(result.ours.median),
         "Ratio": f"{result.ratio:.2f}x",
         "Share": ", ".join(f"{share:.0%} of {limit}" for limit, share in shares.items() if share),
         "Target": str(result.target),
@@ -92,6 +92,11 @@ def to_text(
     parts = ["\n".join(f"{bullet}{name}: {value}" for name, value in conditions.items())]
     if results:
         parts += [_table([_result_line(r) for r in results], 3, markdown), _summary(results)]
+    for result in results:
+        title = f"{result.name} {result.pass_}"
+        if result.details:
+            parts += [f"{title}:", _table(result.details, 1, markdown)]
+        parts += [f"NOT MET: {title}: {miss}" for miss in result.misses]
     parts += [f"WRONG: {r.name} {r.pass_}: {r.disagreement}" for r in results if r.disagreement]
     if footprints:
         parts.append(_table([_footprint_line(f) for f in footprints], 1, markdown))
@@ -116,6 +121,8 @@ def to_json(
             "met": result.is_met,
             "memory_met": result.is_memory_met,
             "disagreement": result.disagreement,
+            "misses": result.misses,
+            "details": result.details,
             "timings": [dataclasses.asdict(timing) for timing in [result.ours, *result.rivals]],
         }
         for result in results

@@ -6,7 +6,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from benchmarks.comparison import machine, report
+from benchmarks.comparison import grid_summary, machine, report
+from benchmarks.comparison.grid_summary import Form, Samples
 from benchmarks.comparison.results import MIB, Footprint, Result, Timing, geometric_mean
 from benchmarks.comparison.row import Pass, Target
 
@@ -15,6 +16,39 @@ def result(ratio, target, group="row", peak_bytes=0, **fields):
     ours = Timing("Tessera", [0.5e-3, 1e-3, 9e-3], peak_bytes)
     rivals = [Timing("slow", [1], 10 * MIB), Timing("fast", [ratio * 1e-3], 50 * MIB)]
     return Result("a * b", Pass.FORWARD, (2, 3), target, group, ours, rivals, **fields)
+
+
+def grid(*microseconds):
+    """Takes the times of index and gather for each shape."""
+    seconds = {
+        (n, 1, 1): {Form.INDEX: [index * 1e-6], Form.GATHER: [gather * 1e-6]}
+        for n, (index, gather) in enumerate(microseconds, start=1)
+    }
+    return Samples("", seconds, 0)
+
+
+class GridTest(unittest.TestCase):
+    ours = grid((0.5, 2), (8, 4))
+    rivals = (grid((20, 30), (9, 5)), grid((30, 12.8), (9, 6)))
+
+    def test_the_slower_form_meets_the_fastest_rival(self):
+        self.assertAlmostEqual(grid_summary.slower_form(self.ours).median * 1e6, 4)
+        self.assertAlmostEqual(grid_summary.faster_form(self.rivals).median * 1e6, 8)
+
+    def test_single_shapes_can_miss_the_target(self):
+        behind, apart = grid_summary.misses(self.ours, self.rivals, margin=0.1)
+        self.assertEqual(behind, "slower than PyTorch's faster form at 2x1x1 (1.60x)")
+        self.assertEqual(apart, "index is over 10% slower than gather at 2x1x1 (2.00x)")
+        self.assertEqual(grid_summary.misses(self.ours, self.rivals, margin=1.5), [behind])
+        self.assertFalse(result(9, Target(2), misses=[behind]).is_met)
+
+    def test_the_forms_are_compared(self):
+        line = grid_summary.details(self.ours, self.rivals)[0]
+        figures = ["0.50x", "4.00x", "2.25x", "2.25x", "1.41x"]
+        self.assertEqual(
+            list(line.values())[1:],
+            [*figures, "1", "1", "1.50 us at 1x1x1", "4.00 us at 2x1x1"],
+        )
 
 
 class VerdictTest(unittest.TestCase):

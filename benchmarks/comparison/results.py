@@ -2,7 +2,7 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from benchmarks.comparison.row import Pass, Size, Target
@@ -49,6 +49,9 @@ class Result:
     disagreement: str | None = None
     share_of_copy: float | None = None
     share_of_peak: float | None = None
+    # The further targets of a grid that it does not meet, and the lines of its own table.
+    misses: Sequence[str] = ()
+    details: Sequence[Mapping[str, str]] = ()
 
     @property
     def best_rival(self) -> Timing:
@@ -66,7 +69,7 @@ class Result:
     def is_met(self) -> bool | None:
         """None without a target. A wrong result meets none."""
         target = self.target
-        if self.disagreement:
+        if self.disagreement or self.misses:
             return False
         if target == Target():
             return None

@@ -28,7 +28,7 @@ class Target:
     peak: float | None = None
 
     def __str__(self) -> str:
-        parts = [f"{self.ratio:g}x"] if self.ratio else []
+        parts = [f"{self.ratio:.3g}x"] if self.ratio else []
         if self.or_copy:
             parts[0] += f" or {self.or_copy:.0%} of copy"
         if self.peak:
@@ -63,10 +63,16 @@ class Row:
     traffic: Traffic | None = None
     # The floating-point operations of the forward pass, for a row bound by matrix products.
     flops: Callable[[Size], int] | None = None
+    # How many products as large the backward pass has: one for each factor that gets a gradient.
+    backward_products: int = 2
     # Another way to compute it in Tessera, to compare with instead of PyTorch.
     versus: Workload | None = None
+    # A part of the work, with inputs of its own, for Tessera to run instead of PyTorch.
+    floor: "Row | None" = None
     # The share of elements that may disagree, where rounding picks the side of a discontinuity.
     outliers: float = 0
+    # How far any element may be off besides, where terms cancel and leave only rounding errors.
+    slack: float = 0
     # Rows of one group count once in the geometric mean.
     group: str | None = None
 
@@ -78,6 +84,21 @@ class NativeRow:
     name: str
     argument: str
     targets: dict[Pass, Target]
+
+
+@dataclass(frozen=True)
+class GridRow:
+    """`x[idx]` against `gather`, for every table `x` of N rows by D and every `idx` of K rows."""
+
+    name: str
+    table_rows: Size
+    widths: Size
+    counts: Size
+    # For the geometric mean over the shapes.
+    targets: dict[Pass, Target]
+
+
+type AnyRow = Row | NativeRow | GridRow
 
 
 def targets(forward: float, backward: float, or_copy: float | None = None) -> dict[Pass, Target]:

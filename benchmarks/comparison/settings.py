@@ -15,6 +15,10 @@ class Settings:
     list: bool
     size: Size | None
     scale: float
+    grid_rows: Size | None
+    grid_widths: Size | None
+    grid_counts: Size | None
+    margin: float
     warmup: int
     repeats: int
     rounds: int
@@ -84,6 +88,10 @@ def parse_settings() -> Settings:
     add("--list", action="store_true", help="print the names of the rows instead")
     add("--size", type=_size, help="the size of the chosen rows, such as 4,8,64,64")
     add("--scale", type=_amount, default=1, help="multiplies the first extent of every size")
+    add("--grid-rows", type=_size, metavar="N,...", help="index against gather: the table's rows")
+    add("--grid-widths", type=_size, metavar="D,...", help="likewise, its columns")
+    add("--grid-counts", type=_size, metavar="K,...", help="likewise, the rows that are picked")
+    add("--margin", type=_amount, default=0.1, help="how much slower than gather index may be")
     add("--rounds", type=_count, default=3, help="turns of each side, each in a new process")
     add("--warmup", type=_count, default=2, help="untimed runs at the start of a turn")
     add("--repeats", type=_count, default=11, help="timed runs in a turn")

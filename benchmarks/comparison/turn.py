@@ -57,7 +57,7 @@ def make_step(contender: Contender, pass_: Pass, data: Data, device: str) -> Ste
             leaf.grad = None
         result = run(ops, *inputs)
         result.backward(gradient)
-        return [result, *(leaf.grad for leaf in leaves)]
+        return [result, *(grad for leaf in leaves if (grad := leaf.grad) is not None)]
 
     def second_gradient() -> Sequence[Any]:
         slopes = library.grad([run(ops, *inputs)], leaves, [gradient], create_graph=True)
@@ -66,7 +66,7 @@ def make_step(contender: Contender, pass_: Pass, data: Data, device: str) -> Ste
     return with_backward if pass_ == Pass.BACKWARD else second_gradient
 
 
-def _seconds_per_call(step: Step, calls: int, wait: Callable[[], object]) -> float:
+def seconds_per_call(step: Step, calls: int, wait: Callable[[], object]) -> float:
     start = time.perf_counter()
     for _ in range(calls):
         step()
@@ -74,7 +74,7 @@ def _seconds_per_call(step: Step, calls: int, wait: Callable[[], object]) -> flo
     return (time.perf_counter() - start) / calls
 
 
-def _waiter(library: Library, device: str) -> Callable[[], object]:
+def waiter(library: Library, device: str) -> Callable[[], object]:
     """Returns once the device has done all that it was given."""
     if device == "cpu":
         return lambda: None
@@ -90,16 +90,16 @@ def take_turn(
     meter = MemoryMeter()
     library.start(threads)
     step = make_step(contender, pass_, data, settings.device)
-    wait = _waiter(library, settings.device)
+    wait = waiter(library, settings.device)
 
     calls = 1
     for _ in range(settings.warmup):
-        while (seconds := _seconds_per_call(step, calls, wait)) * calls < _SHORTEST_REPEAT_SECONDS:
+        while (seconds := seconds_per_call(step, calls, wait)) * calls < _SHORTEST_REPEAT_SECONDS:
             calls = math.ceil(1.2 * _SHORTEST_REPEAT_SECONDS / seconds)
 
     samples: list[float] = []
     deadline = time.perf_counter() + settings.seconds
     while not samples or (len(samples) < settings.repeats and time.perf_counter() < deadline):
-        samples.append(_seconds_per_call(step, calls, wait))
+        samples.append(seconds_per_call(step, calls, wait))
     timing = Timing(contender.name, samples, meter.peak_bytes())
     return timing, [np.from_dlpack(library.to_host(y)) for y in step()] if report else []

@@ -91,7 +91,7 @@ def subjects_of(operator):
 
 def function_of(name):
     """PyTorch's function of that name, from the first place that has one, or None."""
-    if name == "slice":
-        return torch.ops.aten.slice
+    if name in ("index", "slice"):
+        return getattr(torch.ops.aten, name)
     places = [torch.nn.functional, torch, torch.Tensor, torch.linalg]
     return next((getattr(place, name) for place in places if hasattr(place, name)), None)

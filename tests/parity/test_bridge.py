@@ -1,8 +1,7 @@
-"""The bridge beside PyTorch and NumPy: shared memory, indexing and symbols."""
+"""The bridge beside PyTorch and NumPy: shared memory and symbols."""
 
 import gc
 import operator as symbols
-import random
 import weakref
 
 import numpy as np
@@ -63,34 +62,10 @@ def test_numpy_numbers():
     assert np.asarray(x).dtype == np.float32
 
 
-def _draw_key(draw, shape):
-    def bound():
-        return draw.choice([None, draw.randint(-7, 7)])
-
-    items = [
-        draw.choice([draw.randrange(-n, n), slice(bound(), bound(), draw.choice([None, 1, 2, 3]))])
-        for n in shape
-    ]
-    start = draw.randint(0, len(items))
-    items[start : draw.randint(start, len(items))] = [...]
-    for _ in range(draw.randint(0, 2)):
-        items.insert(draw.randint(0, len(items)), None)
-    return tuple(items)
-
-
-def test_indexing():
-    draw = random.Random(0)
-    x = torch.randn(3, 5, 4, requires_grad=True)
-    for key in (_draw_key(draw, x.shape) for _ in range(200)):
-
-        def assign(target, value, key=key):
-            target[key] = value
-            return target
-
-        assert_agree(lambda y, key=key: y[key], Call(x), order=1, layout=True)
-        value = torch.randn(1, *x[key].shape[1:], requires_grad=True)
-        for assigned in (value, 2.5):
-            assert_agree(assign, Call(x, assigned), order=1, mutates=True)
+def test_a_numpy_array_is_a_subscript():
+    x = tessera.tensor([5, 6, 7])
+    assert x[np.array([2, 0])].tolist() == [7, 5]
+    assert x[np.array([False, True, True])].tolist() == [6, 7]
 
 
 @pytest.mark.parametrize("symbol", ["add", "sub", "mul", "truediv", "pow", "eq", "lt", "ge"])

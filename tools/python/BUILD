@@ -45,6 +45,8 @@ tessera_library(
         "//core",
         "//core/io",
         "//core/io:file",
+        "//ops:index",
+        "//ops:index_put",
         "//ops/by_name",
         "@abseil-cpp//absl/container:inlined_vector",
         "@dlpack",

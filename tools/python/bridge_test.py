@@ -147,6 +147,14 @@ class IndexingTest(Case):
             ((None, 0, ..., None), [[[1], [2], [3]]]),
             (slice(5, 1), []),
             ((), x.tolist()),
+            ([1, 1], [[4, 5, 6], [4, 5, 6]]),
+            ((range(2), (2, 0)), [3, 4]),
+            ((tensor([[1], [0]]), [0, -1]), [[4, 6], [1, 3]]),
+            ((0, [True, False, True]), [1, 3]),
+            ((tensor(1), slice(tensor(2))), [4, 5]),
+            (x > 4, [5, 6]),
+            (True, [x.tolist()]),
+            ([], []),
         ]:
             with self.subTest(key=key):
                 self.assert_holds(x[key], elements)
@@ -159,6 +167,22 @@ class IndexingTest(Case):
         x[0, 1:] = tensor([[[7, 8]]])
         x[1][...] += 10
         self.assert_holds(x, [[0, 7, 8], [10, 15, 16]])
+        x[x > 10] = -1
+        x[[0, 1], 0] += tensor([1, 2])
+        self.assert_holds(x, [[1, 7, 8], [12, -1, -1]])
+
+    def test_a_list_of_subscripts_is_a_deprecated_tuple(self):
+        with self.assertWarnsRegex(UserWarning, "use a tuple"):
+            self.assert_holds(matrix()[[[0, 1], [1, 0]]], [2, 4])
+
+    def test_operators_take_lists_in_which_none_is_a_whole_dimension(self):
+        x, columns = matrix(), tensor([2, 0])
+        self.assert_holds(ops.index(x, [None, columns]), [[3, 1], [6, 4]])
+        self.assert_holds(ops.index(x, [1, 2]), 6)
+        self.assert_holds(ops.index(x, [True]), [x.tolist()])
+        self.assert_holds(ops.index(x, (..., slice(2, None))), [[3], [6]])
+        ops.index_put_(x, (0, [1, 1]), 10, accumulate=True)
+        self.assert_holds(x, [[1, 22, 3], [4, 5, 6]])
 
     def test_gradients(self):
         x, y = matrix(requires_grad=True), ops.zeros((3,))
@@ -168,14 +192,14 @@ class IndexingTest(Case):
 
     def test_bad_keys(self):
         for key, message in [
-            ((0, None, 3), r"index: .* dimension 1 of shape \[2, 3\] must be in \[-3, 3\), got 3"),
-            ((0, 0, 0), "at most 2 indices for a tensor of shape \\[2, 3\\], got 3"),
+            ((0, None, 3), r"index: .* in \[-3, 3\) for dimension 1 of shape \[2, 3\], got 3"),
+            ((0, slice(1, None), 0), r"the 2 dimensions of shape \[2, 3\], got 3 in \[0, 1:, 0\]"),
             ((..., ...), "at most one ellipsis"),
             (slice(None, None, -1), "step"),
-            (0.5, "must be an integer, a slice, None or an ellipsis, got float"),
-            (tensor([0]), "arrays and masks are not supported"),
-            ([0], "arrays and masks are not supported"),
-            (True, "arrays and masks are not supported"),
+            (0.5, "must be an integer, a slice, None, an ellipsis, a bool or an array, got float"),
+            ([0.5], "must be int64, int32 or bool, got float32"),
+            ([2], r"index: index must be in \[-2, 2\)"),
+            ([True], r"is a mask, so it must have the sizes \[2\]"),
         ]:
             with self.subTest(key=key), self.refuses(message):
                 matrix()[key]

@@ -1,128 +1,105 @@
 #include "tessera/tools/python/subscript.h"
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
+#include <absl/container/inlined_vector.h>
+
+#include <utility>
 
 #include "tessera/core/internal/check.h"
-#include "tessera/ops/by_name/table.h"
+#include "tessera/core/internal/copy.h"
+#include "tessera/core/operand.h"
+#include "tessera/ops/index.h"
+#include "tessera/ops/index_put.h"
+#include "tessera/tools/python/exchange.h"
 #include "tessera/tools/python/gil.h"
 #include "tessera/tools/python/values.h"
 
 namespace tessera::internal::python {
 namespace {
 
-// The operators that indexing is made of, looked up once.
-struct Operators {
-  static by_name::Table named(std::string_view name) {
-    return by_name::find(by_name::all_operators(), name);
+using Subscripts = absl::InlinedVector<Subscript, 4>;
+
+Slice to_slice(nb::handle item) {
+  Py_ssize_t start = 0;
+  Py_ssize_t stop = 0;
+  Py_ssize_t step = 0;
+  if (PySlice_Unpack(item.ptr(), &start, &stop, &step) != 0) throw nb::python_error();
+  Slice slice = {.step = step};
+  if (start != 0) slice.start = start;
+  if (stop != PY_SSIZE_T_MAX) slice.stop = stop;
+  return slice;
+}
+
+// An empty list holds positions too.
+Tensor to_array(nb::handle sequence) {
+  const Tensor array = tensor_from_lists(sequence, {});
+  return array.numel() == 0 ? as_dtype(array, DType::kInt64) : array;
+}
+
+// PyTorch reads a short list as a tuple, with a warning, unless it holds only numbers.
+bool stands_for_tuple(nb::handle key) {
+  constexpr std::size_t kShort = 32;
+  if (!PyList_Check(key.ptr()) || nb::len(key) >= kShort) return false;
+  for (const nb::handle item : key) {
+    if (as_number(item)) continue;
+    warn("index: a list of subscripts is deprecated; use a tuple, or a tensor for one array");
+    return true;
   }
-
-  by_name::Table select = named("select");
-  by_name::Table slice = named("slice");
-  by_name::Table unsqueeze = named("unsqueeze");
-  by_name::Table view = named("view");
-  by_name::Table copy = named("copy_");
-  by_name::Table fill = named("fill_");
-};
-
-const Operators& operators() {
-  static const Operators found;
-  return found;
+  return false;
 }
 
-Tensor apply(by_name::Table overloads, ListRef<by_name::Value> arguments) {
-  return by_name::call(overloads, arguments).get<Tensor>();
-}
-
-// `item` as a position along dimension `dim` of `tensor`.
-std::int64_t to_position(nb::handle item, const Tensor& tensor, std::int64_t dim) {
-  const std::optional<Scalar> number = as_number(item);
-  if (number && number->dtype() == DType::kInt64) {
-    const auto position = number->to<std::int64_t>();
-    const std::int64_t size = tensor.size(dim);
-    check(position >= -size && position < size, "the index for dimension ", dim, " of shape ",
-          tensor.sizes(), " must be in [", -size, ", ", size, "), got ", position);
-    return position;
-  }
-  const bool is_array = PyBool_Check(item.ptr()) || PyList_Check(item.ptr()) ||
-                        PyTuple_Check(item.ptr()) || nb::hasattr(item, "__dlpack__");
-  fail(is_array ? "arrays and masks are not supported as indices: " : "",
-       "an index must be an integer, a slice, None or an ellipsis, got ", class_name(item));
-}
-
-// The dimensions of `tensor` that `items` do not mention, for which an ellipsis stands.
-std::int64_t count_unindexed(const Tensor& tensor, const nb::tuple& items) {
-  std::int64_t indexed = 0;
-  std::int64_t ellipses = 0;
-  for (const nb::handle item : items) {
-    if (item.is(Py_Ellipsis)) {
-      ++ellipses;
-    } else if (!item.is_none()) {
-      ++indexed;
+Subscripts to_subscripts(nb::handle key) {
+  Subscripts subscripts;
+  const auto add = [&](nb::handle item) {
+    std::optional<Subscript> subscript = as_subscript(item);
+    if (!subscript) {
+      fail("an index must be an integer, a slice, None, an ellipsis, a bool or an array, got ",
+           class_name(item));
     }
+    subscripts.push_back(*std::move(subscript));
+  };
+  if (PyTuple_Check(key.ptr()) || stands_for_tuple(key)) {
+    for (const nb::handle item : key) add(item);
+  } else {
+    add(key);
   }
-  check(ellipses <= 1, "expected at most one ellipsis, got ", ellipses);
-  check(indexed <= tensor.dim(), "expected at most ", tensor.dim(),
-        " indices for a tensor of shape ", tensor.sizes(), ", got ", indexed);
-  return tensor.dim() - indexed;
-}
-
-// `tensor` itself if `key` selects all of it.
-Tensor select_region(const Tensor& tensor, nb::handle key) {
-  const nb::tuple items =
-      PyTuple_Check(key.ptr()) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
-  const std::int64_t unindexed = count_unindexed(tensor, items);
-  Tensor region = tensor;
-  std::int64_t dim = 0;
-  for (const nb::handle item : items) {
-    if (item.is(Py_Ellipsis)) {
-      dim += unindexed;
-    } else if (item.is_none()) {
-      region = apply(operators().unsqueeze, {region, dim++});
-    } else if (PySlice_Check(item.ptr())) {
-      Py_ssize_t start = 0;
-      Py_ssize_t stop = 0;
-      Py_ssize_t step = 0;
-      if (PySlice_Unpack(item.ptr(), &start, &stop, &step) != 0) throw nb::python_error();
-      if (start != 0 || stop < region.size(dim) || step != 1) {
-        region = apply(operators().slice, {region, dim, start, stop, step});
-      }
-      ++dim;
-    } else {
-      const std::int64_t original_dim = tensor.dim() - (region.dim() - dim);
-      region = apply(operators().select, {region, dim, to_position(item, tensor, original_dim)});
-    }
-  }
-  return region;
+  return subscripts;
 }
 
 }  // namespace
 
+std::optional<Subscript> as_subscript(nb::handle item) {
+  if (const Tensor* tensor = as_tensor(item)) return Subscript(*tensor);
+  if (PySlice_Check(item.ptr())) return to_slice(item);
+  if (item.is_none()) return kNewAxis;
+  if (item.is(Py_Ellipsis)) return kEllipsis;
+  if (PyList_Check(item.ptr()) || PyTuple_Check(item.ptr())) return to_array(item);
+  if (PyRange_Check(item.ptr())) return to_array(nb::list(item));
+  if (const std::optional<Scalar> number = as_number(item)) {
+    if (number->is_floating_point()) return std::nullopt;
+    if (number->dtype() == DType::kBool) return Subscript(number->to<bool>());
+    return Subscript(number->to<std::int64_t>());
+  }
+  if (nb::hasattr(item, "__dlpack__")) return import_tensor(item);
+  return std::nullopt;
+}
+
 Tensor get_item(const Tensor& tensor, nb::handle key) try {
-  Tensor region = select_region(tensor, key);
-  if (!region.is_same(tensor)) return region;
-  return apply(operators().view, {tensor, tensor.sizes().to_vector()});
+  const Subscripts subscripts = to_subscripts(key);
+  const WithoutGil released;
+  return index(tensor, subscripts);
 } catch (const Error& error) {
   rethrow_from("index", error);
 }
 
 void set_item(const Tensor& tensor, nb::handle key, nb::handle value) try {
-  const Tensor region = select_region(tensor, key);
-  if (const std::optional<Scalar> number = as_number(value)) {
-    const WithoutGil released;
-    apply(operators().fill, {region, *number});
-    return;
-  }
+  const Subscripts subscripts = to_subscripts(key);
   const Tensor* given = as_tensor(value);
-  if (given == nullptr) fail("value must be a tessera.Tensor or a number, got ", class_name(value));
-
-  const WithoutGil released;
-  Tensor source = *given;
-  while (source.dim() > region.dim() && source.size(0) == 1) {
-    source = apply(operators().select, {source, 0, 0});
+  const std::optional<Scalar> number = as_number(value);
+  if (given == nullptr && !number) {
+    fail("value must be a tessera.Tensor or a number, got ", class_name(value));
   }
-  apply(operators().copy, {region, source});
+  const WithoutGil released;
+  index_put_(tensor, subscripts, number ? wrap_number(*number) : *given);
 } catch (const Error& error) {
   rethrow_from("index_put_", error);
 }

@@ -37,12 +37,21 @@ nb::object to_numpy(Self self, nb::handle dtype, nb::handle copy) {
   return numpy.attr("asarray")(numpy.attr("from_dlpack")(self), dtype, "copy"_a = copy);
 }
 
+// Lets a tensor be the bound of a slice.
+nb::int_ to_index(const Tensor& self) {
+  if (self.is_floating_point() || self.numel() != 1) {
+    throw nb::type_error("only an integer tensor with one element can be an index");
+  }
+  return nb::int_(self.item<std::int64_t>());
+}
+
 void define_data(TensorClass& tensor_class) {
   tensor_class.def("item", [](const Tensor& self) { return to_python(self.item()); })
       .def("tolist", &to_lists)
       .def("__bool__", [](const Tensor& self) { return self.item() != 0; })
       .def("__float__", [](const Tensor& self) { return self.item().to<double>(); })
       .def("__int__", [](const Tensor& self) { return nb::int_(to_python(self.item())); })
+      .def("__index__", &to_index)
       .def("__dlpack__", &export_capsule, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
       .def("__array__", &to_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none())

@@ -6,6 +6,7 @@
 
 #include "tessera/core/internal/check.h"
 #include "tessera/core/limits.h"
+#include "tessera/tools/python/subscript.h"
 
 namespace tessera::internal::python {
 namespace {
@@ -14,6 +15,10 @@ using by_name::Value;
 
 bool is_sequence(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
+}
+
+bool is_foreign_array(nb::handle object) {
+  return as_tensor(object) == nullptr && nb::hasattr(object, "__dlpack__");
 }
 
 // `kind` is a class of the standard module `numbers`, with which libraries register theirs.
@@ -29,25 +34,39 @@ Scalar to_integer(nb::handle object) {
   return integer;
 }
 
+// None is an undefined tensor here too, and so a whole dimension, as in ATen's lists of indices.
+Value to_subscript_list(nb::handle sequence) {
+  by_name::Subscripts subscripts;
+  for (const nb::handle item : sequence) {
+    std::optional<Subscript> subscript;
+    if (item.is_none()) subscript = Tensor();
+    if (!subscript && !is_foreign_array(item)) subscript = as_subscript(item);
+    if (!subscript) {
+      fail("must be a list of tessera.Tensor, of numbers or of subscripts, got one that holds ",
+           class_name(item));
+    }
+    subscripts.push_back(*subscript);
+  }
+  return subscripts;
+}
+
 Value to_tensor_list(nb::handle sequence) {
   by_name::Tensors tensors;
   for (const nb::handle item : sequence) {
     const Tensor* tensor = as_tensor(item);
-    if (tensor == nullptr && !item.is_none()) {
-      fail("must be a list of tessera.Tensor or of numbers, got one that holds ", class_name(item));
-    }
+    if (tensor == nullptr && !item.is_none()) return to_subscript_list(sequence);
     tensors.push_back(tensor != nullptr ? *tensor : Tensor());
   }
   return tensors;
 }
 
-// Integers if all are, else reals if all are numbers, else tensors.
+// Integers if all are, else reals if all are numbers, else tensors, else subscripts.
 Value to_list(nb::handle sequence) {
   by_name::Ints integers;
   by_name::Floats reals;
   for (const nb::handle item : sequence) {
     const std::optional<Scalar> number = as_number(item);
-    if (!number) return to_tensor_list(sequence);
+    if (!number || number->dtype() == DType::kBool) return to_tensor_list(sequence);
     if (!number->is_floating_point()) integers.push_back(number->to<std::int64_t>());
     reals.push_back(number->to<double>());
   }
@@ -119,7 +138,7 @@ Value to_value(nb::handle object) {
   if (PyUnicode_Check(object.ptr())) return to_text(object);
   if (const std::optional<Scalar> number = as_number(object)) return *number;
   if (nb::isinstance<Generator>(object)) return nb::cast<Generator>(object);
-  if (nb::hasattr(object, "__dlpack__")) {
+  if (is_foreign_array(object)) {
     fail("must be a tessera.Tensor, got ", class_name(object), "; tessera.from_dlpack converts it");
   }
   fail("must be a tensor, number, string, generator, list or None, got ", class_name(object));

@@ -3,9 +3,9 @@
 import importlib
 import pkgutil
 
-from benchmarks.comparison.row import NativeRow, Row
+from benchmarks.comparison.row import AnyRow
 
 
-def all_rows() -> list[Row | NativeRow]:
+def all_rows() -> list[AnyRow]:
     names = [module.name for module in pkgutil.iter_modules(__path__)]
     return [row for name in names for row in importlib.import_module(f"{__name__}.{name}").ROWS]

@@ -1,0 +1,21 @@
+#include "tessera/ops/subscript/index.gen.h"
+#include "tessera/ops/subscript/region.h"
+#include "tessera/ops/subscript/transfer.h"
+
+namespace tessera::internal {
+
+Tensor index_composite(const Tensor& input, SubscriptList indices) {
+  return is_basic(indices) ? basic_index(input, indices) : advanced_index(input, indices);
+}
+
+// One view, and so one node, for all the subscripts. With a chain of them, each but the first would
+// make zeros as large as its input in the backward pass.
+Tensor basic_index_kernel(const Tensor& input, SubscriptList indices) {
+  return Region(input, indices).view_of(input);
+}
+
+Tensor advanced_index_kernel(const Tensor& input, SubscriptList indices) {
+  return take_selected(Selection(input, Region(input, indices)));
+}
+
+}  // namespace tessera::internal

@@ -1,0 +1,17 @@
+load("//tests/harness:family_test.bzl", "family_test")
+
+family_test(
+    name = "subscript",
+    deps = [
+        "//ops:add",
+        "//ops:chunk",
+        "//ops:expand",
+        "//ops:lt",
+        "//ops:mul",
+        "//ops:select",
+        "//ops:slice",
+        "//ops:sum",
+        "//ops:unbind",
+        "//ops:zeros",
+    ],
+)
