@@ -35,6 +35,35 @@ operator_library(
 )
 
 operator_library(
+    name = "outer",
+    srcs = ["outer.cc"],
+)
+
+operator_library(
+    name = "bilinear",
+    srcs = ["bilinear.cc"],
+    deps = [
+        ":product",
+        "//ops/linalg/gemm",
+    ],
+)
+
+operator_library(
+    name = "einsum",
+    srcs = [
+        "einsum.cc",
+        "einsum_equation.cc",
+        "einsum_order.cc",
+        "einsum_term.cc",
+    ],
+    hdrs = [
+        "einsum_equation.h",
+        "einsum_order.h",
+        "einsum_term.h",
+    ],
+)
+
+operator_library(
     name = "matmul_backward",
     srcs = ["matmul_backward.cc"],
     deps = [":product"],

@@ -37,6 +37,22 @@ Tensor mm_kernel(const Tensor& input, const Tensor& mat2) {
   return multiply(input, mat2, {input.size(0), mat2.size(1)});
 }
 
+Tensor mv_kernel(const Tensor& input, const Tensor& vec) {
+  check(input.dim() == 2, "input must have 2 dimensions, got shape ", input.sizes());
+  check(vec.sizes() == input.sizes().last(1), "vec must have shape ", input.sizes().last(1),
+        " (the columns of input, of shape ", input.sizes(), "), got ", vec.sizes());
+  check_product_dtypes(input, "input", vec, "vec");
+  return multiply(input, vec, {input.size(0)});
+}
+
+Tensor dot_kernel(const Tensor& input, const Tensor& tensor) {
+  check(input.dim() == 1, "input must have 1 dimension, got shape ", input.sizes());
+  check(tensor.sizes() == input.sizes(), "tensor must have the shape of input, ", input.sizes(),
+        ", got ", tensor.sizes());
+  check_product_dtypes(input, "input", tensor, "tensor");
+  return multiply(input, tensor, {});
+}
+
 Tensor bmm_kernel(const Tensor& input, const Tensor& mat2) {
   check_product(input, "input", mat2, "mat2", 3);
   return multiply(input, mat2, {input.size(0), input.size(1), mat2.size(2)});

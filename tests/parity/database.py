@@ -6,6 +6,7 @@ from torch.testing._internal.opinfo.core import SampleInput
 
 from tests.parity import tally
 from tests.parity.call import DTYPES, FLOATS, Call
+from tests.parity.forget_mult_reference import forget_mult
 from tests.parity.subject import Subject
 
 # The operators that op_db files under another name.
@@ -37,6 +38,8 @@ def _to_call(operator, sample):
         args[0], args[1] = args[1], args[0]
     if operator == "meshgrid" and isinstance(args[0], torch.Tensor):  # C++ takes one list
         args = [args]
+    if operator == "einsum":  # op_db puts the operands first
+        args.reverse()
     if operator in ("std", "var"):
         return _with_correction(*args, **sample.kwargs)
     return Call(*args, **sample.kwargs)
@@ -93,5 +96,7 @@ def function_of(name):
     """PyTorch's function of that name, from the first place that has one, or None."""
     if name in ("index", "slice"):
         return getattr(torch.ops.aten, name)
+    if name == "forget_mult":
+        return forget_mult
     places = [torch.nn.functional, torch, torch.Tensor, torch.linalg]
     return next((getattr(place, name) for place in places if hasattr(place, name)), None)

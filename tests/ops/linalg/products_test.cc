@@ -2,35 +2,31 @@
 // gradients.
 
 #include <cstdint>
+#include <vector>
 
 #include "gtest/gtest.h"
 
 #include "tessera/autograd/grad.h"
-#include "tessera/core/memory.h"
 #include "tessera/ops/add.h"
 #include "tessera/ops/addmm.h"
+#include "tessera/ops/baddbmm.h"
+#include "tessera/ops/bilinear.h"
 #include "tessera/ops/bmm.h"
+#include "tessera/ops/einsum.h"
 #include "tessera/ops/linear.h"
 #include "tessera/ops/matmul.h"
 #include "tessera/ops/mm.h"
+#include "tessera/ops/mv.h"
 #include "tessera/ops/sum.h"
 #include "tessera/ops/t.h"
 #include "tessera/tests/harness/assertions.h"
+#include "tessera/tests/ops/linalg/peak_bytes.h"
 
 namespace tessera::harness {
 namespace {
 
 Tensor filled(IntList sizes, double value, DType dtype = DType::kFloat32) {
   return uniform(sizes, value, value).make(dtype);
-}
-
-// The most memory that `action` has in use at once, beyond what was before.
-template <typename Action>
-std::int64_t peak_bytes_of(const Action& action) {
-  const std::int64_t before = memory_stats().allocated_bytes;
-  reset_peak_memory_stats();
-  action();
-  return memory_stats().peak_allocated_bytes - before;
 }
 
 TEST(Matmul, LongSumsKeepTheirAccuracyInAnyLayout) {
@@ -98,6 +94,31 @@ TEST(Linear, AWeightUsedAtManyStepsHasOneGradientBuffer) {
   EXPECT_TRUE(is_identical(weight.grad(), filled({512, 512}, 10)));
 }
 
+// Enough rows and weights for several blocks of each, with a short last one.
+TEST(Bilinear, AgreesWithEinsumAcrossBlocksInAnyLayout) {
+  for (const Layout layout : {Layout::kContiguous, Layout::kTransposed, Layout::kReversed}) {
+    const auto leaf = [&](IntList sizes) {
+      return with_layout(uniform(sizes).make(DType::kFloat64, sizes.back()), layout)
+          .requires_grad_();
+    };
+    const std::vector<Tensor> leaves = {leaf({251, 47}), leaf({251, 53}), leaf({59, 47, 53})};
+    const Tensor incoming = uniform({251, 59}).make(DType::kFloat64);
+    const Tensor actual = bilinear(leaves[0], leaves[1], leaves[2]);
+    const Tensor expected = einsum("ni,nj,oij->no", leaves);
+    EXPECT_TRUE(is_close(actual, expected, {.absolute = 16}));
+    const auto ours = autograd::grad(actual, leaves, {.grad_outputs = {incoming}});
+    const auto theirs = autograd::grad(expected, leaves, {.grad_outputs = {incoming}});
+    for (const int i : {0, 1, 2}) EXPECT_TRUE(is_close(ours[i], theirs[i], {.absolute = 16}));
+  }
+}
+
+TEST(Bilinear, HasBoundedScratchSpace) {
+  const Tensor x = filled({4000, 32}, 1).requires_grad_();
+  const Tensor weight = filled({32, 32, 32}, 1).requires_grad_();
+  const std::int64_t unblocked_bytes = x.numel() * 32 * x.element_size();
+  EXPECT_LT(peak_bytes_of([&] { sum(bilinear(x, x, weight)).backward(); }), unblocked_bytes / 3);
+}
+
 TEST(Products, AccumulateWhatTheyWouldOtherwiseReturn) {
   const auto check = [](IntList a_sizes, IntList b_sizes,
                         Tensor (*f)(const Tensor&, const Tensor&)) {
@@ -109,6 +130,10 @@ TEST(Products, AccumulateWhatTheyWouldOtherwiseReturn) {
   };
   check({2, 3}, {3, 4}, mm);
   check({2, 2, 3}, {2, 3, 4}, bmm);
+  check({2, 3}, {3}, mv);
+  check({2, 2, 3}, {2, 3, 4}, [](const Tensor& a, const Tensor& b) {
+    return baddbmm(filled({}, 1, a.dtype()), a, b, {.alpha = -2});
+  });
   check({3}, {2, 3, 4}, matmul);
   check({2, 1, 2, 3}, {3, 3, 4}, matmul);
   check({2, 2, 3}, {4, 3}, [](const Tensor& a, const Tensor& b) { return linear(a, b); });

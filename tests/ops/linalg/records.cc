@@ -1,5 +1,6 @@
 #include <cmath>
 #include <cstdint>
+#include <vector>
 
 #include "tessera/tests/harness/record.h"
 
@@ -44,7 +45,8 @@ Array reference_addmm(const Call& call) {
     const Real factor = is_floating_point(input.dtype()) ? given : std::trunc(given);
     return factor == 0 ? 0 : factor * value;
   };
-  return map(input, product(call.array("mat1"), call.array("mat2")), input.dtype(),
+  const std::vector<Array> operands = call.operands();
+  return map(input, product(operands[1], operands[2]), input.dtype(),
              [&](Real x, Real y) { return term("beta", x) + term("alpha", y); });
 }
 
@@ -58,6 +60,27 @@ Array reference_linear(const Call& call) {
   if (!call.has("bias")) return result;
   return map(result, call.array("bias"), result.dtype(), [](Real x, Real y) { return x + y; })
       .reshaped(result.sizes());
+}
+
+Array reference_bilinear(const Call& call) {
+  const Array x = call.array("input1");
+  const Array y = call.array("input2");
+  const Array weight = call.array("weight");
+  const std::int64_t outputs = weight.size(0);
+  const std::int64_t rows = weight.size(1);
+  const std::int64_t cols = weight.size(2);
+  Ints sizes = x.sizes();
+  sizes.back() = outputs;
+  Array result =
+      call.has("bias") ? call.array("bias").broadcast_to(sizes) : Array(sizes, x.dtype());
+  for (std::int64_t place = 0; place < result.numel(); ++place) {
+    const std::int64_t sample = place / outputs;
+    for (std::int64_t i = 0; i < rows * cols; ++i) {
+      result[place] += x[sample * rows + i / cols] * weight[place % outputs * rows * cols + i] *
+                       y[sample * cols + i % cols];
+    }
+  }
+  return result;
 }
 
 OPERATOR_RECORD(matmul) {
@@ -115,6 +138,83 @@ OPERATOR_RECORD(bmm) {
   op.error({uniform({}), uniform({1, 1, 1})}, "input must have 3 dimensions, got shape []");
   op.error({uniform({2, 3, 4}), uniform({1, 4, 5})},
            "mat2 must have a batch of 2 (that of input), got shape [1, 4, 5]");
+}
+
+OPERATOR_RECORD(mv) {
+  op.dtypes(kNumeric).tolerance(kSumTolerance).reference([](const Call& call) {
+    return product(call.array("input"), call.array("vec"));
+  });
+  for (const Ints& sizes : {Ints{3, 5}, Ints{1, 1}, Ints{0, 3}, Ints{3, 0}, Ints{203, 171}}) {
+    op.sample({uniform(sizes), uniform({sizes[1]}, 0, 4)});
+  }
+  op.error({uniform({}), uniform({1})}, "input must have 2 dimensions, got shape []");
+  op.error({uniform({2, 3}), uniform({3, 1})},
+           "vec must have shape [3] (the columns of input, of shape [2, 3]), got [3, 1]");
+  op.error({uniform({2, 3}), uniform({3}).as(DType::kFloat64)}, "vec must have the dtype of input");
+}
+
+OPERATOR_RECORD(dot) {
+  op.dtypes(kNumeric).tolerance(kSumTolerance).reference([](const Call& call) {
+    return product(call.array("input"), call.array("tensor"));
+  });
+  for (const std::int64_t size : {0, 1, 37}) op.sample({uniform({size}), uniform({size})});
+  op.sample({uniform({70001}, 0, 1), uniform({70001}, 0, 1)}).dtypes(DType::kFloat32);
+  op.error({uniform({}), uniform({})}, "input must have 1 dimension, got shape []");
+  op.error({uniform({3}), uniform({1})}, "tensor must have the shape of input, [3], got [1]");
+  op.error({uniform({3}), uniform({3}).as(DType::kInt64)}, "tensor must have the dtype of input");
+}
+
+OPERATOR_RECORD(outer) {
+  op.reference([](const Call& call) {
+    const Array input = call.array("input");
+    return map(input.reshaped({input.numel(), 1}), call.array("vec2"),
+               promoted_dtype(call.operands()), [](Real x, Real y) { return x * y; });
+  });
+  op.sample({uniform({3}), uniform({5})});
+  op.sample({uniform({3}), uniform({2}).as(DType::kInt16)});
+  op.sample({uniform({3}).as(DType::kFloat64), uniform({2})});
+  op.sample({uniform({0}), uniform({5})});
+  op.sample({uniform({203}), uniform({171})}).dtypes(DType::kFloat32);
+  op.error({uniform({}), uniform({3})}, "input must have 1 dimension, got shape []");
+  op.error({uniform({3}), uniform({1, 3})}, "vec2 must have 1 dimension, got shape [1, 3]");
+}
+
+OPERATOR_RECORD(baddbmm) {
+  op.dtypes(kNumeric).tolerance(kSumTolerance).reference(reference_addmm);
+  const Input batch1 = uniform({2, 3, 4});
+  const Input batch2 = uniform({2, 4, 5});
+  for (const Ints& sizes : {Ints{2, 3, 5}, Ints{3, 5}, Ints{2, 1, 1}, Ints{}}) {
+    op.sample({uniform(sizes), batch1, batch2, {"beta", 2}, {"alpha", 3}});
+  }
+  op.sample({literal(kNaN), batch1, batch2, {"beta", 0}}).dtypes(kFloating);
+  op.sample({uniform({9, 70, 61}), uniform({9, 70, 5}), uniform({9, 5, 61})})
+      .dtypes(DType::kFloat32);
+  op.sample({uniform({2, 3, 5}), uniform({2, 3, 0}), uniform({2, 0, 5})});
+  op.sample({uniform({5}), uniform({0, 3, 4}), uniform({0, 4, 5})});
+  op.error({uniform({3, 3, 5}), batch1, batch2}, "input must broadcast to [2, 3, 5]");
+  op.error({uniform({5}), uniform({3, 4}), batch2}, "batch1 must have 3 dimensions");
+  op.error({uniform({5}), batch1, uniform({1, 4, 5})}, "batch2 must have a batch of 2");
+}
+
+OPERATOR_RECORD(bilinear) {
+  // Two sums, one after the other.
+  op.dtypes(kNumeric).tolerance({.absolute = 8}).reference(reference_bilinear);
+  const Input weight = uniform({2, 3, 4});
+  op.sample({uniform({3}), uniform({4}), weight});
+  op.sample({uniform({2, 2, 3}), uniform({2, 2, 4}), weight, {"bias", uniform({2})}});
+  op.sample({uniform({3, 4}), uniform({3, 1}), uniform({1, 4, 1})});
+  op.sample({uniform({0, 3}), uniform({0, 4}), weight});
+  op.sample({uniform({2, 0}), uniform({2, 4}), uniform({2, 0, 4}), {"bias", uniform({2})}});
+  op.sample({uniform({2, 3}), uniform({2, 4}), uniform({0, 3, 4})});
+  op.sample({uniform({9, 37}), uniform({9, 29}), uniform({33, 37, 29})}).dtypes(DType::kFloat32);
+  op.error({uniform({}), uniform({}), weight}, "input1 must have at least 1 dimension");
+  op.error({uniform({2, 3}), uniform({1, 4}), weight},
+           "input2 must have the sizes of input1 but for the last, [2], got shape [1, 4]");
+  op.error({uniform({4}), uniform({3}), weight},
+           "weight must have shape [out_features, 4, 3] (the last sizes of the inputs), got");
+  op.error({uniform({3}), uniform({4}), weight, {"bias", uniform({1})}},
+           "bias must have shape [2]");
+  op.error({uniform({3}), uniform({4}), weight.as(DType::kFloat64)}, "weight must have the dtype");
 }
 
 OPERATOR_RECORD(addmm) {
