@@ -36,7 +36,11 @@ tessera_library(
 operator_library(
     name = "index",
     srcs = ["index.cc"],
-    deps = [":selection"],
+    deps = [
+        ":selection",
+        "//ops/indexing:indexed_loop",
+        "//ops/indexing:take_along",
+    ],
 )
 
 operator_library(
@@ -44,7 +48,9 @@ operator_library(
     srcs = ["index_put.cc"],
     deps = [
         ":selection",
+        "//ops/indexing:add_along",
         "//ops/indexing:index_checks",
+        "//ops/indexing:indexed_loop",
         "//ops/indexing:put_along",
     ],
 )

@@ -1,3 +1,7 @@
+#include "tessera/core/internal/make_tensor.h"
+#include "tessera/core/internal/shape.h"
+#include "tessera/ops/indexing/indexed_loop.h"
+#include "tessera/ops/indexing/take_along.h"
 #include "tessera/ops/subscript/index.gen.h"
 #include "tessera/ops/subscript/region.h"
 #include "tessera/ops/subscript/transfer.h"
@@ -15,7 +19,15 @@ Tensor basic_index_kernel(const Tensor& input, SubscriptList indices) {
 }
 
 Tensor advanced_index_kernel(const Tensor& input, SubscriptList indices) {
-  return take_selected(Selection(input, Region(input, indices)));
+  if (!picks_plain_rows(input, indices)) {
+    return take_selected(Selection(input, Region(input, indices)));
+  }
+  const Tensor& rows = indices[0].array();
+  DimVector sizes = to_dims(input.sizes());
+  sizes[0] = rows.numel();
+  Tensor result = allocate(sizes, input.options());
+  take_along(input, 0, spread_index(rows, sizes, 0), result);
+  return result;
 }
 
 }  // namespace tessera::internal

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cstdint>
+#include <functional>
 
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
@@ -6,7 +8,9 @@
 #include "tessera/core/internal/overlap.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/add.h"
+#include "tessera/ops/indexing/add_along.h"
 #include "tessera/ops/indexing/index_checks.h"
+#include "tessera/ops/indexing/indexed_loop.h"
 #include "tessera/ops/indexing/put_along.h"
 #include "tessera/ops/logical_not.h"
 #include "tessera/ops/masked_fill.h"
@@ -123,8 +127,14 @@ void index_put_inplace_kernel(const Tensor& input, SubscriptList indices, const 
 
 Tensor advanced_index_backward_kernel(const Tensor& grad_output, IntList size, IntList stride,
                                       SubscriptList indices) {
-  Tensor result = allocate_strided(size, dense_strides(size, stride), grad_output.options());
+  Tensor result = std::ranges::is_sorted(stride, std::greater())
+                      ? allocate(size, grad_output.options())
+                      : allocate_strided(size, dense_strides(size, stride), grad_output.options());
   fill_elements(result, 0);
+  if (picks_plain_rows(result, indices)) {
+    add_along(result, 0, spread_index(indices[0].array(), grad_output.sizes(), 0), grad_output);
+    return result;
+  }
   const Selection selection(result, Region(result, indices));
   if (selection.is_distinct()) {
     put_selected(selection, grad_output);

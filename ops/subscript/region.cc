@@ -15,6 +15,10 @@ bool is_mask(const Tensor& array) {
   return array.dtype() == DType::kBool || array.dtype() == DType::kUInt8;
 }
 
+bool holds_positions(const Tensor& array) {
+  return array.dtype() == DType::kInt64 || array.dtype() == DType::kInt32;
+}
+
 // The dimensions of `input` that an ellipsis stands for.
 std::int64_t count_unnamed(const Tensor& input, SubscriptList indices) {
   std::int64_t named = 0;
@@ -24,9 +28,8 @@ std::int64_t count_unnamed(const Tensor& input, SubscriptList indices) {
     if (item.kind() == Kind::kEllipsis) ++ellipses;
     if (item.kind() != Kind::kArray) continue;
     const Tensor& array = item.array();
-    check(is_mask(array) || array.dtype() == DType::kInt64 || array.dtype() == DType::kInt32,
-          "indices[", &item - indices.begin(), "] must be int64, int32 or bool, got ",
-          array.dtype());
+    check(is_mask(array) || holds_positions(array), "indices[", &item - indices.begin(),
+          "] must be int64, int32 or bool, got ", array.dtype());
     named += is_mask(array) ? array.dim() : 1;
   }
   check(ellipses <= 1, "indices must have at most one ellipsis, got ", indices);
@@ -149,6 +152,13 @@ bool is_basic(SubscriptList indices) {
   return std::ranges::none_of(indices, [](const Subscript& item) {
     return item.kind() == Kind::kArray || item.kind() == Kind::kBool;
   });
+}
+
+bool picks_plain_rows(const Tensor& input, SubscriptList indices) {
+  if (indices.size() != 1 || indices[0].kind() != Kind::kArray) return false;
+  const Tensor& array = indices[0].array();
+  return array.dim() == 1 && holds_positions(array) && input.dim() > 0 && input.numel() > 0 &&
+         input.is_contiguous();
 }
 
 }  // namespace tessera::internal
