@@ -11,6 +11,7 @@ SOURCES = glob(
 python_binary(
     name = "compare",
     srcs = SOURCES,
+    bridge_folder = "tools/python/catalog",
     data = glob(["libtorch/*"]) + [
         "small_calls.h",
         ":machine_limits",
@@ -18,7 +19,7 @@ python_binary(
         ":small_calls",
         ":warp_inputs",
         "//examples:warp",
-        "//tools/python",
+        "//tools/python/catalog:python",
     ],
     environment = "peer",
     main = "main.py",

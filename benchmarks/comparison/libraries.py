@@ -12,6 +12,9 @@ import torch
 # PyTorch imports this in its first backward pass, which would count towards every turn's memory.
 import torch.fx.experimental.symbolic_shapes
 
+from benchmarks.comparison import modules
+from benchmarks.comparison.row import Module
+
 # From <malloc.h>.
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_MAX = -4
@@ -23,6 +26,7 @@ class Library:
     ops: Any
     from_dlpack: Callable[[Any], Any]
     grad: Callable[..., Any]
+    build: Callable[[Module], modules.Built]
     # Takes the number of threads. Called first in a new process.
     start: Callable[[int], None]
 
@@ -55,11 +59,23 @@ def _start_with_caching_malloc(threads: int) -> None:
 
 
 TESSERA = Library(
-    "Tessera", _tessera_ops(), tessera.from_dlpack, tessera.grad, tessera.set_num_threads
+    "Tessera",
+    _tessera_ops(),
+    tessera.from_dlpack,
+    tessera.grad,
+    modules.build_in_tessera,
+    tessera.set_num_threads,
 )
 
 PYTORCHES = [
-    Library(name, _pytorch_ops(), torch.from_dlpack, torch.autograd.grad, start)
+    Library(
+        name,
+        _pytorch_ops(),
+        torch.from_dlpack,
+        torch.autograd.grad,
+        modules.build_in_pytorch,
+        start,
+    )
     for name, start in [
         ("PyTorch", torch.set_num_threads),
         ("PyTorch, caching malloc", _start_with_caching_malloc),

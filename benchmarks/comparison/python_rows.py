@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.comparison import agreement, machine
+from benchmarks.comparison import agreement, machine, modules
 from benchmarks.comparison.inputs import Draw
 from benchmarks.comparison.isolation import run_in_child
 from benchmarks.comparison.libraries import PYTORCHES, TESSERA
 from benchmarks.comparison.results import MeasurementError, Result, Timing, merge
-from benchmarks.comparison.row import Constant, Pass, Row, Size, Traffic
+from benchmarks.comparison.row import Constant, Module, Pass, Row, Size, Traffic
 from benchmarks.comparison.settings import Settings
 from benchmarks.comparison.turn import Contender, Data, is_differentiable, make_step, take_turn
 
@@ -28,7 +28,7 @@ def _contenders(row: Row) -> list[Contender]:
 
 def _draw_data(row: Row, size: Size, device: str) -> Data:
     draw = Draw(seed=0)
-    inputs = row.inputs(draw, size)
+    inputs = [modules.with_state(x) if isinstance(x, Module) else x for x in row.inputs(draw, size)]
 
     def result_shape() -> Size:
         (result,) = make_step(_contenders(row)[0], Pass.FORWARD, Data(inputs), device)()

@@ -1,8 +1,8 @@
 """What a row of the comparison is made of. The rows themselves are in rows/."""
 
 import enum
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 type Size = tuple[int, ...]
@@ -48,6 +48,23 @@ class Constant:
     """An input that gets no gradient."""
 
     array: Any
+
+
+@dataclass(frozen=True)
+class Module:
+    """An input that arrives as a module's `forward`, which gives its first result.
+
+    Its parameters require gradients in every pass, so inference runs under `ops.no_grad()`.
+    """
+
+    # Its name in the C++ catalog, and its class in PyTorch as "package.module:Class".
+    entry: str
+    twin: str
+    arguments: Mapping[str, Any]
+    training: bool = True
+    # It draws random numbers in training, so the two libraries are compared in evaluation mode.
+    is_random: bool = False
+    state: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

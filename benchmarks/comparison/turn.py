@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.comparison.isolation import MemoryMeter
 from benchmarks.comparison.libraries import Library
 from benchmarks.comparison.results import Timing
-from benchmarks.comparison.row import Constant, Pass, Workload
+from benchmarks.comparison.row import Constant, Module, Pass, Workload
 from benchmarks.comparison.settings import Settings
 
 # A repeat calls a quick step often enough to last this long, which the clock resolves well.
@@ -41,8 +41,14 @@ def is_differentiable(value: Any) -> bool:
 
 def make_step(contender: Contender, pass_: Pass, data: Data, device: str) -> Step:
     library, run, ops = contender.library, contender.run, contender.library.ops
-    inputs, leaves = [], []
+    inputs: list[Any] = []
+    leaves: list[Any] = []
     for value in data.inputs:
+        if isinstance(value, Module):
+            built = library.build(value)
+            inputs.append(built.forward)
+            leaves += built.parameters
+            continue
         array = value.array if isinstance(value, Constant) else value
         inputs.append(library.copy_of(array, device) if isinstance(array, np.ndarray) else array)
         if pass_ != Pass.FORWARD and is_differentiable(value):
@@ -82,6 +88,12 @@ def waiter(library: Library, device: str) -> Callable[[], object]:
     return lambda: marker.item()
 
 
+def _repeatable(value: Any) -> Any:
+    return (
+        replace(value, training=False) if isinstance(value, Module) and value.is_random else value
+    )
+
+
 def take_turn(
     contender: Contender, pass_: Pass, data: Data, settings: Settings, threads: int, report: bool
 ) -> tuple[Timing, list[Any]]:
@@ -102,4 +114,11 @@ def take_turn(
     while not samples or (len(samples) < settings.repeats and time.perf_counter() < deadline):
         samples.append(seconds_per_call(step, calls, wait))
     timing = Timing(contender.name, samples, meter.peak_bytes())
-    return timing, [np.from_dlpack(library.to_host(y)) for y in step()] if report else []
+    if not report:
+        return timing, []
+    if any(
+        isinstance(value, Module) for value in data.inputs
+    ):  # the runs so far may have changed it
+        fresh = replace(data, inputs=list(map(_repeatable, data.inputs)))
+        step = make_step(contender, pass_, fresh, settings.device)
+    return timing, [np.from_dlpack(library.to_host(y)) for y in step()]

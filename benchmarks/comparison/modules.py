@@ -1,0 +1,52 @@
+"""Builds a row's Module in either library, with the same weights."""
+
+import dataclasses
+import importlib
+import pkgutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import tessera
+import torch
+
+from benchmarks.comparison.isolation import run_in_child
+from benchmarks.comparison.row import Module
+
+
+@dataclass(frozen=True)
+class Built:
+    # Takes tensors, and gives the first result.
+    forward: Callable[..., Any]
+    parameters: Sequence[Any]
+
+
+def with_state(module: Module) -> Module:
+    """Adds the state that the twin starts with."""
+    make_twin = pkgutil.resolve_name(module.twin)  # here, so that no turn pays for the import
+
+    def draw_state() -> dict[str, Any]:
+        torch.manual_seed(0)
+        return {name: x.numpy() for name, x in make_twin(**module.arguments).state_dict().items()}
+
+    return dataclasses.replace(module, state=run_in_child(draw_state))
+
+
+def build_in_tessera(module: Module) -> Built:
+    catalog = importlib.import_module("tessera._core").catalog
+    instance = catalog.build(module.entry, **module.arguments)
+    instance.load_state_dict({name: tessera.from_dlpack(x) for name, x in module.state.items()})
+    instance.train(module.training)
+    return Built(lambda *inputs: instance(*inputs)[0], list(instance.named_parameters().values()))
+
+
+def build_in_pytorch(module: Module) -> Built:
+    twin = pkgutil.resolve_name(module.twin)(**module.arguments)
+    twin.load_state_dict({name: torch.from_numpy(x) for name, x in module.state.items()})
+    twin.train(module.training)
+
+    def forward(*inputs: Any) -> Any:
+        results = twin(*inputs)
+        return results if isinstance(results, torch.Tensor) else results[0]
+
+    return Built(forward, list(twin.parameters()))
