@@ -9,13 +9,18 @@ namespace tessera::internal {
 // The sum of an array, with an error that grows with the logarithm of `count`.
 template <typename T>
 T pairwise_sum(const T* terms, std::int64_t count) {
-  constexpr std::int64_t kLeaf = 16;
+  constexpr std::int64_t kLeaf = 64;
   if (count > kLeaf) {
-    return pairwise_sum(terms, count / 2) + pairwise_sum(terms + count / 2, count - count / 2);
+    const std::int64_t half = count / 8 * 4;
+    return pairwise_sum(terms, half) + pairwise_sum(terms + half, count - half);
   }
-  T sum = 0;
-  for (std::int64_t i = 0; i < count; ++i) sum += terms[i];
-  return sum;
+  T sums[4] = {};
+  std::int64_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    for (int chain = 0; chain < 4; ++chain) sums[chain] += terms[i + chain];
+  }
+  for (; i < count; ++i) sums[0] += terms[i];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 }  // namespace tessera::internal

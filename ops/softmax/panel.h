@@ -8,13 +8,13 @@
 namespace tessera::internal {
 
 // Arrays with an element per line have room for this many, so kernels may use whole vectors there.
-inline constexpr std::int64_t kMaxPanelLines = 512;
+inline constexpr std::int64_t kMaxPanelLines = 1024;
 
 template <typename T>
 struct PanelRows {
   T* data = nullptr;  // null for an operand that is absent
   std::int64_t stride = 0;
-  std::int64_t ahead = 0;  // from an element to that of the next panel, if it is worth prefetching
+  const T* next = nullptr;  // the memory to prefetch in step with `data`
 };
 
 template <typename T>

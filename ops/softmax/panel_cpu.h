@@ -28,7 +28,7 @@ struct Cursor {
   }
 
   TESSERA_INLINE void prefetch(PanelRows<T> rows) const {
-    __builtin_prefetch(address(rows) + rows.ahead);
+    __builtin_prefetch(rows.next + row * rows.stride + col);
   }
 
   // For each lane, the element of `array` that belongs to its line, or to its place in that line.

@@ -23,7 +23,10 @@ template <typename T>
     at.prefetch(panel.input);
     const Vec<T> e =
         exp_nonpositive(functor::below_largest(at.load(panel.input), at.of_line(largest)));
-    if (panel.output.data) at.store(panel.output, e);
+    if (panel.output.data) {
+      at.prefetch(panel.output);
+      at.store(panel.output, e);
+    }
     return e;
   });
 }
@@ -77,6 +80,7 @@ template <typename T>
   for_each_vector(panel, [&](auto at) {
     at.prefetch(panel.input);
     at.prefetch(panel.other);
+    at.prefetch(panel.output);
     at.store(panel.output, functor::softmax_gradient(at.load(panel.input), at.load(panel.other),
                                                      at.of_line(product_sums)));
   });
@@ -86,6 +90,8 @@ template <typename T>
 [[gnu::flatten]] void log_softmax_gradient(Panel<T> panel, const T* sums) {
   for_each_vector(panel, [&](auto at) {
     at.prefetch(panel.input);
+    at.prefetch(panel.other);
+    at.prefetch(panel.output);
     at.store(panel.output, functor::log_softmax_gradient(at.load(panel.input), at.load(panel.other),
                                                          at.of_line(sums)));
   });

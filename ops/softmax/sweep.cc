@@ -16,7 +16,7 @@ using enum SweepOperands::Slot;
 constexpr std::int64_t kBlockBytes = 8 << 10;
 
 // Shorter lines are put side by side: that costs less than their tails and their sums across lanes.
-constexpr std::int64_t kShortLine = 32;
+constexpr std::int64_t kShortLine = 12;
 
 // The lines that fill a vector of any width, and a cache line when they lie side by side.
 constexpr std::int64_t kLineGroup = 16;
@@ -31,6 +31,7 @@ constexpr std::int64_t kLargeBlockBytes = 256 << 10;
 constexpr std::int64_t kHugeBlockBytes = 2 << 20;
 constexpr std::int64_t kEnoughBlocks = 8;
 constexpr std::int64_t kSegmentBytes = 64 << 10;
+constexpr std::int64_t kMinSegmentLength = 64;  // each leaves a partial result per line
 
 // The next block is prefetched only if it can stay in the second-level cache beside this one.
 constexpr std::int64_t kMaxPrefetchedBytes = 128 << 10;
@@ -72,13 +73,15 @@ Sweep<T>::Sweep(const SweepOperands& operands, std::int64_t dim)
   if (side_by_side_) {
     height = std::max(height / kLineGroup * kLineGroup,
                       loop_.side_by_side() ? kMinRunBytes / kSize : kLineGroup);
+    // A block that leaves the cache anyway is best read in the longest runs.
+    if (height * length_ > kLargeBlockBytes / kSize) height = kMaxPanelLines;
   } else if (std::ranges::any_of(std::array{kOutput, kInput, kOther},
                                  [&](int slot) { return loop_.layout(slot).col_stride > 1; })) {
     height = std::max(height, kLineGroup);
   }
   height_ = std::clamp<std::int64_t>(height, 1, std::min(kMaxPanelLines, loop_.lines_per_plane()));
   if (height_ * length_ > (blocks() < kEnoughBlocks ? kLargeBlockBytes : kHugeBlockBytes) / kSize) {
-    segment_length_ = kSegmentBytes / kSize / height_;
+    segment_length_ = std::max(kSegmentBytes / kSize / height_, kMinSegmentLength);
   }
 }
 
@@ -117,18 +120,23 @@ Panel<T> SweepBlock<T>::make_panel(std::int64_t start, bool with_output,
   const auto rows_of = [&](SweepOperands::Slot slot) -> PanelRows<T> {
     if (!operand(slot).data) return {};
     const StridedMatrix source = operand(slot).from(0, start);
+    const bool fits = lines() * sweep_.length_ <= kMaxPrefetchedBytes / std::int64_t{sizeof(T)};
+    const auto* const next = static_cast<const T*>(source.from(lines(), 0).data);
     if (is_in_place(slot)) {
-      const bool prefetch =
-          lines() * sweep_.length_ <= kMaxPrefetchedBytes / std::int64_t{sizeof(T)};
-      return {.data = static_cast<T*>(source.data),
+      T* const data = static_cast<T*>(source.data);
+      return {.data = data,
               .stride = panel.side_by_side ? source.col_stride : source.row_stride,
-              .ahead = prefetch ? lines() * source.row_stride : 0};
+              .next = fits ? next : data};
     }
     const std::int64_t cols = panel.side_by_side ? panel.lines : panel.length;
     const std::int64_t rows = panel.side_by_side ? panel.length : panel.lines;
     // Long rows get a gap, or a transposition would use few sets of the cache.
     const std::int64_t stride = cols % (kMinRunBytes / sizeof(T)) == 0 ? cols + kLineGroup : cols;
-    const PanelRows<T> copy = {.data = memory.take<T>(rows * stride), .stride = stride};
+    T* const data = memory.take<T>(rows * stride);
+    // Walking a copy covers as much memory as a source without gaps has, whatever its order.
+    const bool is_packed = source.col_stride == 1 && source.row_stride == sweep_.length_;
+    const PanelRows<T> copy = {
+        .data = data, .stride = stride, .next = fits && is_packed ? next : data};
     if (slot != kOutput) copy_matrix(as_matrix(panel, copy), source, panel.lines, panel.length);
     return copy;
   };

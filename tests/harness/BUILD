@@ -31,6 +31,20 @@ tessera_library(
     ],
 )
 
+tessera_library(
+    name = "draw",
+    testonly = True,
+    hdrs = ["draw.h"],
+    deps = [":tensors"],
+)
+
+tessera_library(
+    name = "lines",
+    testonly = True,
+    hdrs = ["lines.h"],
+    deps = [":tensors"],
+)
+
 # All that a test without records needs.
 tessera_library(
     name = "assertions",

@@ -27,7 +27,7 @@ _SUMMING_FAMILIES = {
     "softmax",
     "warp",
 }
-_SUMMING_OPERATORS = {"index_put", "scatter_add"}
+_SUMMING_OPERATORS = {"cumsum", "index_put", "scatter_add"}
 _UNINITIALISED = {"empty", "empty_like"}
 
 # Their results must also have PyTorch's strides, and share their input's memory when its do.

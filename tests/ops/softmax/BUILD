@@ -1,3 +1,9 @@
 load("//tests/harness:family_test.bzl", "family_test")
 
-family_test(name = "softmax")
+family_test(
+    name = "softmax",
+    deps = [
+        "//tests/harness:draw",
+        "//tests/harness:lines",
+    ],
+)

@@ -1,7 +1,6 @@
 // Random shapes, layouts, dtypes and options against the references.
 
 #include <array>
-#include <random>
 
 #include "gtest/gtest.h"
 
@@ -12,6 +11,7 @@
 #include "tessera/ops/nll_loss.h"
 #include "tessera/ops/softmax.h"
 #include "tessera/tests/harness/assertions.h"
+#include "tessera/tests/harness/draw.h"
 #include "tessera/tests/ops/softmax/reference.h"
 
 namespace tessera::harness {
@@ -26,41 +26,14 @@ constexpr std::array<std::array<std::int64_t, 3>, 3> kCutShapes = {
 // Each is run in float32 and in a dtype that is converted.
 constexpr int kCutCases = 2 * kCutShapes.size();
 
-class Draw {
- public:
-  explicit Draw(int seed) : engine_(seed), seed_(seed) {}
-
-  std::int64_t below(std::int64_t count) { return static_cast<std::int64_t>(engine_() % count); }
-
-  Ints shape() {
-    if (seed_ < kCutCases) return {kCutShapes[seed_ / 2].begin(), kCutShapes[seed_ / 2].end()};
-    Ints sizes(2 + below(3));
-    std::int64_t room = 30000;
-    const std::int64_t first = below(std::ssize(sizes));
-    for (std::size_t i = 0; i < sizes.size(); ++i) {
-      const std::int64_t limit = std::array{4, 40, 700}[below(3)];
-      const std::int64_t size = 1 + below(std::min(limit, room));
-      sizes[(first + i) % sizes.size()] = size;
-      room /= size;
-    }
-    return sizes;
+Tensor draw_input(Draw& draw, int seed) {
+  if (seed < kCutCases) {
+    return uniform(kCutShapes[seed / 2]).make(seed % 2 == 0 ? DType::kFloat32 : DType::kBFloat16);
   }
-
-  DType dtype() {
-    if (seed_ < kCutCases) return seed_ % 2 == 0 ? DType::kFloat32 : DType::kBFloat16;
-    return std::array{DType::kFloat32, DType::kFloat32, DType::kFloat64, DType::kFloat16}[below(4)];
-  }
-
-  Tensor tensor(const Input& input, DType dtype) {
-    const Tensor plain = input.make(dtype, engine_());
-    if (seed_ < kCutCases || below(2) == 0) return plain;
-    return with_layout(plain, kStridedLayouts[below(kStridedLayouts.size())]);
-  }
-
- private:
-  std::mt19937_64 engine_;
-  int seed_;
-};
+  const Ints shape = draw.shape(2 + draw.below(3), 30000);
+  return draw.tensor(uniform(shape), draw.one_of({DType::kFloat32, DType::kFloat32, DType::kFloat64,
+                                                  DType::kFloat16}));
+}
 
 struct Outcome {
   Tensor result;
@@ -86,11 +59,11 @@ Outcome run(const Tensor& x, const Tensor& grad, absl::FunctionRef<Tensor(const 
 TEST(SoftmaxProperties, MatchTheReferences) {
   for (int seed = 0; seed < kCases; ++seed) {
     Draw draw(seed);
-    const Ints shape = draw.shape();
-    const DType dtype = draw.dtype();
+    const Tensor x = draw_input(draw, seed);
+    const Ints shape = x.sizes().to_vector();
+    const DType dtype = x.dtype();
     const std::int64_t dim = seed < kCutCases ? 1 : draw.below(std::ssize(shape));
     SCOPED_TRACE(internal::concat("seed ", seed, ": ", dtype, shape, " along ", dim));
-    const Tensor x = draw.tensor(uniform(shape), dtype);
     const Tensor grad = draw.tensor(uniform(shape, -1, 1), dtype);
     const Array logs = plain_log_softmax(Array(x), dim);
     const Array probabilities = plain_softmax(Array(x), dim);
@@ -110,13 +83,13 @@ TEST(SoftmaxProperties, MatchTheReferences) {
 TEST(ClassLossProperties, MatchTheReferences) {
   for (int seed = 0; seed < kCases; ++seed) {
     Draw draw(seed);
-    const Ints shape = draw.shape();
-    const DType dtype = draw.dtype();
+    const Tensor x = draw_input(draw, seed);
+    const Ints shape = x.sizes().to_vector();
+    const DType dtype = x.dtype();
     SCOPED_TRACE(internal::concat("seed ", seed, ": ", dtype, shape));
     Ints samples = shape;
     samples.erase(samples.begin() + 1);
     const bool soft = draw.below(3) == 0;
-    const Tensor x = draw.tensor(uniform(shape), dtype);
     const Input probabilities = uniform(shape, 0, 2.0 / static_cast<double>(shape[1]));
     const Tensor target = draw.tensor(soft ? probabilities : indices(samples, shape[1]), dtype);
     const Tensor weight =

@@ -80,6 +80,7 @@ void add_label_samples(Record op) {
       {uniform({2100, 17}), indices({2100}, 17), weights(17).constant(), {"ignore_index", 3}});
 
   op.error({uniform({}), indices({}, 1)}, "input must have shape [C] or [N, C, ...], got []");
+  op.error({uniform({5}), indices({2}, 5)}, "a target of labels must have shape []");
   op.error({uniform({3, 3}), labels}, "a target of labels must have shape [3]");
   op.error({uniform({4, 2}), labels},
            "target must be in [0, 2) or equal ignore_index, -100, got 2");

@@ -4,26 +4,17 @@
 #include <cmath>
 #include <numeric>
 
+#include "tessera/tests/harness/lines.h"
+
 namespace tessera::harness {
 namespace {
 
-// The places in row-major order of the elements of one line.
-using Line = std::vector<std::int64_t>;
+using Line = Ints;
 
-// Visits the lines in row-major order.
 void for_each_line(const Array& x, std::int64_t dim,
                    absl::FunctionRef<void(std::int64_t index, const Line& line)> visit) {
-  if (x.numel() == 0) return;
-  Line line(x.dim() == 0 ? 1 : x.size(dim));
-  std::int64_t inner = 1;
-  for (std::int64_t d = x.wrap(dim) + 1; d < x.dim(); ++d) inner *= x.size(d);
-  const std::int64_t length = std::ssize(line);
-  for (std::int64_t index = 0; index < x.numel() / length; ++index) {
-    for (std::int64_t i = 0; i < length; ++i) {
-      line[i] = (index / inner * length + i) * inner + index % inner;
-    }
-    visit(index, line);
-  }
+  std::int64_t index = 0;
+  for (const Line& line : lines_of(x, dim)) visit(index++, line);
 }
 
 std::int64_t class_dim(const Array& x) { return x.dim() > 1 ? 1 : 0; }

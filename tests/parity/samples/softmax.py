@@ -21,7 +21,7 @@ def _layouts(make, dtype):
 
 @samples_of("cross_entropy", FLOATS)
 def _smoothing(make, dtype):
-    for reduction, shape in itertools.product(_REDUCTIONS, [(5,), (6, 5), (2, 5, 19), (0, 5)]):
+    for reduction, shape in itertools.product(_REDUCTIONS, [(5,), (6, 5), (2, 5, 19)]):
         options = {"reduction": reduction, "label_smoothing": 0.25}
         weight = make(5, low=0.5, high=2)
         labels = make(*(shape[:1] + shape[2:] if len(shape) > 1 else ()), **_labels(4))
@@ -37,11 +37,18 @@ def _smoothing(make, dtype):
 @samples_of("cross_entropy", FLOATS)
 def _unusual_labels(make, dtype):
     yield Call(make(2, 3), make(2, **_labels(3)).byte())
-    yield Call(make(3), torch.tensor([1]), reduction="none")
     yield Call(make(2, 3), torch.tensor([0, 3]))
     yield Call(make(2, 3), torch.tensor([0, -1]))
     yield Call(make(2, 3), torch.tensor([0, 1, 2]))
     yield Call(make(2, 3), torch.tensor([0, 1]), make(2).detach())
+
+
+@samples_of("nll_loss", FLOATS, ())
+@samples_of("cross_entropy", FLOATS, ())
+def _without_gradients_in_pytorch(make, dtype):
+    yield Call(make(3), torch.tensor([1]), reduction="none")
+    for reduction in _REDUCTIONS:
+        yield Call(make(0, 5), make(0, **_labels(5)), reduction=reduction)
 
 
 def _labels(classes):

@@ -1,0 +1,179 @@
+#include "tessera/ops/sequence/keys_cpu.h"
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec_shuffle.h"
+
+namespace tessera::internal {
+namespace {
+
+using Keys = math::Vec<std::int32_t>;
+constexpr int kLanes = Keys::kLanes;
+
+// -1 where the mask is true, and 0 elsewhere.
+TESSERA_INLINE Keys minus_one_if(Keys::Mask mask) { return Keys(mask.raw); }
+
+template <typename T>
+[[gnu::noinline]] void make_keys(std::int32_t* __restrict keys, const T* __restrict values,
+                                 std::int64_t count, KeyFormat format) {
+  const int dropped = sizeof(T) == 8 ? format.dropped_bits : 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    keys[i] = static_cast<std::int32_t>(format.whole(values[i]) >> dropped);
+  }
+}
+
+// In each lane, for how many of keys[begin, end) `test` holds.
+template <typename Test>
+TESSERA_INLINE Keys count_if(const std::int32_t* keys, std::int64_t begin, std::int64_t end,
+                             const Test& test) {
+  const auto one = [&](std::int64_t i) { return minus_one_if(test(Keys(keys[i]))); };
+  Keys count = 0;
+  for (; begin + 4 <= end; begin += 4) {
+    count -= (one(begin) + one(begin + 1)) + (one(begin + 2) + one(begin + 3));
+  }
+  for (; begin < end; ++begin) count -= one(begin);
+  return count;
+}
+
+// A key's place is the number of smaller keys, and of equal ones before it. There are no branches
+// to mispredict, which is what comparison sorts spend their time on.
+TESSERA_INLINE void order_line(std::int64_t* order, const std::int32_t* keys, std::int64_t length) {
+  for (std::int64_t first = 0; first < length; first += kLanes) {
+    const std::int64_t count = length - first < kLanes ? length - first : kLanes;
+    const Keys own = Keys::load(keys + first, count);
+    Keys places = first - count_if(keys, 0, first, [&](Keys other) { return other > own; }) +
+                  count_if(keys, first + count, length, [&](Keys other) { return other < own; });
+    Keys distance = Keys::iota();
+    for (std::int64_t i = 0; i < count; ++i, distance -= 1) {
+      const Keys other = keys[first + i];
+      places -= minus_one_if((other < own) | ((other == own) & (distance > 0)));
+    }
+    std::int32_t stored[kLanes];
+    places.store(stored);
+    for (std::int64_t i = 0; i < count; ++i) order[stored[i]] = first + i;
+  }
+}
+
+KeyRange key_range(const std::int32_t* keys, std::int64_t count) {
+  KeyRange range = {INT32_MAX, INT32_MIN};
+  for (std::int64_t i = 0; i < count; ++i) {
+    range.low = keys[i] < range.low ? keys[i] : range.low;
+    range.high = keys[i] > range.high ? keys[i] : range.high;
+  }
+  return range;
+}
+
+// A bound that at least `wanted` keys do not exceed, by bisection. Apart from ties, there are at
+// most `slack` more.
+std::int32_t find_bound(const std::int32_t* keys, std::int64_t count, std::int64_t wanted,
+                        std::int64_t slack) {
+  const KeyRange range = key_range(keys, count);
+  std::int64_t too_low = std::int64_t{range.low} - 1;
+  std::int64_t bound = range.high;
+  while (bound - too_low > 1) {
+    const auto middle = static_cast<std::int32_t>((too_low + bound) >> 1);
+    std::int32_t above = 0;
+    for (std::int64_t i = 0; i < count; ++i) above += static_cast<std::int32_t>(keys[i] > middle);
+    const std::int64_t excess = count - above - wanted;
+    if (excess >= 0 && excess <= slack) return middle;
+    too_low = excess < 0 ? middle : too_low;
+    bound = excess < 0 ? bound : middle;
+  }
+  return static_cast<std::int32_t>(bound);
+}
+
+// The keys are dealt into groups. If `wanted` of those have a minimum within a bound, so have as
+// many keys, and with four times as many groups there are seldom many more.
+std::int32_t find_bound_by_groups(const Selection& selection) {
+  const std::int64_t groups = selection_groups(selection.wanted);
+  const std::int32_t* const keys = selection.keys;
+  const std::int64_t slack = 2 + selection.wanted / 8;
+  if (selection.count < 2 * groups)
+    return find_bound(keys, selection.count, selection.wanted, slack);
+  std::int32_t* const minima = selection.scratch;
+  const std::int32_t* so_far = keys;
+  for (std::int64_t round = 1; round < selection.count / groups; ++round, so_far = minima) {
+    for (std::int64_t i = 0; i < groups; i += kLanes) {
+      min(Keys::load(so_far + i), Keys::load(keys + round * groups + i)).store(minima + i);
+    }
+  }
+  return find_bound(minima, groups, selection.wanted, slack);
+}
+
+}  // namespace
+
+template <typename Isa>
+std::uint64_t significant_bits_cpu(Isa, const std::int64_t* values, std::int64_t count) {
+  std::int64_t bits = 0;
+  for (std::int64_t i = 0; i < count; ++i) bits |= values[i] < 0 ? ~values[i] : values[i];
+  return bits;
+}
+
+template <typename Isa>
+void make_keys_cpu(Isa, std::int32_t* keys, const void* values, DType dtype, std::int64_t count,
+                   KeyFormat format) {
+  visit_dtype(dtype, [&]<typename T>(T) {
+    using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
+    make_keys(keys, static_cast<const Stored*>(values), count, format);
+  });
+}
+
+template <typename Isa>
+KeyRange key_range_cpu(Isa, const std::int32_t* keys, std::int64_t count) {
+  return key_range(keys, count);
+}
+
+template <typename Isa>
+void order_by_rank_cpu(Isa, std::int64_t* order, const std::int32_t* keys, std::int64_t lines,
+                       std::int64_t length) {
+  for (std::int64_t line = 0; line < lines; ++line) {
+    order_line(order + line * length, keys + line * length, length);
+  }
+}
+
+template <typename Isa>
+std::int64_t select_smallest_cpu(Isa, const Selection& selection) {
+  const auto [keys, count, wanted, keep_ties, first_position, positions, scratch] = selection;
+  const std::int32_t bound = find_bound_by_groups(selection);
+  // Once enough are taken, a key that only equals the bound can no longer be among the first.
+  const bool tightens = !keep_ties && bound > INT32_MIN;
+  std::int64_t taken = 0;
+  std::int32_t limit = bound;
+  for (std::int64_t first = 0; first < count; first += kLanes) {
+    const bool is_whole = first + kLanes <= count;
+    if (is_whole && all(Keys::load(keys + first) > limit)) continue;
+    for (std::int64_t i = first; i < (is_whole ? first + kLanes : count); ++i) {
+      const std::int32_t key = keys[i];
+      keys[taken] = key;
+      positions[taken] = first_position + i;
+      taken += static_cast<std::int64_t>(key <= limit);
+    }
+    if (tightens && taken >= wanted) limit = bound - 1;
+  }
+  return taken;
+}
+
+template <typename Isa>
+void keep_smallest_cpu(Isa, std::int64_t* positions, const std::int32_t* keys, std::int64_t count,
+                       std::int64_t wanted) {
+  const std::int32_t bound = find_bound(keys, count, wanted, /*slack=*/0);
+  std::int32_t below = 0;
+  for (std::int64_t i = 0; i < count; ++i) below += static_cast<std::int32_t>(keys[i] < bound);
+  std::int64_t ties_left = wanted - below;
+  std::int64_t taken = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    positions[taken] = positions[i];
+    taken += static_cast<std::int64_t>(keys[i] < bound + static_cast<std::int64_t>(ties_left > 0));
+    ties_left -= static_cast<std::int64_t>(keys[i] == bound);
+  }
+}
+
+template std::uint64_t significant_bits_cpu(ThisIsa, const std::int64_t*, std::int64_t);
+template void make_keys_cpu(ThisIsa, std::int32_t*, const void*, DType, std::int64_t, KeyFormat);
+template KeyRange key_range_cpu(ThisIsa, const std::int32_t*, std::int64_t);
+template void order_by_rank_cpu(ThisIsa, std::int64_t*, const std::int32_t*, std::int64_t,
+                                std::int64_t);
+template std::int64_t select_smallest_cpu(ThisIsa, const Selection&);
+template void keep_smallest_cpu(ThisIsa, std::int64_t*, const std::int32_t*, std::int64_t,
+                                std::int64_t);
+
+}  // namespace tessera::internal

@@ -1,0 +1,193 @@
+#include "tessera/ops/sequence/scan_cpu.h"
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec_shuffle.h"
+
+namespace tessera::internal {
+namespace {
+
+using math::Vec;
+
+constexpr int kLanes = Vec<double>::kLanes;
+
+// Lines side by side are read in runs too short for the processor's prefetcher.
+constexpr std::int64_t kRowsAhead = 4;
+
+// The processor's prefetcher cannot follow rows that are read backwards, so each row fetches the
+// memory after it, unless that is too much for the cache.
+constexpr std::int64_t kMaxPrefetchedRow = 8192;
+
+template <typename T>
+using Sums = Vec<ScanSum<T>>;
+
+template <typename T>
+TESSERA_INLINE Sums<T> load(const T* from) {
+  return math::convert<ScanSum<T>>(Vec<T, kLanes>::load(from));
+}
+
+template <typename T>
+TESSERA_INLINE void store(T* to, Sums<T> x) {
+  math::convert<T>(x).store(to);
+}
+
+// Sklansky's scan: in each group of 2 * kWidth lanes, the later half adds the total of the earlier.
+// Unlike a scan by shifts, it never changes the sum at an element of zero.
+template <bool kReverse, int kWidth = 1, typename V>
+TESSERA_INLINE V scan_lanes(V x) {
+  if constexpr (kWidth == kLanes) {
+    return x;
+  } else {
+    const V earlier = shuffle(x, V(0), [](int i) {
+      const bool is_later = ((i & kWidth) != 0) != kReverse;
+      const int middle = i / (2 * kWidth) * (2 * kWidth) + kWidth;
+      return !is_later ? kLanes + i : kReverse ? middle : middle - 1;
+    });
+    return scan_lanes<kReverse, 2 * kWidth>(x + earlier);
+  }
+}
+
+template <bool kReverse, typename T>
+TESSERA_INLINE ScanState<T> scan_row(const T* input, T* output, std::int64_t length,
+                                     ScanState<T> state) {
+  std::int64_t done = 0;
+  // In another order, doubles could overflow on the way. They have a line in each lane instead.
+  if constexpr (!std::is_same_v<T, double>) {
+    Sums<T> carry = state.sum;
+    for (; done + kLanes <= length; done += kLanes) {
+      const std::int64_t at = kReverse ? length - done - kLanes : done;
+      if (length <= kMaxPrefetchedRow) {
+        __builtin_prefetch(input + length + done);
+        __builtin_prefetch(output + length + done);
+      }
+      const Sums<T> x = scan_lanes<kReverse>(load(input + at));
+      store(output + at, carry + x);
+      carry += shuffle(x, x, [](int) { return kReverse ? 0 : kLanes - 1; });
+    }
+    state.sum = carry[0];
+  }
+  for (; done < length; ++done) {
+    const std::int64_t at = kReverse ? length - 1 - done : done;
+    state.add(input[at]);
+    output[at] = static_cast<T>(state.value());
+  }
+  return state;
+}
+
+template <typename T>
+ScanState<T> add_row(const T* input, std::int64_t length, ScanState<T> state) {
+  constexpr int kChains = 4;  // hides the latency of an addition
+  ScanState<T, Sums<T>> chains[kChains];
+  std::int64_t done = 0;
+  for (; done + kChains * kLanes <= length; done += kChains * kLanes) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kChains; ++i) chains[i].add(load(input + done + i * kLanes));
+  }
+  for (const auto& chain : chains) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      state.add(chain.sum[lane]);
+      state.error += chain.error[lane];
+    }
+  }
+  for (; done < length; ++done) state.add(input[done]);
+  return state;
+}
+
+// Scans kLanes rows at once, from `first` on, by transposing squares of them. Returns how far it
+// got.
+template <bool kReverse>
+std::int64_t scan_row_group(const ScanTile<double>& tile, std::int64_t first,
+                            Carries<double>& carries) {
+  using V = Sums<double>;
+  ScanState<double, V> state = {V::load(carries.sums + first), V::load(carries.errors + first)};
+  std::int64_t done = 0;
+  for (; done + kLanes <= tile.length; done += kLanes) {
+    const std::int64_t at = kReverse ? tile.length - done - kLanes : done;
+    V square[kLanes];
+#pragma GCC unroll 8
+    for (int i = 0; i < kLanes; ++i) {
+      square[i] = V::load(tile.input + (first + i) * tile.input_stride + at);
+    }
+    transpose(square);
+#pragma GCC unroll 8
+    for (int step = 0; step < kLanes; ++step) {
+      V& column = square[kReverse ? kLanes - 1 - step : step];
+      state.add(column);
+      column = state.value();
+    }
+    transpose(square);
+#pragma GCC unroll 8
+    for (int i = 0; i < kLanes; ++i) {
+      square[i].store(tile.output + (first + i) * tile.output_stride + at);
+    }
+  }
+  state.sum.store(carries.sums + first);
+  state.error.store(carries.errors + first);
+  return done;
+}
+
+template <bool kReverse, typename T>
+void scan_rows(const ScanTile<T> tile, Carries<T>& carries) {
+  std::int64_t done = 0;  // by the group that this line is in
+  for (std::int64_t line = 0; line < tile.lines; ++line) {
+    if constexpr (std::is_same_v<T, double>) {
+      if (line % kLanes == 0) {
+        done = line + kLanes <= tile.lines ? scan_row_group<kReverse>(tile, line, carries) : 0;
+      }
+    }
+    const std::int64_t start = kReverse ? 0 : done;
+    carries.set(line, scan_row<kReverse>(tile.input + line * tile.input_stride + start,
+                                         tile.output + line * tile.output_stride + start,
+                                         tile.length - done, carries.get(line)));
+  }
+}
+
+template <typename T>
+void add_rows(const ScanTile<T> tile, Carries<T>& carries) {
+  for (std::int64_t line = 0; line < tile.lines; ++line) {
+    carries.set(line,
+                add_row(tile.input + line * tile.input_stride, tile.length, carries.get(line)));
+  }
+}
+
+template <typename T>
+void scan_columns(const ScanTile<T> tile, Carries<T>& carries) {
+  const std::int64_t ahead = tile.reverse ? -kRowsAhead : kRowsAhead;
+  for (std::int64_t step = 0; step < tile.length; ++step) {
+    const std::int64_t row = tile.reverse ? tile.length - 1 - step : step;
+    const T* const input = tile.input + row * tile.input_stride;
+    T* const output = tile.output ? tile.output + row * tile.output_stride : nullptr;
+    std::int64_t line = 0;
+    for (; line + kLanes <= tile.lines; line += kLanes) {
+      __builtin_prefetch(input + ahead * tile.input_stride + line);
+      ScanState<T, Sums<T>> state = {Sums<T>::load(carries.sums + line)};
+      if constexpr (std::is_same_v<T, double>) state.error = Sums<T>::load(carries.errors + line);
+      state.add(load(input + line));
+      state.sum.store(carries.sums + line);
+      if constexpr (std::is_same_v<T, double>) state.error.store(carries.errors + line);
+      if (!output) continue;
+      __builtin_prefetch(output + ahead * tile.output_stride + line);
+      store(output + line, state.value());
+    }
+    for (; line < tile.lines; ++line) {
+      ScanState<T> state = carries.get(line);
+      state.add(input[line]);
+      carries.set(line, state);
+      if (output) output[line] = static_cast<T>(state.value());
+    }
+  }
+}
+
+}  // namespace
+
+template <typename Isa, typename T>
+void scan_cpu(Isa, ScanTile<T> tile, Carries<T>& carries) {
+  if (tile.side_by_side) return scan_columns(tile, carries);
+  if (!tile.output) return add_rows(tile, carries);
+  tile.reverse ? scan_rows<true>(tile, carries) : scan_rows<false>(tile, carries);
+}
+
+template void scan_cpu(ThisIsa, ScanTile<float>, Carries<float>&);
+template void scan_cpu(ThisIsa, ScanTile<double>, Carries<double>&);
+template void scan_cpu(ThisIsa, ScanTile<std::int64_t>, Carries<std::int64_t>&);
+
+}  // namespace tessera::internal
