@@ -1,0 +1,167 @@
+// What both passes do with a tile of scores. Only `cpu_srcs` include this.
+//
+// A tile has a row per key and a lane per query. A softmax over the keys then never combines lanes,
+// and the keys are read as they lie in memory.
+
+#pragma once
+
+#include <cstdint>
+
+#include "tessera/core/math/approximation.h"
+#include "tessera/ops/attention/problem.h"
+#include "tessera/ops/attention/rows_cpu.h"
+
+namespace tessera::internal::attention {
+inline namespace TESSERA_ISA {
+
+// The most queries and keys in a tile of this problem.
+TESSERA_INLINE std::int64_t tile_queries(const Problem& problem) {
+  return at_most(problem.queries, kTileQueries);
+}
+TESSERA_INLINE std::int64_t tile_keys(const Problem& problem) {
+  return at_most(problem.keys, kTileKeys);
+}
+
+// With fewer queries, keys and values are read too few times to pay for packing them.
+TESSERA_INLINE bool packs_keys(const Problem& problem) { return problem.queries > 32; }
+
+// The keys of `keys` that causality shows to at least one of `queries`. The count may be negative.
+TESSERA_INLINE Range causal_keys(const Problem& problem, Range queries, Range keys) {
+  return problem.is_causal ? keys.part(0, queries.end() - keys.first) : keys;
+}
+
+// `x` times a weight, of which zero leaves nothing.
+template <typename V>
+TESSERA_INLINE V weighted(V x, V weight) {
+  return select(weight == 0, 0, x * weight);
+}
+
+// exp(x) / 2^shift for x <= 0, and exactly zero in place of a subnormal number.
+template <typename T>
+class Exponential {
+ public:
+  using V = math::Vec<T>;
+
+  TESSERA_INLINE explicit Exponential(int shift = 0)
+      : lowest_((shift - Format::kExponentBias) / math::kLog2E),
+        rounder_(1.5 * Format::kIntegerBase + (Format::kExponentBias - shift)) {}
+
+  // The exponentials of all keys then add up to less than 1, so a sum of values that is weighted by
+  // them overflows no sooner than their mean.
+  TESSERA_INLINE static Exponential for_weights(const Problem& problem) {
+    return Exponential(64 - __builtin_clzll(problem.keys | 1));
+  }
+
+  TESSERA_INLINE V operator()(V x) const {
+    x = max(lowest_, x);                               // keeps a NaN
+    const V rounded = fma(x, math::kLog2E, rounder_);  // its low bits are the result's exponent
+    const V fraction = fma(x, math::kLog2E, rounder_ - rounded);
+    const V power = math::from_bits<V>(to_bits(rounded) << Format::kFractionBits);
+    return fma(polynomial(fraction, math::CoefficientsOf<V>::kExp2), fraction, 1) * power;
+  }
+
+ private:
+  using Format = math::Format<V>;
+
+  V lowest_;
+  V rounder_;
+};
+
+// a - b, but zero if they are the same infinity.
+template <typename V>
+TESSERA_INLINE V excess(V a, V b) {
+  return select(a == b, 0, a - b);
+}
+
+// What to subtract from a column of scores with this maximum. An infinite one would give NaN, so it
+// is taken off here, and leaves the infinite scores all the weight.
+template <typename T>
+TESSERA_INLINE math::Vec<T> finite_offset(Rows<T> column, std::int64_t keys, math::Vec<T> maximum) {
+  using V = math::Vec<T>;
+  if (!any(maximum == math::kInfinity)) [[likely]] {
+    return maximum;
+  }
+  for (std::int64_t j = 0; j < keys; ++j) excess(V::load(column[j]), maximum).store(column[j]);
+  return 0;
+}
+
+// A span of rows with one row per query, arranged for products with a block of keys or values.
+template <typename T>
+class Probes {
+ public:
+  Probes(const Problem& problem, std::int64_t span, std::int64_t width);
+
+  // Takes `count` rows, times `factor`, as the tile that starts `offset` into the span.
+  void set(std::int64_t offset, Rows<T> rows, std::int64_t count, double factor = 1);
+
+  // to[j][i] is the product of row j of `rows` with probe i of that tile.
+  void products(Rows<T> to, std::int64_t offset, std::int64_t count, Rows<T> rows,
+                std::int64_t row_count) const;
+
+  // to[i] is the product of row i of `rows` with probe i, rounded as in `products`. `room` takes
+  // the transpose of `rows`.
+  void own_products(T* to, std::int64_t offset, std::int64_t count, Rows<T> rows,
+                    Rows<T> room) const;
+
+ private:
+  Rows<T> tile_at(std::int64_t offset) const {
+    return columns_.rows().from(offset / kTileQueries * whole_vectors<T>(width_));
+  }
+
+  std::int64_t width_;
+  bool stay_rows_;  // so few would leave most lanes idle as columns
+  Buffer<double> rows_;
+  Buffer<T> columns_;
+};
+
+// Which keys the queries of a tile see, and what is added to their scores.
+template <typename T>
+class TileMask {
+ public:
+  explicit TileMask(const Problem& problem);
+
+  // Moves to a tile. Returns how many of `keys` are left without the hidden ones at their end.
+  std::int64_t start(const Head& head, Range queries, Range keys);
+
+  // Adds the mask to the scores of those keys, and sets the hidden ones to -inf.
+  void apply(Rows<T> scores) const;
+
+ private:
+  std::int64_t count_visible() const;
+  void apply_by_key(Rows<T> scores) const;
+  void apply_by_pair(Rows<T> scores) const;
+  void hide_later_keys(Rows<T> scores) const;
+
+  const Problem& problem_;
+  bool has_mask_;
+  bool by_key_;  // the same for every query
+  bool adds_;
+  T hidden_;  // the element that hides a key
+  Buffer<T> staged_;
+  Buffer<T> transposed_;
+  Rows<T> mask_ = {};
+  Range queries_ = {};
+  Range keys_ = {};
+};
+
+// The factors by which dropout multiplies the weights of a tile.
+template <typename T>
+class TileDropout {
+ public:
+  explicit TileDropout(const Problem& problem);
+
+  void draw(const Head& head, Range queries, Range keys);
+
+  // Multiplies a tile by what was last drawn.
+  void apply(Rows<T> tile) const;
+
+ private:
+  const Problem& problem_;
+  Buffer<T> by_query_;
+  Buffer<T> by_key_;
+  std::int64_t queries_ = 0;
+  std::int64_t keys_ = 0;
+};
+
+}  // namespace TESSERA_ISA
+}  // namespace tessera::internal::attention
