@@ -217,17 +217,24 @@ operator_library(
 
 operator_library(
     name = "prod",
-    srcs = ["prod.cc"],
-    hdrs = ["prod_cpu.h"],
+    srcs = [
+        "prod.cc",
+        "scaled_product.cc",
+    ],
+    hdrs = [
+        "prod_cpu.h",
+        "scaled_product.h",
+        "scaled_product_cpu.h",
+    ],
     cpu_deps = [
         ":fold_cpu",
         "//core/math:vocabulary",
     ],
-    cpu_srcs = ["prod_cpu.cc"],
-    deps = [
-        ":reduce",
-        ":summation",
+    cpu_srcs = [
+        "prod_cpu.cc",
+        "scaled_product_cpu.cc",
     ],
+    deps = [":reduce"],
 )
 
 operator_library(

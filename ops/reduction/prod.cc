@@ -1,50 +1,39 @@
-// Floats are multiplied in float64. If a product comes out as zero or not finite, a partial one may
-// have left the range, so the work is done again in a way that cannot: the significands are
-// multiplied on their own, and a sum of logarithms says which power of two they lack.
+// Floats are multiplied in float64. The reduction driver does that for any layout, but a partial
+// product may leave the range there. So if one comes out as zero or not finite, the work is done
+// again by scaled_product, which cannot. For most float32 inputs, that is also the quicker one.
 
 #include <atomic>
 
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/isa.h"
-#include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/shape.h"
 #include "tessera/ops/reduction/prod.gen.h"
 #include "tessera/ops/reduction/prod_cpu.h"
 #include "tessera/ops/reduction/reduce.h"
-#include "tessera/ops/reduction/summation.h"
+#include "tessera/ops/reduction/scaled_product.h"
 
 namespace tessera::internal {
 namespace {
 
 // As Reducer::cost.
 constexpr std::int64_t kProductCost = 2;
-constexpr std::int64_t kLogCost = 8;
 
-// Returns float64 products of the elements as `dtype`.
-Tensor product_in_parts(const Tensor& input, const ReducedShape& shape, DType dtype,
-                        const ProductKernels& kernels) {
-  const auto significand = [&](void* terms, const void* const* staged, std::int64_t count) {
-    kernels.to_significands(terms, staged[0], count);
-  };
-  const auto logarithm = [&](DType, void* terms, const void* const* staged, std::int64_t count) {
-    kernels.to_logarithms(terms, staged[0], count);
-  };
-  Tensor products = reduce_tensors({&input}, shape, DType::kFloat64,
-                                   {.dtype = DType::kFloat64,
-                                    .round_to = dtype,
-                                    .map = significand,
-                                    .fold = kernels.significands,
-                                    .cost = 2 * kProductCost});
-  const Tensor logarithms =
-      sum_terms({&input}, shape,
-                {.dtype = DType::kFloat64, .round_to = dtype, .map = logarithm, .cost = kLogCost});
-  parallel_for(products.numel(), grain_for(kLogCost), [&](std::int64_t begin, std::int64_t end) {
-    kernels.restore(static_cast<double*>(products.data_ptr()) + begin,
-                    static_cast<const double*>(logarithms.data_ptr()) + begin, end - begin);
-  });
-  return products;
+// Shorter rows or fewer columns than these leave the vectors of scaled_product mostly empty.
+constexpr std::int64_t kShortestRow = 64;
+constexpr std::int64_t kFewestColumns = 8;
+
+bool suits_scaled_product(const Tensor& input, std::optional<std::int64_t> dim) {
+  if (input.dtype() != DType::kFloat32 || input.numel() < kShortestRow ||
+      !is_dense(input.sizes(), input.strides())) {
+    return false;
+  }
+  return !dim || input.stride(*dim) >= kFewestColumns ||
+         (input.stride(*dim) == 1 && input.size(*dim) >= kShortestRow);
 }
 
-Tensor product_over(const Tensor& input, const ReducedShape& shape, std::optional<DType> dtype) {
+// `shape` reduces `dim`, or all dimensions if there is none.
+Tensor product_over(const Tensor& input, const ReducedShape& shape, std::optional<std::int64_t> dim,
+                    std::optional<DType> dtype) {
   const ProductKernels kernels = with_isa([](auto isa) { return product_kernels_cpu(isa); });
   const DType result = dtype.value_or(input.is_floating_point() ? input.dtype() : DType::kInt64);
   if (!is_floating_point(result)) {
@@ -53,6 +42,9 @@ Tensor product_over(const Tensor& input, const ReducedShape& shape, std::optiona
                            .round_to = result,
                            .fold = kernels.integers,
                            .cost = kProductCost});
+  }
+  if (result == DType::kFloat32 && suits_scaled_product(input, dim)) {
+    return scaled_product(input, dim, shape.result_sizes(), result);
   }
   std::atomic<bool> reliable = true;
   const auto finish = [&](void* products, std::int64_t count) {
@@ -64,18 +56,24 @@ Tensor product_over(const Tensor& input, const ReducedShape& shape, std::optiona
                                           .fold = kernels.reals,
                                           .finish = finish,
                                           .cost = kProductCost});
-  return reliable ? products : as_dtype(product_in_parts(input, shape, result, kernels), result);
+  if (reliable) return products;
+  Tensor factors = as_dtype(as_dtype(input, result), compute_dtype(result));
+  if (!is_dense(factors.sizes(), factors.strides())) factors = dense_copy(factors, factors.dtype());
+  return scaled_product(factors, dim, shape.result_sizes(), result);
 }
 
 }  // namespace
 
 Tensor prod_kernel(const Tensor& input, std::optional<DType> dtype) {
-  return product_over(input, ReducedShape(input.sizes()), dtype);
+  return product_over(input, ReducedShape(input.sizes()), std::nullopt, dtype);
 }
 
 Tensor prod_kernel(const Tensor& input, std::int64_t dim, bool keepdim,
                    std::optional<DType> dtype) {
-  return product_over(input, ReducedShape(input.sizes(), dim, keepdim), dtype);
+  const ReducedShape shape(input.sizes(), dim, keepdim);
+  return product_over(input, shape,
+                      input.dim() == 0 ? std::nullopt : std::optional(wrap_dim(dim, input.dim())),
+                      dtype);
 }
 
 }  // namespace tessera::internal

@@ -1,4 +1,6 @@
+#include <cmath>
 #include <numbers>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -107,6 +109,63 @@ TEST(Prod, NeitherOverflowsNorUnderflowsOnTheWay) {
                          .make(DType::kFloat64);
     EXPECT_TRUE(has_elements(prod(x, 1), {-3, 3, 0, -kInf}));
   });
+}
+
+// Factors of every size and sign, whose powers of two cancel between the two halves of `dim`.
+Tensor cancelling_factors(const Ints& sizes, std::int64_t dim, DType dtype) {
+  const int range = dtype == DType::kFloat64 ? 1000 : 120;
+  const Input factors = computed(sizes, [&](IntList at) -> Real {
+    const std::int64_t half = sizes[dim] / 2;
+    const std::int64_t mix = 7 * at[0] + 13 * at[1] + 5 * at[2];
+    const std::int64_t power = at[dim] == 2 * half ? 0 : (at[dim] % half * 37 + 60) % range;
+    const Real significand = (mix % 3 == 0 ? -1 : 1) * (1 + (mix % 11 - 5) / Real{8192});
+    return std::ldexp(significand, at[dim] < half ? power : -power);
+  });
+  return factors.make(dtype);
+}
+
+TEST(Prod, StaysInRangeForRandomShapesAndLayouts) {
+  std::mt19937 engine(1);
+  const Ints extents = {2, 3, 9, 29, 70, 251, 530, 5001, 33000};
+  for (int trial = 0; trial < 60;) {
+    Ints sizes(3);
+    for (std::int64_t& size : sizes) size = engine() % 3 == 0 ? 1 : extents[engine() % 9];
+    const std::int64_t dim = engine() % 3;
+    if (sizes[dim] == 1 || sizes[0] * sizes[1] * sizes[2] > 140000) continue;
+    const DType dtype = ++trial % 3 == 0 ? DType::kFloat64 : DType::kFloat32;
+    const Tensor x =
+        with_layout(cancelling_factors(sizes, dim, dtype),
+                    trial % 2 == 0 ? Layout::kContiguous : kStridedLayouts[engine() % 6]);
+    const Array factors(x);
+    Ints kept = sizes;
+    kept[dim] = 1;
+    // Taking the two halves in turns keeps the reference in range.
+    const Array expected = generate(kept, dtype, [&](IntList at) {
+      Ints index = at.to_vector();
+      const std::int64_t half = sizes[dim] / 2;
+      Real product = 1;
+      for (std::int64_t i = 0; i < sizes[dim]; ++i) {
+        index[dim] = i == 2 * half ? i : i / 2 + i % 2 * half;
+        product *= factors.at(index);
+      }
+      return product;
+    });
+    const Tolerance roundings = {.relative = dtype == DType::kFloat64 ? 1.0 * sizes[dim] : 1};
+    for_each_instruction_set([&] {
+      EXPECT_TRUE(is_close(prod(x, dim, /*keepdim=*/true), expected, roundings))
+          << x.sizes() << " with strides " << x.strides() << " along " << dim;
+    });
+  }
+}
+
+TEST(Prod, OfLongLinesKeepsZerosInfinitiesAndNaN) {
+  const Tensor x = computed({5, 100}, [](IntList at) -> Real {
+                     const Floats first = {0, -kInf, kNaN, 0, 0x1p-149};
+                     if (at[1] == 0) return first[at[0]];
+                     return at[0] == 3 && at[1] == 99 ? kInf : 2;
+                   }).make();
+  for_each_instruction_set(
+      [&] { EXPECT_TRUE(has_elements(prod(x, 1), {0, -kInf, kNaN, kNaN, 0x1p-50})); });
 }
 
 TEST(Prod, HasAGradientWhereItsResultUnderflowsOrIsInfinite) {

@@ -1,0 +1,161 @@
+// A float64 holds the product of six float32 numbers, whatever they are. So after every six, the
+// exponent of a running product moves to an integer. A float64 factor gives up its own at once.
+
+#include "tessera/ops/reduction/scaled_product_cpu.h"
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec.h"
+#include "tessera/core/math/vec_shuffle.h"
+
+namespace tessera::internal {
+namespace {
+
+using Doubles = math::Vec<double>;
+using Integers = math::Vec<std::int64_t>;
+constexpr std::int64_t kLanes = Doubles::kLanes;
+constexpr int kGroup = 6;
+
+constexpr int kFractionBits = 52;
+constexpr std::int64_t kBias = 1023;
+
+// Any larger power of two overflows or underflows too, and half of this one is a normal number.
+constexpr std::int64_t kMaxExponent = 2000;
+
+struct Scaled {
+  static Scaled load(const ScaledValues& values, std::int64_t i, std::int64_t count = kLanes) {
+    return {Doubles::load(values.significands + i, count),
+            Integers::load(values.exponents + i, count)};
+  }
+
+  void store(const ScaledValues& values, std::int64_t i) const {
+    significand.store(values.significands + i);
+    exponent.store(values.exponents + i);
+  }
+
+  Scaled operator*(const Scaled& other) const {
+    return {significand * other.significand, exponent + other.exponent};
+  }
+
+  // The same numbers, with normal significands in [1, 4) and subnormal ones above 2^-52.
+  // Multiplying by a power of two leaves zeros, infinities and NaN as they are.
+  Scaled reduced() const {
+    const Integers field = math::bit_cast<std::int64_t>(significand) & (0x7ffLL << kFractionBits);
+    const Doubles scale =
+        max(math::bit_cast<double>(Integers(2 * kBias << kFractionBits) - field), __DBL_MIN__);
+    const auto biased = math::bit_cast<std::uint64_t>(scale) >> kFractionBits;
+    return {significand * scale, exponent + (kBias - math::bit_cast<std::int64_t>(biased))};
+  }
+
+  Doubles significand = 1;
+  Integers exponent = 0;
+};
+
+// The first `count` lanes from memory, and 1 in the others.
+template <typename T>
+Scaled load_factors(const T* from, std::int64_t count) {
+  Doubles x = math::convert<double>(math::Vec<T, kLanes>::load(from, count));
+  if (count < kLanes) x = select(Doubles::first(count), x, 1);
+  return sizeof(T) == sizeof(double) ? Scaled{x}.reduced() : Scaled{x};
+}
+
+template <typename T>
+Scaled group_product(const T* data, std::int64_t stride, std::int64_t count) {
+  static_assert(kGroup == 6);
+  const auto at = [&](int i) { return load_factors(data + i * stride, count); };
+  return (at(0) * at(1)) * (at(2) * at(3)) * (at(4) * at(5));
+}
+
+template <typename T>
+[[gnu::flatten]] void multiply_rows(const ScaledValues& products, const void* data,
+                                    std::int64_t rows, std::int64_t cols, std::int64_t stride) {
+  constexpr std::int64_t kStep = kGroup * kLanes;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const T* const factors = static_cast<const T*>(data) + row * stride;
+    // Two running products hide the latency of reducing one.
+    Scaled even;
+    Scaled odd;
+    std::int64_t col = 0;
+    for (; col + 2 * kStep <= cols; col += 2 * kStep) {
+      even = (even * group_product(factors + col, kLanes, kLanes)).reduced();
+      odd = (odd * group_product(factors + col + kStep, kLanes, kLanes)).reduced();
+    }
+    if (col + kStep <= cols) {
+      even = (even * group_product(factors + col, kLanes, kLanes)).reduced();
+      col += kStep;
+    }
+    for (; col + kLanes <= cols; col += kLanes) odd = odd * load_factors(factors + col, kLanes);
+    if (col < cols) odd = odd * load_factors(factors + col, cols - col);
+    const Scaled total = (even * odd).reduced();
+    products.significands[row] = reduce(total.significand, [](auto a, auto b) { return a * b; });
+    products.exponents[row] = reduce_sum(total.exponent);
+  }
+}
+
+// Multiplies `factors(col, count)` into each vector of `products`, which are 1 if `fresh`.
+template <typename Factors>
+void update(ScaledValues products, bool fresh, std::int64_t cols, const Factors& factors) {
+  const auto step = [&](std::int64_t col, std::int64_t count) {
+    const Scaled before = fresh ? Scaled{} : Scaled::load(products, col);
+    (before * factors(col, count)).reduced().store(products, col);
+  };
+  std::int64_t col = 0;
+  for (; col + kLanes <= cols; col += kLanes) step(col, kLanes);
+  if (col < cols) step(col, cols - col);
+}
+
+template <typename T>
+[[gnu::flatten]] void multiply_columns(const ScaledValues& products, const void* data,
+                                       std::int64_t rows, std::int64_t cols, std::int64_t stride) {
+  const T* const factors = static_cast<const T*>(data);
+  const std::int64_t spare = rows % kGroup;
+  if (spare > 0) {
+    update(products, /*fresh=*/true, cols, [&](std::int64_t col, std::int64_t count) {
+      Scaled product;
+      for (std::int64_t row = 0; row < spare; ++row) {
+        product = product * load_factors(factors + row * stride + col, count);
+      }
+      return product;
+    });
+  }
+  for (std::int64_t row = spare; row < rows; row += kGroup) {
+    update(products, /*fresh=*/row == 0, cols, [&](std::int64_t col, std::int64_t count) {
+      return group_product(factors + row * stride + col, stride, count);
+    });
+  }
+}
+
+[[gnu::flatten]] void merge(const ScaledValues& products, const ScaledValues& factors,
+                            std::int64_t rows, std::int64_t cols, std::int64_t stride) {
+  for (std::int64_t row = 0; row < rows; ++row) {
+    update(products, /*fresh=*/row == 0, cols, [&](std::int64_t col, std::int64_t count) {
+      return Scaled::load(factors, row * stride + col, count);
+    });
+  }
+}
+
+[[gnu::flatten]] void restore(const ScaledValues& products, std::int64_t count) {
+  const auto power_of_two = [](Integers n) {
+    return math::bit_cast<double>((n + kBias) << kFractionBits);
+  };
+  for (std::int64_t i = 0; i < count; i += kLanes) {
+    const Scaled product = Scaled::load(products, i);
+    const Integers exponent = min(max(product.exponent, -kMaxExponent), kMaxExponent);
+    const Integers half = exponent >> 1;
+    (product.significand * power_of_two(half) * power_of_two(exponent - half))
+        .store(products.significands + i);
+  }
+}
+
+}  // namespace
+
+template <typename Isa>
+ScaledProductKernels scaled_product_kernels_cpu(Isa, DType dtype) {
+  if (dtype == DType::kFloat32) {
+    return {multiply_rows<float>, multiply_columns<float>, merge, restore};
+  }
+  return {multiply_rows<double>, multiply_columns<double>, merge, restore};
+}
+
+template ScaledProductKernels scaled_product_kernels_cpu(ThisIsa, DType);
+
+}  // namespace tessera::internal
