@@ -48,6 +48,32 @@ tessera_library(
 )
 
 tessera_library(
+    name = "weight_blocks",
+    srcs = ["weight_blocks.cc"],
+    hdrs = ["weight_blocks.h"],
+    deps = [
+        ":correlation",
+        ":products",
+        "//core:strided_matrix",
+    ],
+)
+
+tessera_library(
+    name = "winograd",
+    srcs = ["winograd.cc"],
+    hdrs = [
+        "winograd.h",
+        "winograd_cpu.h",
+    ],
+    cpu_deps = ["//core/math:vec"],
+    cpu_srcs = ["winograd_cpu.cc"],
+    deps = [
+        ":staging",
+        ":weight_blocks",
+    ],
+)
+
+tessera_library(
     name = "direct",
     srcs = [
         "direct.cc",
@@ -58,8 +84,8 @@ tessera_library(
         "weight_gradient.h",
     ],
     deps = [
-        ":products",
         ":staging",
+        ":weight_blocks",
     ],
 )
 
@@ -95,6 +121,7 @@ operator_library(
         ":depthwise",
         ":direct",
         ":one_tap",
+        ":winograd",
     ],
 )
 

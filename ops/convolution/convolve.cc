@@ -10,6 +10,7 @@
 #include "tessera/ops/convolution/direct.h"
 #include "tessera/ops/convolution/one_tap.h"
 #include "tessera/ops/convolution/weight_gradient.h"
+#include "tessera/ops/convolution/winograd.h"
 
 namespace tessera::internal {
 namespace {
@@ -52,13 +53,15 @@ Tensor correlate(const Tensor& input, const Tensor& weight, const Tensor& bias, 
     if (addend.defined()) problem.bias = addend.data_ptr();
     return problem;
   };
-  const conv::Correlation problem = problem_with(weight);
+  conv::Correlation problem = problem_with(weight);
   if (is_one_tap(problem)) {
     correlate_one_tap(problem);
   } else if (is_channels_last_depthwise(problem)) {
     correlate_depthwise(problem_with(with_groups_last(weight)));
   } else {
-    correlate_directly(problem_with(as_dtype(weight, dtype)));
+    const Tensor factors = as_dtype(weight, dtype);
+    if (factors.dtype() != weight.dtype()) problem = problem_with(factors);
+    if (!try_winograd(problem)) correlate_directly(problem);
   }
   return output;
 }
@@ -92,7 +95,7 @@ Tensor convolve_weight_backward_kernel(const Tensor& grad_output, const Tensor& 
     sum_one_tap_gradient(problem);
   } else if (is_channels_last_depthwise(problem)) {
     sum_depthwise_gradient(problem);
-  } else {
+  } else if (!try_winograd_gradient(problem)) {
     sum_weight_gradient(problem);
   }
   return weight;

@@ -75,7 +75,24 @@ struct Axis {
   absl::InlinedVector<Tap, 8> taps = {Tap{}};  // by phase, and evenly spaced within each
 };
 
+// A place in Axis::taps for each axis.
+using TapIndex = std::array<std::int64_t, kAxes>;
+
 struct Correlation {
+  template <typename Visit>
+  void for_each_tap(const Visit& visit) const {
+    for (std::int64_t z = 0; z < std::ssize(axes[kZ].taps); ++z) {
+      for (std::int64_t y = 0; y < std::ssize(axes[kY].taps); ++y) {
+        for (std::int64_t x = 0; x < std::ssize(axes[kX].taps); ++x) visit(TapIndex{z, y, x});
+      }
+    }
+  }
+
+  std::int64_t weight_of(const TapIndex& tap) const {
+    return axes[kZ].taps[tap[kZ]].weight + axes[kY].taps[tap[kY]].weight +
+           axes[kX].taps[tap[kX]].weight;
+  }
+
   std::int64_t taps() const {
     return std::ssize(axes[kZ].taps) * std::ssize(axes[kY].taps) * std::ssize(axes[kX].taps);
   }
@@ -89,9 +106,6 @@ struct Correlation {
 
   // Whether some tap falls outside the input at some position.
   bool reads_padding() const;
-
-  // Whether the weights' strides put channels inside taps.
-  bool has_channels_last_weights() const { return weights.channel_stride == 1 && channels > 1; }
 
   DType dtype;  // of the arithmetic
   std::int64_t batch;

@@ -235,14 +235,10 @@ void sum_depthwise_gradient(const Correlation& problem) {
 
   const StridedMatrix weights = {
       .data = problem.weights.data, .dtype = dtype, .col_stride = problem.weights.group_stride};
-  for (const Tap& z : problem.axes[kZ].taps) {
-    for (const Tap& y : problem.axes[kY].taps) {
-      for (const Tap& x : problem.axes[kX].taps) {
-        copy_matrix(weights.moved(z.weight + y.weight + x.weight), sums, 1, problem.groups);
-        sums = sums.moved(problem.groups);
-      }
-    }
-  }
+  problem.for_each_tap([&](const TapIndex& tap) {
+    copy_matrix(weights.moved(problem.weight_of(tap)), sums, 1, problem.groups);
+    sums = sums.moved(problem.groups);
+  });
 }
 
 }  // namespace tessera::internal::conv

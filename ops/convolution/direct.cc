@@ -11,6 +11,7 @@
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/strided_matrix.h"
 #include "tessera/ops/convolution/long_sum.h"
 #include "tessera/ops/convolution/products_cpu.h"
 #include "tessera/ops/convolution/staging.h"
@@ -31,7 +32,11 @@ constexpr std::int64_t kRunDepth = 8192;
 class Terms {
  public:
   Terms(const Correlation& problem, const Staging& staging)
-      : problem_(problem), weights_(problem.weights) {
+      : problem_(problem),
+        channels_inside_(problem.channels > 1 &&
+                         (problem.weights.channel_stride == 1 ||
+                          (problem.weights.row_stride == 1 && problem.rows > 1))),
+        weights_(problem.weights) {
     const auto& [z, y, x] = problem.axes;
     offsets_.resize(problem.channels * problem.taps());
     for (std::int64_t phase = 0; phase < z.phases * y.phases * x.phases; ++phase) {
@@ -63,17 +68,13 @@ class Terms {
                  Interval<std::int64_t> x) {
     const std::int64_t channels = problem_.channels;
     const std::int64_t taps = z.size() * y.size() * x.size();
-    const bool channels_inside = problem_.has_channels_last_weights();
     for (std::int64_t t = 0; t < taps; ++t) {
-      const std::int64_t i = z.begin + t / x.size() / y.size();
-      const std::int64_t j = y.begin + t / x.size() % y.size();
-      const std::int64_t k = x.begin + t % x.size();
-      const TapTerms tap = {.weight = problem_.axes[kZ].taps[i].weight +
-                                      problem_.axes[kY].taps[j].weight +
-                                      problem_.axes[kX].taps[k].weight,
-                            .first = starts_.back() + (channels_inside ? t * channels : t),
-                            .channel_stride = channels_inside ? 1 : taps};
-      const std::int64_t offset = staging.tap_offset(i, j, k);
+      const TapIndex index = {z.begin + t / x.size() / y.size(), y.begin + t / x.size() % y.size(),
+                              x.begin + t % x.size()};
+      const TapTerms tap = {.weight = problem_.weight_of(index),
+                            .first = starts_.back() + (channels_inside_ ? t * channels : t),
+                            .channel_stride = channels_inside_ ? 1 : taps};
+      const std::int64_t offset = staging.tap_offset(index);
       for (std::int64_t c = 0; c < channels; ++c) {
         offsets_[tap.first + c * tap.channel_stride] = offset + c * staging.channel_stride();
       }
@@ -106,6 +107,22 @@ class Terms {
     }
   }
 
+  // The weights of one tap are a matrix with a stride of 1.
+  void pack_matrices(std::int64_t group, Interval<std::int64_t> rows) const {
+    const Weights& source = problem_.weights;
+    const StridedMatrix from = {
+        .data = advance(source.data, source.dtype, group * source.group_stride),
+        .dtype = source.dtype,
+        .row_stride = source.row_stride,
+        .col_stride = source.channel_stride};
+    const StridedMatrix to = row_major(weights_.data, source.dtype, weights_.row_stride)
+                                 .from(group * problem_.rows + rows.begin, 0);
+    for (const TapTerms& tap : taps_) {
+      copy_matrix(to.moved(tap.first), from.from(rows.begin, 0).moved(tap.weight), rows.size(),
+                  problem_.channels);
+    }
+  }
+
   void pack_weights() {
     constexpr std::int64_t kRows = 16;
     const std::int64_t depth = std::ssize(offsets_);
@@ -119,13 +136,19 @@ class Terms {
       for (std::int64_t i = begin; i < end; ++i) {
         const Interval rows = {i % blocks * kRows,
                                std::min((i % blocks + 1) * kRows, problem_.rows)};
-        size_of(problem_.dtype) == 4 ? pack_rows<4>(i / blocks, rows)
-                                     : pack_rows<8>(i / blocks, rows);
+        if (channels_inside_ && std::min(problem_.rows, problem_.channels) >= kRows) {
+          pack_matrices(i / blocks, rows);
+        } else if (size_of(problem_.dtype) == 4) {
+          pack_rows<4>(i / blocks, rows);
+        } else {
+          pack_rows<8>(i / blocks, rows);
+        }
       }
     });
   }
 
   const Correlation& problem_;
+  bool channels_inside_;  // as in channels-last weights
   std::vector<std::int64_t> offsets_;
   DimVector starts_ = {0};
   absl::InlinedVector<TapTerms, 9> taps_;

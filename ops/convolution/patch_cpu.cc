@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
@@ -97,9 +98,16 @@ template <typename T>
   }
 }
 
-// Calls `move(to, from)` for each row of each slice of the first `channels` channels.
+// Calls `move(to, from)` for each row of each slice of the first `channels` channels. The runs of a
+// patch are too short for the hardware to learn, so those two channels on are asked for.
 template <typename T, typename Move>
 TESSERA_INLINE void for_each_line(const PatchCopy copy, std::int64_t channels, const Move& move) {
+  constexpr std::int64_t kLine = kCacheLineBytes / sizeof(T);
+  const bool to_image = copy.to.slice_offsets != nullptr;
+  const Patch image = to_image ? copy.to : copy.from;
+  const std::int64_t ahead = 2 * image.channel_stride;
+  const std::int64_t length =
+      channels > 1 && image.col_stride <= 2 ? copy.cols * image.col_stride : 0;
   for (std::int64_t channel = 0; channel < channels; ++channel) {
     T* to = static_cast<T*>(copy.to.data) + channel * copy.to.channel_stride;
     const T* from = static_cast<const T*>(copy.from.data) + channel * copy.from.channel_stride;
@@ -107,7 +115,10 @@ TESSERA_INLINE void for_each_line(const PatchCopy copy, std::int64_t channels, c
       for (std::int64_t slice = 0; slice < copy.slices; ++slice) {
         const std::int64_t target = copy.to.slice_offset(slice);
         const std::int64_t source = copy.from.slice_offset(slice);
-        if (target != kNoSlice && source != kNoSlice) move(to + target, from + source);
+        if (target == kNoSlice || source == kNoSlice) continue;
+        const T* const later = (to_image ? to + target : from + source) + ahead;
+        for (std::int64_t i = 0; i < length; i += kLine) __builtin_prefetch(later + i);
+        move(to + target, from + source);
       }
       to += copy.to.row_stride;
       from += copy.from.row_stride;

@@ -8,6 +8,7 @@
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/strided_matrix.h"
+#include "tessera/ops/convolution/tasks.h"
 
 namespace tessera::internal::conv {
 namespace {
@@ -190,7 +191,19 @@ Box Staging::box(std::int64_t index) const {
           .cols = piece(x.count, col_cuts_, index % col_cuts_)};
 }
 
-std::int64_t Staging::tap_offset(std::int64_t z, std::int64_t y, std::int64_t x) const {
+Staging::Places Staging::places(const Box& box) const {
+  Places result(box.rows.size() * box.slices.size() * box.cols.size());
+  std::int64_t* next = result.data();
+  for (std::int64_t row = 0; row < box.rows.size(); ++row) {
+    for (std::int64_t slice = 0; slice < box.slices.size(); ++slice, next += box.cols.size()) {
+      std::iota(next, next + box.cols.size(), place(row, slice, 0));
+    }
+  }
+  return result;
+}
+
+std::int64_t Staging::tap_offset(const TapIndex& tap) const {
+  const auto [z, y, x] = tap;
   const std::int64_t plane =
       (planes_[kZ].of_tap[z] * planes_[kY].count() + planes_[kY].of_tap[y]) * planes_[kX].count() +
       planes_[kX].of_tap[x];
@@ -313,16 +326,28 @@ void Staging::read_output(const Box& box, Interval<std::int64_t> channels,
 
 void Staging::read_output_transposed(const Box& box, Interval<std::int64_t> channels, void* panel,
                                      std::int64_t width) const {
-  SliceOffsets slices;
-  PatchCopy copy = from_output(box, channels, {}, slices);
-  copy.to = {.data = panel,
-             .dtype = problem_.dtype,
-             .channel_stride = 1,
-             .row_stride = box.slices.size() * box.cols.size() * width,
-             .col_stride = width,
-             .slice_stride = box.cols.size() * width};
-  copy.may_overrun = true;
-  copy_patch(copy);
+  const auto& [z, y, x] = problem_.axes;
+  const std::int64_t rows = box.rows.size() * y.phases;
+  const std::int64_t cols = box.cols.size() * x.phases;
+  const Crossing down(problem_.output, kY, (y.first + box.rows.begin) * y.phases, 1, rows);
+  const Crossing along(problem_.output, kX, (x.first + box.cols.begin) * x.phases, 1, cols);
+  const std::int64_t row_stride = box.slices.size() * cols * width;
+  if (down.valid.size() < rows || along.valid.size() < cols || channels.size() < width) {
+    std::memset(panel, 0, rows * row_stride * size_of(problem_.dtype));
+  }
+  const SliceOffsets slices = slice_offsets(box, problem_.output, 1, 0);
+  copy_patch({.to = {.data = panel,
+                     .dtype = problem_.dtype,
+                     .channel_stride = 1,
+                     .row_stride = row_stride,
+                     .col_stride = width,
+                     .slice_stride = cols * width},
+              .from = image_patch(problem_.output, channels.begin, down, along, slices.data()),
+              .channels = channels.size(),
+              .rows = down.valid.size(),
+              .slices = box.slices.size(),
+              .cols = along.valid.size(),
+              .may_overrun = true});
 }
 
 }  // namespace tessera::internal::conv

@@ -22,11 +22,6 @@
 
 namespace tessera::internal::conv {
 
-// Where piece `i` starts when `size` items are cut into `pieces` that are nearly equal.
-constexpr std::int64_t cut(std::int64_t size, std::int64_t pieces, std::int64_t i) {
-  return i * (size / pieces) + std::min(i, size % pieces);
-}
-
 // At least `elements`, and an odd number of cache lines, so that rows use different sets of a
 // cache.
 std::int64_t padded_stride(std::int64_t elements, DType dtype);
@@ -66,9 +61,13 @@ class Staging {
     return place(box.rows.size() - 1, box.slices.size() - 1, box.cols.size());
   }
 
+  // The numbers of all the positions of a box.
+  using Places = absl::InlinedVector<std::int64_t, 256>;
+  Places places(const Box& box) const;
+
   // In the staged input. A whole vector may be read at any position of the span.
   std::int64_t channel_stride() const { return channel_stride_; }
-  std::int64_t tap_offset(std::int64_t z, std::int64_t y, std::int64_t x) const;
+  std::int64_t tap_offset(const TapIndex& tap) const;
 
   void read_input(const Box& box, Interval<std::int64_t> channels, void* staged) const;
 
@@ -78,9 +77,11 @@ class Staging {
                     const std::array<std::int64_t, kAxes>& phase, const BoxValues& values,
                     std::int64_t odd_columns = 0) const;
 
-  // These read an output of one phase. The first leaves the gaps as they are. The second makes a
-  // row of `width` elements for each position, without gaps; `width` is a multiple of any vector.
+  // Reads an output of one phase, and leaves the gaps as they are.
   void read_output(const Box& box, Interval<std::int64_t> channels, const BoxValues& values) const;
+
+  // Makes a line of `width` elements, a multiple of the vector, for each pixel of the output under
+  // the box: by row, slice and column, without gaps, and with zeros beyond the output's edge.
   void read_output_transposed(const Box& box, Interval<std::int64_t> channels, void* panel,
                               std::int64_t width) const;
 

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
@@ -12,6 +13,11 @@ namespace tessera::internal::conv {
 
 // More positions than this in a box only push its rows out of the first-level cache.
 inline constexpr std::int64_t kMaxBoxPositions = 2048;
+
+// Where piece `i` starts when `size` items are cut into `pieces` that are nearly equal.
+constexpr std::int64_t cut(std::int64_t size, std::int64_t pieces, std::int64_t i) {
+  return i * (size / pieces) + std::min(i, size % pieces);
+}
 
 // Small groups are staged and written several at a time.
 std::int64_t groups_per_task(const Correlation& problem);

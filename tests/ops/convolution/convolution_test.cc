@@ -268,6 +268,25 @@ TEST(RandomConvolutions, OfThreeByThree) {
   check_family(family, 8);
 }
 
+// Winograd's method shares the transformed weights here, and the transformed input there.
+TEST(RandomConvolutions, OfThreeByThreeWithManyTilesOrRows) {
+  Family family = {.cases = 5,
+                   .rank = {2, 2},
+                   .inputs = {16, 20},
+                   .outputs = {16, 30},
+                   .kernel = {3, 3},
+                   .stride = {1, 1},
+                   .dilation = {1, 1},
+                   .pixels = 1500};
+  check_family(family, 13);
+  family.cases = 4;
+  family.inputs = {60, 80};
+  family.outputs = {120, 140};
+  family.padding = {1, 1};
+  family.pixels = 80;
+  check_family(family, 14);
+}
+
 TEST(RandomConvolutions, Depthwise) {
   Family family = {
       .cases = 40, .groups = {2, 80}, .inputs = {1, 1}, .outputs = {1, 2}, .pixels = 150};
@@ -323,6 +342,19 @@ TEST(Convolution, PaddingAddsNothingUnderAnInfiniteWeight) {
   EXPECT_TRUE(has_elements(conv1d(filled({1, 3}, 1), w, {.padding = 1}), {{2, kInf, kInf}}));
 }
 
+// Wide enough for Winograd's method, whose differences of pixels would overflow.
+TEST(Convolution, DoesNotOverflowOnTheWayToAFiniteResult) {
+  const Tensor y = conv2d(filled({1, 32, 18, 18}, 0x1p127), filled({32, 32, 3, 3}, 0x1p-10));
+  EXPECT_TRUE(is_identical(y, filled(y.sizes(), 288 * 0x1p117)));
+}
+
+TEST(Convolution, AHugePixelLeavesOtherWindowsAlone) {
+  const Tensor x = filled({1, 32, 18, 18}, 1);
+  x.data<float>()[9 * 18 + 8] = 1e30F;
+  const Array y(conv2d(x, filled({32, 32, 3, 3}, 1)));
+  EXPECT_EQ(std::ranges::count(y, 288), 32 * (16 * 16 - 9));
+}
+
 TEST(Convolution, LongSumsKeepTheirAccuracy) {
   const Tensor x = filled({1, 1, 1'000'000}, 0.1);
   EXPECT_TRUE(has_elements(conv1d(x, filled(x.sizes(), 1)), {{{100000}}}, {.relative = 32}));
@@ -341,6 +373,7 @@ TEST(Convolution, HasTheSameBitsOnAnyNumberOfThreads) {
   };
   const int before = get_num_threads();
   for (const Shape& shape : {Shape{{2, 40, 19, 21}, {70, 40, 3, 3}, Layout::kContiguous},
+                             Shape{{1, 40, 14, 13}, {70, 40, 3, 3}, Layout::kContiguous},
                              Shape{{1, 70, 5, 5}, {130, 70, 2, 3}, Layout::kContiguous},
                              Shape{{3, 20, 40, 41}, {20, 1, 3, 3}, Layout::kContiguous},
                              Shape{{3, 20, 40, 41}, {20, 1, 3, 3}, Layout::kChannelsLast}}) {
