@@ -10,7 +10,7 @@ from pathlib import Path
 import tessera
 
 from tests.parity import database, differences, samples
-from tests.parity.call import Call
+from tests.parity.call import Call, Form
 from tests.parity.subject import Subject, Values
 
 _RANDOM_FAMILIES = {"random"}
@@ -27,7 +27,7 @@ _SUMMING_FAMILIES = {
     "softmax",
     "warp",
 }
-_SUMMING_OPERATORS = {"cumsum", "index_put", "scatter_add"}
+_SUMMING_OPERATORS = {"cumsum", "index_add", "index_put", "scatter_add"}
 _UNINITIALISED = {"empty", "empty_like"}
 
 # Their results must also have PyTorch's strides, and share their input's memory when its do.
@@ -56,9 +56,14 @@ def callable_names() -> frozenset[str]:
 def public_operators() -> dict[str, str]:
     """Each operator to its family. `add_` and `add_out` are forms of `add`; `copy_` is its own."""
     index = runpy.run_path(str(Path(os.environ["TESSERA_RUNFILES"], "ops/index.bzl")))
-    names = callable_names()
-    forms = {name + suffix for name in names for suffix in ("_", "_out")}
-    return {name: index["OPERATORS"][name]["family"] for name in sorted(names - forms)}
+    entries = index["OPERATORS"]
+    return {name: entries[name]["family"] for name in sorted(callable_names() & entries.keys())}
+
+
+def has_form(operator: str, form: Form) -> bool:
+    """`bernoulli_` is no form of `bernoulli`, but an operator with another meaning."""
+    name = operator + form
+    return name in callable_names() and (form == Form.PLAIN or name not in public_operators())
 
 
 @functools.cache
@@ -71,6 +76,8 @@ def values_of(operator: str, call: Call) -> Values:
     family = public_operators()[operator]
     if operator in _UNINITIALISED:
         return Values.UNSPECIFIED
+    if operator in ("dropout2d", "dropout3d"):
+        return Values.RANDOM_CHANNELS
     if family in _RANDOM_FAMILIES:
         return Values.RANDOM
     picks_pixels = str(call.kwargs.get("mode")).startswith("nearest")

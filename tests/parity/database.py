@@ -1,5 +1,7 @@
 """PyTorch's own operator samples, `op_db`, as subjects."""
 
+import functools
+
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.opinfo.core import SampleInput
@@ -40,6 +42,9 @@ def _to_call(operator, sample):
         args = [args]
     if operator == "einsum":  # op_db puts the operands first
         args.reverse()
+    if operator == "embedding":  # op_db has `weight` first, and `sparse` only without gradients
+        args[0], args[1] = args[1], args[0]
+        return Call(*args, **{k: v for k, v in sample.kwargs.items() if k != "sparse"})
     if operator in ("std", "var"):
         return _with_correction(*args, **sample.kwargs)
     return Call(*args, **sample.kwargs)
@@ -98,5 +103,7 @@ def function_of(name):
         return getattr(torch.ops.aten, name)
     if name == "forget_mult":
         return forget_mult
+    if name == "dropout_":  # torch.dropout_ has other parameters
+        return functools.partial(torch.nn.functional.dropout, inplace=True)
     places = [torch.nn.functional, torch, torch.Tensor, torch.linalg]
     return next((getattr(place, name) for place in places if hasattr(place, name)), None)

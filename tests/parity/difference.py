@@ -21,6 +21,8 @@ class Difference:
     form: Form | None = None
     # How many levels an integer result may be from that of `instead`.
     levels: int = 0
+    # The two agree on the derivatives below this order.
+    from_order: int = 0
 
     def covers(self, operator, form, call):
         return (form == self.form if self.form else operator == self.operator) and self.applies(

@@ -16,6 +16,8 @@ from tests.parity.subject import Values
 # Two samples of one distribution exceed this Kolmogorov-Smirnov score once in a million times.
 _KS_LIMIT = 2.7
 
+_RANDOM = (Values.RANDOM, Values.RANDOM_CHANNELS)
+
 
 def _is_close(actual, expected, slack=0.0):
     rtol, atol = default_tolerances(actual.dtype)
@@ -46,7 +48,9 @@ def _compare(actual, expected, values, precise, levels):
         return f"{actual.dtype} {actual.shape}, expected {expected.dtype} {expected.shape}"
     if values == Values.UNSPECIFIED or torch.equal(actual, expected):
         return None
-    if values == Values.RANDOM:
+    if values == Values.RANDOM_CHANNELS:  # the test holds only for independent draws
+        actual, expected = (x.reshape(*x.shape[:2], -1)[..., 0] for x in (actual, expected))
+    if values in _RANDOM:
         return _compare_distributions(actual, expected)
 
     right = (actual.long() - expected.long()).abs() <= levels if levels else actual == expected
@@ -72,7 +76,7 @@ def disagreement(actual, expected, values, run_in_float64, levels=0):
     """
     for label, wanted in expected.items():
         # Any gradient may be a sum, over broadcast dimensions or the uses of an element.
-        kind = Values.SUMMED if "gradient" in label else values
+        kind = Values.SUMMED if "gradient" in label and values not in _RANDOM else values
         precise = run_in_float64 and (lambda key=label: run_in_float64()[key])
         if problem := _compare(actual[label], wanted, kind, precise, levels):
             return f"{label}: {problem}"

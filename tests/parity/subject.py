@@ -18,6 +18,8 @@ class Values(enum.Enum):
     SUMMED = enum.auto()
     # They are drawn from the same distribution.
     RANDOM = enum.auto()
+    # The same, with one draw for all elements that share their first two coordinates.
+    RANDOM_CHANNELS = enum.auto()
     UNSPECIFIED = enum.auto()
 
 

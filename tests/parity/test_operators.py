@@ -109,14 +109,18 @@ def _check_calls(subject, make_calls, forms, order):
     torch.manual_seed(seed)
     tessera.manual_seed(seed)
     operator = subject.operator
-    forms = [form for form in forms if operator + form in catalog.callable_names()]
+    forms = [form for form in forms if catalog.has_form(operator, form)]
     problems, compared, rules = [], 0, set()
     for call in make_calls():
         is_large = any(x.numel() > _LARGEST_FOR_ALL_FORMS for x in call.tensors())
         for form in [Form.PLAIN] if is_large else forms:
             if form == Form.IN_PLACE and not isinstance(call.input, torch.Tensor):
                 continue
+            if form == Form.OUT and "as_tuple" in call.kwargs:  # PyTorch has no such form either
+                continue
             difference = difference_for(operator, form, call)
+            if difference and order < difference.from_order:
+                difference = None
             try:
                 problem = _find_problem(operator, form, call, order, difference)
             except NoOracleError as error:
@@ -180,7 +184,7 @@ def test_refusals(subject):
     for call in subject.refused():
         tally.ran["refusals"] += 1
         form = Form.OUT if "out" in call.kwargs else Form.PLAIN
-        if operator + form in catalog.callable_names() and not _tessera_refuses(operator, call):
+        if catalog.has_form(operator, form) and not _tessera_refuses(operator, call):
             assert difference_for(operator, form, call), f"accepted {operator}{call}"
 
 
@@ -193,7 +197,7 @@ def test_every_skip_names_a_documented_rule():
 
 def test_still_differs(difference):
     operator, form, call = difference.operator, difference.form or Form.PLAIN, difference.example
-    order = int(any(x.requires_grad for x in call.tensors()))
+    order = max(difference.from_order, int(any(x.requires_grad for x in call.tensors())))
     assert difference_for(operator, form, call) is difference
     if "out" in call.kwargs:
         differs = _pytorch_refuses(operator, call) != _tessera_refuses(operator, call)
