@@ -18,3 +18,4 @@ dropout_with_key:
   input: dropout_with_key(grad, key, p)
 drop:
   input: drop(grad, dropped, scale)
+  dropped: none

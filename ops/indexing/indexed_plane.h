@@ -22,6 +22,14 @@ struct IndexedPlane {
             .weight = weight};
   }
 
+  // The same positions with the last row first.
+  [[gnu::always_inline]] IndexedPlane upside_down() const {
+    IndexedPlane result = part(rows - 1, rows, 0, cols);
+    result.values.row_stride = -values.row_stride;
+    result.index.row_stride = -index.row_stride;
+    return result;
+  }
+
   // Whether one index stands for a whole row, and rows can be moved as vectors.
   [[gnu::always_inline]] bool has_rows() const {
     return cols > 1 && index.col_stride == 0 && table.col_stride == 1 && values.col_stride <= 1;
@@ -32,7 +40,9 @@ struct IndexedPlane {
     constexpr std::int64_t kShortLoop = 4;
     if (has_rows()) return false;
     if (rows < kShortLoop || cols < kShortLoop) return rows > cols;
-    return values.row_stride + index.row_stride < values.col_stride + index.col_stride;
+    if (values.col_stride == 0 && index.col_stride == 0) return table.row_stride < table.col_stride;
+    return __builtin_labs(values.row_stride + index.row_stride) <
+           values.col_stride + index.col_stride;
   }
 
   StridedMatrix table;

@@ -20,9 +20,10 @@ struct IndexedLine {
 
   // The element of the table for position i, or null if its index is out of range.
   TESSERA_INLINE Table* find(std::int64_t i) const {
-    const std::uint64_t target = row(i);
+    auto target = static_cast<std::uint64_t>(index[i * index_step]);
     if (target >= static_cast<std::uint64_t>(table_rows)) [[unlikely]] {
-      return nullptr;
+      target = row(i);
+      if (target >= static_cast<std::uint64_t>(table_rows)) return nullptr;
     }
     Table* const element = table + static_cast<std::int64_t>(target) * row_stride + i * table_step;
     if (element == nullptr) __builtin_unreachable();
@@ -80,7 +81,8 @@ TESSERA_INLINE bool all_lines(const IndexedPlane& plane, const Rows& rows,
     if (plane.has_rows()) return rows(line_of<Table, Value, Index>(plane, true, 0));
     const bool down = plane.runs_down();
     const std::int64_t lines = down ? plane.cols : plane.rows;
-    const bool strip = !down && plane.index.row_stride > plane.cols * plane.index.col_stride;
+    const bool strip =
+        !down && __builtin_labs(plane.index.row_stride) > plane.cols * plane.index.col_stride;
     for (std::int64_t number = 0; number < lines; ++number) {
       if (strip && number + 2 < lines) {
         prefetch(line_of<Table, Value, Index>(plane, down, number + 2));

@@ -55,7 +55,7 @@ std::uint64_t count_shares(const IndexedLoop& loop, std::int64_t width) {
 bool put_in_shares(const IndexedLoop& loop, std::uint64_t shares) {
   const StridedMatrix& table = loop.first_plane().table;
   const std::int64_t row_bytes = std::max<std::int64_t>(table.row_stride, 1) * size_of(table.dtype);
-  const auto shift = static_cast<int>(std::bit_width<std::uint64_t>(kShareBlockBytes / row_bytes));
+  const int shift = std::bit_width<std::uint64_t>(kShareBlockBytes / row_bytes);
   std::atomic<bool> in_range = true;
   parallel_for(static_cast<std::int64_t>(shares), 1, [&](std::int64_t own, std::int64_t /*end*/) {
     const RowShare share = {.mask = (shares - 1) << shift,
@@ -67,10 +67,11 @@ bool put_in_shares(const IndexedLoop& loop, std::uint64_t shares) {
   return in_range;
 }
 
-// Sets the values, which are bools. `unwritten` has a flag for each element of the table. Only
+// Sets the values, which are bools. `flags` has one for each element of the table. Only
 // those that the index names are set, so that a large table costs nothing.
 template <typename Index>
-bool mark_last_writes(const IndexedPlane& plane, bool* unwritten) {
+bool mark_last_writes(const IndexedPlane& plane, const Scratch& flags) {
+  bool* const unwritten = flags.as<bool>();
   const auto* const index = static_cast<const Index*>(plane.index.data);
   const auto target = [index, from = plane.index, size = plane.table_rows](std::int64_t row,
                                                                            std::int64_t col) {
@@ -102,7 +103,7 @@ bool mark_strip(IndexedPlane strip, std::int64_t table_rows) {
   const auto mark = strip.index.dtype == DType::kInt64 ? mark_last_writes<std::int64_t>
                                                        : mark_last_writes<std::int32_t>;
   for (std::int64_t col = 0; col < strip.cols; col += width) {
-    if (!mark(strip.part(0, strip.rows, col, width), flags.as<bool>())) return false;
+    if (!mark(strip.part(0, strip.rows, col, width), flags)) return false;
   }
   return true;
 }
@@ -131,6 +132,26 @@ void multiply_along(const Tensor& table, std::int64_t dim, const Tensor& index,
         return with_isa([&](auto isa) { return multiply_plane_cpu(isa, strip); });
       });
   if (!in_range) check_index_range(index, table, dim);
+}
+
+// Going backwards, the first to name an element of the copy takes it away.
+void take_last_along(const Tensor& table, std::int64_t dim, const Tensor& index,
+                     const Tensor& values) {
+  if (index.numel() == 0) return;
+  const IndexedLoop loop(table, dim, index, values);
+  const auto drain_copy = [dtype = table.dtype()](IndexedPlane strip) {
+    const Scratch scratch(strip.table_rows * strip.cols * size_of(dtype));
+    const StridedMatrix copy =
+        strip.runs_down() ? row_major(scratch.as<void>(), dtype, strip.table_rows).transposed()
+                          : row_major(scratch.as<void>(), dtype, strip.cols);
+    copy_matrix(copy, strip.table, strip.table_rows, strip.cols);
+    strip.table = copy;
+    return with_isa([&](auto isa) { return drain_plane_cpu(isa, strip.upside_down()); });
+  };
+  const IndexedPlane& plane = loop.first_plane();
+  if (!loop.all_tiles(plane.rows, strip_width(plane), drain_copy)) {
+    check_index_range(index, table, dim);
+  }
 }
 
 Tensor last_writes(std::int64_t table_rows, std::int64_t dim, const Tensor& index) {

@@ -18,6 +18,11 @@ void put_along(const Tensor& table, std::int64_t dim, const Tensor& index, const
 void multiply_along(const Tensor& table, std::int64_t dim, const Tensor& index,
                     const Tensor& values);
 
+// The adjoint of put_along: take_along, but with zeros for the writes that do not stay. It copies
+// the table strip by strip, so last_writes is cheaper for a table much larger than the index.
+void take_last_along(const Tensor& table, std::int64_t dim, const Tensor& index,
+                     const Tensor& values);
+
 // Bools of the shape of `index`, expanded where it is, that are true where put_along's write stays.
 // The table has `table_rows` along `dim`.
 Tensor last_writes(std::int64_t table_rows, std::int64_t dim, const Tensor& index);

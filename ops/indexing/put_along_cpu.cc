@@ -11,6 +11,10 @@ namespace {
 
 using math::Vec;
 
+// Elements of a longer column than this are prefetched, so many ahead, before they are drained.
+constexpr std::int64_t kCachedBytes = 1 << 20;
+constexpr std::int64_t kPrefetchDistance = 32;
+
 // Sets a row to `update(row, values)`, a vector at a time. `stride`, that of the values, is 0 or 1.
 template <typename T, typename Update>
 TESSERA_INLINE void update_row(T* row, const T* values, std::int64_t stride, std::int64_t cols,
@@ -70,6 +74,33 @@ bool put(const IndexedPlane& plane, RowShare share) {
 }
 
 template <typename T>
+bool drain(const IndexedPlane& plane) {
+  const auto drain_rows = [bytes = plane.cols * sizeof(T)](auto line) {
+    for (std::int64_t i = 0; i < line.length; ++i) {
+      T* const row = line.find(i);
+      if (row == nullptr) return false;
+      __builtin_memcpy(line.value(i), row, bytes);
+      __builtin_memset(row, 0, bytes);
+    }
+    return true;
+  };
+  const bool cached = plane.table_rows * std::int64_t{sizeof(T)} <= kCachedBytes;
+  const auto drain_elements = [cached](auto line) {
+    const std::int64_t last_prefetch = cached ? 0 : line.length - kPrefetchDistance;
+#pragma GCC unroll 2
+    for (std::int64_t i = 0; i < line.length; ++i) {
+      if (i < last_prefetch) __builtin_prefetch(line.find(i + kPrefetchDistance));
+      T* const element = line.find(i);
+      if (element == nullptr) return false;
+      __builtin_memcpy(line.value(i), element, sizeof(T));
+      __builtin_memset(element, 0, sizeof(T));
+    }
+    return true;
+  };
+  return all_lines<T, T>(plane, drain_rows, drain_elements);
+}
+
+template <typename T>
 bool multiply(const IndexedPlane& plane) {
   const auto multiply_rows = [cols = plane.cols, stride = plane.values.col_stride](auto line) {
     for (std::int64_t i = 0; i < line.length; ++i) {
@@ -106,6 +137,11 @@ bool put_plane_cpu(Isa, const IndexedPlane& plane, RowShare share) {
 }
 
 template <typename Isa>
+bool drain_plane_cpu(Isa, const IndexedPlane& plane) {
+  return with_unsigned(size_of(plane.table.dtype), [&]<typename T>(T) { return drain<T>(plane); });
+}
+
+template <typename Isa>
 bool multiply_plane_cpu(Isa, const IndexedPlane& plane) {
   if (plane.table.dtype == DType::kFloat32) return multiply<float>(plane);
   if (plane.table.dtype == DType::kFloat64) return multiply<double>(plane);
@@ -114,6 +150,7 @@ bool multiply_plane_cpu(Isa, const IndexedPlane& plane) {
 }
 
 template bool put_plane_cpu(ThisIsa, const IndexedPlane&, RowShare);
+template bool drain_plane_cpu(ThisIsa, const IndexedPlane&);
 template bool multiply_plane_cpu(ThisIsa, const IndexedPlane&);
 
 }  // namespace tessera::internal

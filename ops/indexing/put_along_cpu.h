@@ -18,6 +18,10 @@ struct RowShare {
 template <typename Isa>
 bool put_plane_cpu(Isa, const IndexedPlane& plane, RowShare share);
 
+// Moves elements of the table to the values, and leaves zeros behind.
+template <typename Isa>
+bool drain_plane_cpu(Isa, const IndexedPlane& plane);
+
 template <typename Isa>
 bool multiply_plane_cpu(Isa, const IndexedPlane& plane);
 

@@ -13,6 +13,9 @@
 namespace tessera::internal {
 namespace {
 
+// Finding out whether a write stayed costs as much as copying this many elements.
+constexpr std::int64_t kCopiesPerIndex = 8;
+
 Tensor contiguous_copy(const Tensor& input) {
   Tensor copy = allocate(input.sizes(), input.options());
   copy_elements(copy, input);
@@ -70,10 +73,14 @@ Tensor scatter_backward_kernel(const Tensor& grad_output, IntList size, std::int
   dim = wrap_dim(dim, grad_output.dim());
   Tensor result = allocate(size, grad_output.options());
   if (result.numel() > index.numel()) fill_elements(result, 0);
-  take_along(grad_output, dim, index, result);
-  if (index.numel() <= 1) return result;
+  if (grad_output.numel() / kCopiesPerIndex <= without_repeats(index).numel()) {
+    take_last_along(grad_output, dim, index, result);
+    return result;
+  }
 
-  const Tensor stays = last_writes(grad_output.dim() == 0 ? 1 : grad_output.size(dim), dim, index);
+  take_along(grad_output, dim, index, result);
+  if (index.numel() == 0) return result;
+  const Tensor stays = last_writes(grad_output.size(dim), dim, index);
   const Tensor distinct = without_repeats(stays);
   if (std::memchr(distinct.data_ptr(), 0, distinct.numel()) != nullptr) {
     const Tensor taken = make_alias(result, index.sizes(), result.strides(), 0);

@@ -33,10 +33,7 @@ tessera_library(
         "dropout_arguments.h",
         "transform_tiles.h",
     ],
-    cpu_deps = [
-        ":functors",
-        ":philox_cpu",
-    ],
+    cpu_deps = [":philox_cpu"],
     cpu_srcs = ["coins_cpu.cc"],
     visibility = ["//:internal"],
     deps = ["//core:runtime"],

@@ -2,6 +2,7 @@
 #include <cstdint>
 
 #include "tessera/core/internal/check.h"
+#include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/internal/drop.h"
 #include "tessera/ops/internal/dropout_key.h"
@@ -31,13 +32,14 @@ std::int64_t channel_dims_3d(const Tensor& input) {
   return input.dim() == 5 ? 2 : 1;
 }
 
-// A coin for each channel, in a shape that broadcasts to that of `input`.
+// A coin for each channel, in a shape that broadcasts to that of `input`. It has that dtype too,
+// so that it is converted once rather than for each element.
 Tensor draw_channel_mask(const Tensor& input, std::int64_t dims, double p) {
   check(input.dim() >= dims, "input must have at least ", dims,
         dims == 1 ? " dimension" : " dimensions", ", got shape ", input.sizes());
   DimVector sizes = to_dims(input.sizes());
   std::fill(sizes.begin() + dims, sizes.end(), 1);
-  return dropout_mask(sizes, dropout_key(checked_numel(sizes)), p);
+  return as_dtype(dropout_mask(sizes, dropout_key(checked_numel(sizes)), p), input.dtype());
 }
 
 Tensor drop_channels(const Tensor& input, std::int64_t dims, double p, bool training) {

@@ -7,7 +7,6 @@
 #include "tessera/core/internal/tile.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/random/coin.h"
-#include "tessera/ops/random/drop.h"
 #include "tessera/ops/random/philox_cpu.h"
 
 namespace tessera::internal {
@@ -127,7 +126,7 @@ void dropout_cpu(Isa, GeneratorState start, double p, std::int64_t first, const 
   const auto drop = [=](auto highs, std::int64_t i,
                         std::int64_t lanes) __attribute__((always_inline)) {
     const typename V::Mask dropped = coins.flip(math::convert<math::IntFor<T>>(highs), first + i);
-    functor::Drop{}(V::load(input + i, lanes), dropped, scale).store(output + i, lanes);
+    select(dropped, 0, V::load(input + i, lanes) * scale).store(output + i, lanes);
   };
   for_each_vector<V::kLanes>(start, first, count, drop);
 }

@@ -147,8 +147,8 @@
   forms: [inplace]
   internal: true
 
-- schema: drop(Tensor input, BoolTensor dropped, float scale) -> Tensor
-  doc: Zero where `dropped` is true, and elsewhere `input` times `scale`.
+- schema: drop(Tensor input, Tensor dropped, float scale) -> Tensor
+  doc: "`input` times `scale` where `dropped` is zero, and elsewhere zero."
   pointwise: Drop
   dtypes: floating
   forms: [inplace]

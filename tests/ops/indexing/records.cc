@@ -123,6 +123,8 @@ OPERATOR_RECORD(scatter) {
   op.sample({uniform({4, 6}), -1, signed_indices({3, 9}, 6, DType::kInt32), uniform({4, 10})});
   op.sample({uniform({200, 170}), 0, signed_indices({210, 170}, 200), uniform({210, 170})})
       .dtypes(DType::kFloat32);
+  op.sample({uniform({40, 3}), 0, signed_indices({4, 3}, 1), uniform({5, 3})});
+  op.sample({uniform({3, 40}), 1, signed_indices({3, 4}, 2, DType::kInt32), uniform({3, 4})});
   op.sample({uniform({}), 0, int64s({0, -1}), uniform({3})});
   op.sample({uniform({3}), 0, int64s(1), uniform({})});
   op.sample({uniform({3, 4}), 1, indices({0}, 1), uniform({2})});
@@ -150,6 +152,7 @@ OPERATOR_RECORD(index_select) {
   for (const int dim : {0, 1, -1}) op.sample({uniform({3, 4, 5}), dim, signed_indices({6}, 3)});
   op.sample({uniform({4, 37}), 0, signed_indices({}, 4, DType::kInt32)});
   op.sample({uniform({200, 170}), 0, signed_indices({210}, 200)}).dtypes(DType::kFloat32);
+  op.sample({uniform({4, 30, 40}), 0, signed_indices({5}, 4)}).dtypes(DType::kFloat32);
   op.sample({uniform({}), 0, indices({1}, 1)});
   op.sample({uniform({3, 4}), 1, indices({0}, 1)});
   op.sample({uniform({3, 0}), 0, indices({2}, 3)});
