@@ -17,6 +17,15 @@ tessera_library(
     deps = [":vec"],
 )
 
+tessera_library(
+    name = "vec_widen",
+    hdrs = ["vec_widen.h"],
+    deps = [
+        ":vec",
+        "//core:api",
+    ],
+)
+
 # What every pointwise functor may include.
 tessera_library(
     name = "vocabulary",

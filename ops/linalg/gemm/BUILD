@@ -23,6 +23,7 @@ tessera_library(
     deps = [
         ":plan",
         "//core/math:vec",
+        "//core/math:vec_widen",
     ],
 )
 
@@ -41,6 +42,7 @@ tessera_library(
     ],
     cpu_deps = [":kernel_parts"],
     cpu_srcs = [
+        "axpy_cpu.cc",
         "dot_cpu.cc",
         "outer_cpu.cc",
     ],

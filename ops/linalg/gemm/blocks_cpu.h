@@ -1,8 +1,9 @@
-// What both kernels need in order to walk a product block by block. Only `cpu_srcs` include this.
+// What the kernels need in order to walk a product block by block. Only `cpu_srcs` include this.
 
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/math/vec.h"
@@ -35,6 +36,12 @@ struct Typed {
 
   TESSERA_INLINE T* at(std::int64_t row, std::int64_t col) const {
     return data + row * row_stride + col * col_stride;
+  }
+
+  TESSERA_INLINE Typed from(std::int64_t row, std::int64_t col) const {
+    Typed part = *this;
+    part.data = at(row, col);
+    return part;
   }
 
   T* data;
@@ -100,6 +107,17 @@ TESSERA_INLINE void visit_compute_dtype(DType dtype, const F& f) {
   if (dtype == DType::kFloat64) return f(double{});
   if (dtype == DType::kInt32) return f(std::int32_t{});
   return f(std::int64_t{});
+}
+
+// Calls `f(From{})`, with From the type of `dtype` if math::load_as<T> widens that, and otherwise
+// T.
+template <typename T, typename F>
+TESSERA_INLINE void visit_source(DType dtype, const F& f) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (dtype == DType::kFloat16) return f(Float16{});
+    if (dtype == DType::kBFloat16) return f(BFloat16{});
+  }
+  return f(T{});
 }
 
 }  // namespace TESSERA_ISA

@@ -11,6 +11,7 @@
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
+#include "tessera/core/math/vec_widen.h"
 #include "tessera/ops/linalg/gemm/blocks_cpu.h"
 #include "tessera/ops/linalg/gemm/kernels_cpu.h"
 
@@ -70,8 +71,8 @@ struct Arrays {
   std::int64_t stride;
 };
 
-template <int kRows, typename T>
-[[gnu::noinline]] void multiply_tile(Arrays<T> a, Arrays<T> b, std::int64_t depth,
+template <int kRows, typename T, typename B>
+[[gnu::noinline]] void multiply_tile(Arrays<T> a, Arrays<B> b, std::int64_t depth,
                                      const Epilogue<T>& epilogue, std::int64_t row,
                                      std::int64_t col) {
   using V = Vec<T>;
@@ -84,7 +85,7 @@ template <int kRows, typename T>
     for (int i = 0; i < kRows; ++i) rows[i] = V::load(a.first + i * a.stride + at, count);
 #pragma GCC unroll 4
     for (int j = 0; j < kCols; ++j) {
-      const V column = V::load(b.first + j * b.stride + at, count);
+      const V column = math::load_as<T>(b.first + j * b.stride + at, count);
 #pragma GCC unroll 8
       for (int i = 0; i < kRows; ++i) sums[i][j] = fma(rows[i], column, sums[i][j]);
     }
@@ -106,8 +107,8 @@ template <int kRows, typename T>
   }
 }
 
-template <typename T, int kRows = kMaxRows<T>>
-TESSERA_INLINE void multiply_tile(std::int64_t rows, Arrays<T> a, Arrays<T> b, std::int64_t depth,
+template <typename T, int kRows = kMaxRows<T>, typename B>
+TESSERA_INLINE void multiply_tile(std::int64_t rows, Arrays<T> a, Arrays<B> b, std::int64_t depth,
                                   const Epilogue<T>& epilogue, std::int64_t row, std::int64_t col) {
   if constexpr (kRows > 1) {
     if (rows < kRows) return multiply_tile<T, kRows - 1>(rows, a, b, depth, epilogue, row, col);
@@ -116,8 +117,8 @@ TESSERA_INLINE void multiply_tile(std::int64_t rows, Arrays<T> a, Arrays<T> b, s
 }
 
 // One element. Four partial sums take turns, so that none waits for its last result.
-template <typename T>
-void multiply_element(const T* a, const T* b, std::int64_t depth, const Epilogue<T>& epilogue,
+template <typename T, typename B>
+void multiply_element(const T* a, const B* b, std::int64_t depth, const Epilogue<T>& epilogue,
                       std::int64_t row, std::int64_t col) {
   using V = Vec<T>;
   V sums[4] = {0, 0, 0, 0};
@@ -125,14 +126,14 @@ void multiply_element(const T* a, const T* b, std::int64_t depth, const Epilogue
   while (at + 4 * V::kLanes <= depth) {
 #pragma GCC unroll 4
     for (V& sum : sums) {
-      sum = fma(V::load(a + at), V::load(b + at), sum);
+      sum = fma(V::load(a + at), math::load_as<T>(b + at), sum);
       at += V::kLanes;
     }
   }
   V total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
   for (; at < depth; at += V::kLanes) {
     const std::int64_t count = at_most(depth - at, V::kLanes);
-    total = fma(V::load(a + at, count), V::load(b + at, count), total);
+    total = fma(V::load(a + at, count), math::load_as<T>(b + at, count), total);
   }
   finish(Vec<T, 16 / sizeof(T)>(reduce_sum(total)), 1, epilogue, row, col);
 }
@@ -140,15 +141,16 @@ void multiply_element(const T* a, const T* b, std::int64_t depth, const Epilogue
 // The first `count` rows of `matrix` as arrays: in place, or copied to `buffer` if `pack`.
 template <typename T>
 TESSERA_INLINE Arrays<T> as_arrays(const StridedMatrix& matrix, std::int64_t first,
-                                   std::int64_t count, std::int64_t depth, bool pack, T* buffer) {
+                                   std::int64_t count, std::int64_t depth, bool pack,
+                                   void* buffer) {
   if (!pack) return {Typed<T>(matrix).at(first, 0), matrix.row_stride};
   copy_matrix(row_major(buffer, dtype_of<T>(), depth), matrix.from(first, 0), count, depth);
-  return {buffer, depth};
+  return {static_cast<const T*>(buffer), depth};
 }
 
 // Multiplies all `m` rows by up to four columns, which then are not needed again.
-template <typename T>
-TESSERA_INLINE void multiply_columns(Arrays<T> a, std::int64_t m, Arrays<T> b, std::int64_t col,
+template <typename T, typename B>
+TESSERA_INLINE void multiply_columns(Arrays<T> a, std::int64_t m, Arrays<B> b, std::int64_t col,
                                      std::int64_t cols, std::int64_t depth,
                                      const Epilogue<T>& epilogue) {
   if (cols == kCols) {
@@ -166,7 +168,8 @@ TESSERA_INLINE void multiply_columns(Arrays<T> a, std::int64_t m, Arrays<T> b, s
   }
 }
 
-template <typename T>
+// B is the type that `b` is read as: T, unless it is a 16-bit float that is not packed.
+template <typename T, typename B>
 void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
   const std::int64_t max_depth = at_most(product.k, plan.depth);
   const std::int64_t b_elements = plan.pack_b ? at_most(product.n, kCols) * max_depth : 0;
@@ -177,12 +180,12 @@ void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
     for (std::int64_t done = 0; done < product.k; done += plan.depth) {
       const std::int64_t depth = at_most(product.k - done, plan.depth);
       const Epilogue<T> epilogue = done == 0 ? first : first.accumulating();
-      const Arrays<T> a = as_arrays(product.a.moved(i * repeat.a).from(0, done), 0, product.m,
-                                    depth, plan.pack_a, buffer.data() + b_elements);
+      const Arrays<T> a = as_arrays<T>(product.a.moved(i * repeat.a).from(0, done), 0, product.m,
+                                       depth, plan.pack_a, buffer.data() + b_elements);
       const StridedMatrix columns = product.b.moved(i * repeat.b).from(done, 0).transposed();
       for (std::int64_t col = 0; col < product.n; col += kCols) {
         const std::int64_t cols = at_most(product.n - col, kCols);
-        const Arrays<T> b = as_arrays(columns, col, cols, depth, plan.pack_b, buffer.data());
+        const Arrays<B> b = as_arrays<B>(columns, col, cols, depth, plan.pack_b, buffer.data());
         multiply_columns(a, product.m, b, col, cols, depth, epilogue);
       }
     }
@@ -193,7 +196,10 @@ void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
 
 template <typename Isa>
 void multiply_dot_cpu(Isa, const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
-  visit_compute_dtype(plan.dtype, [&]<typename T>(T) { multiply<T>(product, plan, repeat); });
+  visit_compute_dtype(plan.dtype, [&]<typename T>(T) {
+    visit_source<T>(plan.pack_b ? plan.dtype : product.b.dtype,
+                    [&]<typename B>(B) { multiply<T, B>(product, plan, repeat); });
+  });
 }
 
 template void multiply_dot_cpu(ThisIsa, const Gemm&, const Plan&, const BatchAxis&);

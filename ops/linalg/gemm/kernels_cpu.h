@@ -1,4 +1,4 @@
-// The two kernels. Each computes a product that make_plan has rewritten, at every position along
+// The kernels. Each computes a product that make_plan has rewritten, at every position along
 // `repeat`, on the calling thread. `c` and `addend` have the plan's dtype; `a` and `b` may have
 // any.
 
@@ -12,6 +12,10 @@ namespace tessera::internal::matrix_product {
 // The column stride of `c` is 1, and that of `addend` 0 or 1.
 template <typename Isa>
 void multiply_outer_cpu(Isa, const Gemm& product, const Plan& plan, const BatchAxis& repeat);
+
+// The axpy and update kernels, with the same strides. The dtype is a floating-point one.
+template <typename Isa>
+void multiply_axpy_cpu(Isa, const Gemm& product, const Plan& plan, const BatchAxis& repeat);
 
 // k is not zero.
 template <typename Isa>

@@ -7,6 +7,7 @@
 
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
+#include "tessera/core/math/vec_widen.h"
 #include "tessera/ops/linalg/gemm/blocks_cpu.h"
 #include "tessera/ops/linalg/gemm/outer_tile_cpu.h"
 
@@ -29,21 +30,21 @@ TESSERA_INLINE void prefetch_row(const T* row, std::int64_t count) {
 }
 
 // Deals the rows of `b`, which are arrays, out to the panels.
-template <typename T>
-void pack_rows(T* panels, std::int64_t panel_stride, Typed<T> b, std::int64_t depth,
+template <typename T, typename From>
+void pack_rows(T* panels, std::int64_t panel_stride, Typed<From> b, std::int64_t depth,
                std::int64_t cols) {
   using V = math::Vec<T>;
   for (std::int64_t row = 0; row < depth; ++row) {
-    const T* from = b.at(row, 0);
+    const From* from = b.at(row, 0);
     T* to = panels + row * kTileCols<T>;
     std::int64_t left = cols;
     for (; left >= kTileCols<T>; left -= kTileCols<T>, from += kTileCols<T>, to += panel_stride) {
       prefetch_row(from + kPrefetchRows * b.row_stride, kTileCols<T>);
 #pragma GCC unroll 4
-      for (int j = 0; j < kTileCols<T>; j += V::kLanes) V::load(from + j).store(to + j);
+      for (int j = 0; j < kTileCols<T>; j += V::kLanes) math::load_as<T>(from + j).store(to + j);
     }
     for (std::int64_t j = 0; j < left; j += V::kLanes) {
-      V::load(from + j, at_most(left - j, V::kLanes)).store(to + j);
+      math::load_as<T>(from + j, at_most(left - j, V::kLanes)).store(to + j);
     }
   }
 }
@@ -88,8 +89,10 @@ void pack_b(T* panels, T* staging, const StridedMatrix& b, std::int64_t depth, s
   constexpr DType kDType = dtype_of<T>();
   constexpr std::int64_t kLanes = math::Vec<T>::kLanes;
   const std::int64_t panel_stride = packed_panel_stride<T>(depth);
-  if (b.has_rows_of(kDType)) {
-    pack_rows(panels, panel_stride, Typed<T>(b), depth, cols);
+  if (b.col_stride == 1 && is_loadable(b.dtype, kDType)) {
+    visit_source<T>(b.dtype, [&]<typename From>(From) {
+      pack_rows(panels, panel_stride, Typed<From>(b), depth, cols);
+    });
   } else if (b.row_stride == 1 && b.col_stride != 1) {
     for (std::int64_t col = 0; col < cols; col += kLanes) {
       const std::int64_t count = at_most(cols - col, kLanes);

@@ -30,8 +30,23 @@ constexpr std::int64_t kDotRows = 32;
 constexpr std::int64_t kSweepDepth = 16;
 constexpr std::int64_t kSweepBytes = 4096;
 
+// Shorter rows, in vectors, do not repay the axpy and update kernels for loading elements of `a`.
+constexpr std::int64_t kLongRowVectors = 16;
+
+// The outer-product kernel has too few sums for this many rows to keep the processor busy.
+constexpr std::int64_t kStarvedRows = 3;
+
+// The axpy and update kernels go this far along a row: two pages keep the prefetcher at full speed.
+constexpr std::int64_t kAxpyBytes = 8192;
+
+// The axpy kernel has no blocks along k, so this only sets the length of a run (summation.cc).
+constexpr std::int64_t kAxpyDepth = 32;
+
 // The dot kernel's four columns of `b` fill half the first-level cache.
 constexpr std::int64_t kDotDepthBytes = 4096;
+
+// With more rows than this, it pays to widen 16-bit columns once rather than at each load.
+constexpr std::int64_t kWideningRows = 6;
 
 // Costs, in vector multiply-adds.
 constexpr double kCopySetupCost = 100;
@@ -134,6 +149,30 @@ void transpose(Gemm& product) {
   }
 }
 
+bool has_loadable_rows(const StridedMatrix& matrix, DType dtype) {
+  return matrix.col_stride == 1 && is_loadable(matrix.dtype, dtype);
+}
+
+// The kernel for a product that the outer-product kernel is oriented for.
+Kernel choose_row_kernel(const Machine& machine, const Gemm& product) {
+  if (!is_floating_point(machine.dtype) || product.k == 0) return Kernel::kOuter;
+  const bool is_long = product.n >= kLongRowVectors * machine.lanes();
+  if (product.k <= kUpdateTerms) return is_long ? Kernel::kUpdate : Kernel::kOuter;
+  if (product.m > kSweepRows || !has_loadable_rows(product.b, machine.dtype)) return Kernel::kOuter;
+  const bool pays = product.m <= kStarvedRows
+                        ? product.n >= kLongRowVectors / 2 * machine.lanes()
+                        : is_long && product.k > machine.elements(kLevel1Bytes) / product.n;
+  return pays ? Kernel::kAxpy : Kernel::kOuter;
+}
+
+void choose_axpy_blocks(const Machine& machine, const Gemm& product, Plan& plan) {
+  const bool updates = plan.kernel == Kernel::kUpdate;
+  plan.pack_a = product.a.dtype != plan.dtype;
+  plan.pack_b = updates && !product.b.has_rows_of(plan.dtype);
+  plan.depth = kAxpyDepth;
+  plan.width = machine.elements(kAxpyBytes);
+}
+
 void choose_outer_blocks(const Machine& machine, const Gemm& product, Plan& plan) {
   const bool scattered = machine.spans_level1(product.k, product.b.row_stride) &&
                          product.b.row_stride > 2 * plan.tile_cols;
@@ -153,8 +192,11 @@ void choose_outer_blocks(const Machine& machine, const Gemm& product, Plan& plan
 
 void choose_dot_blocks(const Machine& machine, const Gemm& product, Plan& plan) {
   plan.pack_a = !product.a.has_rows_of(plan.dtype);
-  plan.pack_b = !product.b.transposed().has_rows_of(plan.dtype);
-  plan.depth = machine.elements(kDotDepthBytes);
+  const StridedMatrix columns = product.b.transposed();
+  plan.pack_b = product.m <= kWideningRows ? !has_loadable_rows(columns, plan.dtype)
+                                           : !columns.has_rows_of(plan.dtype);
+  const bool widens = !plan.pack_b && columns.dtype != plan.dtype;
+  plan.depth = machine.elements(kDotDepthBytes) * (widens ? 2 : 1);
   plan.width = machine.elements(kSweepBytes);
 }
 
@@ -177,10 +219,13 @@ Plan make_plan(Gemm& product) {
   if (plan.transposed) transpose(product);
   if (product.n == 1) product.b.col_stride = product.c.col_stride = product.addend.col_stride = 1;
   if (product.k == 1) product.a.col_stride = product.b.row_stride = 1;
+  if (plan.kernel == Kernel::kOuter) plan.kernel = choose_row_kernel(machine, product);
   if (plan.kernel == Kernel::kOuter) {
     choose_outer_blocks(machine, product, plan);
-  } else {
+  } else if (plan.kernel == Kernel::kDot) {
     choose_dot_blocks(machine, product, plan);
+  } else {
+    choose_axpy_blocks(machine, product, plan);
   }
   return plan;
 }

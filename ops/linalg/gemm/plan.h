@@ -18,9 +18,20 @@ inline constexpr int kTileRows = 6;
   return vector_bytes == 64 ? 4 : 2;
 }
 
+// The most terms that the update kernel takes. With more, a tile in registers is as fast.
+inline constexpr int kUpdateTerms = 6;
+
+// Whether the kernels can load vectors of `compute` straight from elements of `stored`.
+[[gnu::always_inline]] constexpr bool is_loadable(DType stored, DType compute) {
+  return stored == compute ||
+         (compute == DType::kFloat32 && (stored == DType::kFloat16 || stored == DType::kBFloat16));
+}
+
 enum class Kernel : std::uint8_t {
-  kOuter,  // adds a column of `a` times a row of `b` at a time; vectors run along n
-  kDot,    // multiplies rows of `a` by columns of `b`; vectors run along k
+  kOuter,   // adds a column of `a` times a row of `b` at a time; vectors run along n
+  kAxpy,    // adds multiples of whole rows of `b` to a few rows of `c`
+  kUpdate,  // adds multiples of a few rows of `b` to whole rows of `c`
+  kDot,     // multiplies rows of `a` by columns of `b`; vectors run along k
 };
 
 struct Plan {

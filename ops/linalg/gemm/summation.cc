@@ -18,12 +18,19 @@ constexpr std::int64_t kRunBlocks = 32;
 // The rows of `c` that pass through scratch space at a time: enough to repay packing `b` again.
 constexpr std::int64_t kStagedRows = 128 * std::int64_t{kTileRows};
 
+// The update kernel has next to nothing to pack, and a small block stays in cache.
+constexpr std::int64_t kStagedUpdateRows = 16;
+
 void run_kernel(const Gemm& product, const Plan& plan, const BatchAxis& repeat = {}) {
   with_isa([&](auto isa) {
-    if (plan.kernel == Kernel::kOuter) {
-      multiply_outer_cpu(isa, product, plan, repeat);
-    } else {
-      multiply_dot_cpu(isa, product, plan, repeat);
+    switch (plan.kernel) {
+      case Kernel::kOuter:
+        return multiply_outer_cpu(isa, product, plan, repeat);
+      case Kernel::kAxpy:
+      case Kernel::kUpdate:
+        return multiply_axpy_cpu(isa, product, plan, repeat);
+      case Kernel::kDot:
+        return multiply_dot_cpu(isa, product, plan, repeat);
     }
   });
 }
@@ -44,7 +51,8 @@ bool kernel_fits(const Gemm& product, const Plan& plan) {
 template <typename Compute>
 void for_each_staged_part(const Gemm& product, const Plan& plan, const Compute& compute) {
   const bool fits = kernel_fits(product, plan);
-  const std::int64_t height = ceil_div(product.m, ceil_div(product.m, kStagedRows));
+  const std::int64_t most = plan.kernel == Kernel::kUpdate ? kStagedUpdateRows : kStagedRows;
+  const std::int64_t height = ceil_div(product.m, ceil_div(product.m, most));
   const std::int64_t width = std::min(product.n, plan.width);
   const Scratch scratch(fits ? 0 : height * width * size_of(plan.dtype));
   for (std::int64_t col = 0; col < product.n; col += width) {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -137,6 +138,38 @@ TEST(Gemm, AnyStridesAndDTypes) {
   }
 }
 
+// Few rows or few terms, with rows of every length up to more than one block.
+TEST(Gemm, ThinProducts) {
+  Cases cases;
+  for (const DType dtype : kFloating.to_vector()) {
+    for (int i = 0; i < 48; ++i) {
+      const std::int64_t n = 120 + cases.up_to(i % 8 == 0 ? 4200 : 300);
+      const Shape shape = i % 3 == 0 ? Shape{cases.up_to(n > 500 ? 5 : 140), n, cases.up_to(7)}
+                                     : Shape{cases.up_to(i % 3 == 1 ? 4 : 17), n, cases.up_to(120)};
+      const Layout b = i % 4 == 3 ? cases.layout() : Layout::kPaddedRows;
+      cases.check(shape, dtype, i % 5 == 0 ? internal::compute_dtype(dtype) : dtype,
+                  {cases.layout(), b, i % 2 == 0 ? cases.layout() : Layout::kPaddedRows});
+    }
+  }
+}
+
+// A column of `b` is one number and zeros, and `a` is ones.
+TEST(Gemm, WidensEvery16BitFloatExactly) {
+  constexpr std::int64_t kCount = 1 << 16;
+  constexpr std::int64_t kDepth = 9;
+  std::vector<std::uint16_t> bits(kDepth * kCount);
+  std::iota(bits.begin(), bits.begin() + kCount, 0);
+  for (const DType dtype : k16BitFloats.to_vector()) {
+    const Tensor b = from_blob(bits.data(), {kDepth, kCount}, {.dtype = dtype});
+    const Array expected(from_blob(bits.data(), {1, kCount}, {.dtype = dtype}));
+    for_each_instruction_set([&] {
+      const Tensor c = uniform({1, kCount}, 0, 0).make();
+      gemm(product_of(uniform({1, kDepth}, 1, 1).make(), b, c));
+      EXPECT_TRUE(is_close(c, expected, kExact));
+    });
+  }
+}
+
 TEST(Gemm, AcrossCacheBlocksAndRuns) {
   Cases cases;
   for (const Shape shape : {Shape{55, 531, 290}, Shape{790, 21, 270}, Shape{3, 1100, 600},
@@ -155,11 +188,14 @@ TEST(Gemm, LeavesTheMemoryAroundTheResultAlone) {
   Cases cases;
   for_each_instruction_set([&] {
     for (std::int64_t n = 1; n <= 70; ++n) {
-      const Tensor c = with_layout(uniform({7, n}, 0, 0).make(), Layout::kPaddedRows);
-      const Tensor before = replicate(c);
-      gemm(product_of(uniform({7, 40}, 0, 0).make(),
-                      with_layout(uniform({40, n}).make(), cases.layout()), c));
-      EXPECT_TRUE(memory_of(c) == memory_of(before)) << n;
+      for (const auto [m, cols, k] :
+           {Shape{7, n, 40}, Shape{2, 256 + n, 9}, Shape{7, 256 + n, 2}}) {
+        const Tensor c = with_layout(uniform({m, cols}, 0, 0).make(), Layout::kPaddedRows);
+        const Tensor before = replicate(c);
+        gemm(product_of(uniform({m, k}, 0, 0).make(),
+                        with_layout(uniform({k, cols}, 0, 4).make(), cases.layout()), c));
+        EXPECT_TRUE(memory_of(c) == memory_of(before)) << cols;
+      }
     }
   });
 }
@@ -191,7 +227,7 @@ TEST(Gemm, SumsAlongBatchAxesWithoutAStrideInTheResult) {
 TEST(Gemm, GivesTheSameBitsAtAnyThreadCount) {
   const int threads = get_num_threads();
   for (const auto [m, n, k] : {Shape{150, 170, 300}, Shape{5, 1203, 301}, Shape{1203, 3, 301},
-                               Shape{2, 700, 2100}, Shape{3, 2, 90000}}) {
+                               Shape{2, 700, 2100}, Shape{600, 501, 3}, Shape{3, 2, 90000}}) {
     const Tensor a = uniform({m, k}).make(DType::kFloat32, 1);
     for (const Layout layout : {Layout::kContiguous, Layout::kTransposed}) {
       const Tensor b = with_layout(uniform({k, n}).make(DType::kFloat32, 2), layout);
