@@ -89,6 +89,8 @@ TEST_F(Generator, ReportsEachMistakeWithFileLineAndCause) {
       {kOperatorsFile, "side=left", "side=up", "ops.yaml:5: 'up' is no default for 'side'"},
       {kOperatorsFile, "side=left", "side", "ops.yaml:5: 'side' needs a default"},
       {kOperatorsFile, "Tensor other", "Tensor input", "ops.yaml:5: the name 'input' is repeated"},
+      {kOperatorsFile, "Tensor other", "Tensor Other", "ops.yaml:5: 'Other' is not a snake_case"},
+      {kOperatorsFile, "Tensor other", "Tensor B, int B", "ops.yaml:5: the name 'B' is repeated"},
       {kOperatorsFile, "Tensor other", "Tensor grad", "ops.yaml:5: the name 'grad' is reserved"},
       {kOperatorsFile, "Tensor other", "Tensor? other",
        "ops.yaml:5: a functor cannot take 'other'"},

@@ -25,6 +25,7 @@ _SUMMING_FAMILIES = {
     "reduction",
     "resize",
     "softmax",
+    "solve",
     "warp",
 }
 _SUMMING_OPERATORS = {"cumsum", "index_add", "index_put", "scatter_add"}

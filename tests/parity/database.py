@@ -105,5 +105,7 @@ def function_of(name):
         return forget_mult
     if name == "dropout_":  # torch.dropout_ has other parameters
         return functools.partial(torch.nn.functional.dropout, inplace=True)
+    if name == "solve":  # torch.solve only says that it was removed
+        return torch.linalg.solve
     places = [torch.nn.functional, torch, torch.Tensor, torch.linalg]
     return next((getattr(place, name) for place in places if hasattr(place, name)), None)

@@ -36,7 +36,8 @@ std::vector<std::string_view> split_list(std::string_view text) {
 }
 
 void check_name(std::string_view name, const Schema& schema, const Location& where) {
-  if (!is_snake_case(name)) fail(where, "'", name, "' is not a snake_case name");
+  const bool is_matrix = name.size() == 1 && is_pascal_case(name);  // as in torch.linalg
+  if (!is_snake_case(name) && !is_matrix) fail(where, "'", name, "' is not a snake_case name");
   if (std::ranges::count(kReserved, name) != 0) fail(where, "the name '", name, "' is reserved");
   if (schema.find(name) != nullptr || std::ranges::count(schema.results, name) != 0) {
     fail(where, "the name '", name, "' is repeated");

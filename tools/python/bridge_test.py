@@ -77,6 +77,13 @@ class OperatorTest(Case):
         self.assert_holds(ops.cat(parts), [1, 2, 3, 4, 5, 6])
         self.assertEqual(ops.zeros(()).shape, ())
 
+    def test_none_in_an_output_size_keeps_the_size(self):
+        x = ops.zeros((1, 4, 6))
+        self.assertEqual(ops.adaptive_avg_pool2d(x, (None, 3)).shape, (1, 4, 3))
+        self.assertEqual(ops.adaptive_avg_pool2d(output_size=[2, None], input=x).shape, (1, 2, 6))
+        self.assertRaises(tessera.Error, ops.adaptive_avg_pool2d, x, [None] * 4)
+        self.assertRaises(tessera.Error, ops.reshape, x, (None, 6))
+
     def test_numbers_of_other_libraries(self):
         self.assert_holds(ops.mul(tensor([4]), fractions.Fraction(1, 2)), [2.0])
 

@@ -1,0 +1,95 @@
+load("//tools/rules:cc.bzl", "tessera_library")
+load("//tools/rules:operators.bzl", "operator_family", "operator_library")
+
+operator_family(name = "solve")
+
+tessera_library(
+    name = "task",
+    hdrs = [
+        "pivots.h",
+        "task.h",
+    ],
+)
+
+tessera_library(
+    name = "lanes",
+    hdrs = ["lanes_cpu.h"],
+    copts = ["-O3"],  # unrolls the loops of constant length
+    cpu_deps = [
+        "//core:runtime",
+        "//core/math:vec",
+    ],
+    cpu_srcs = ["lanes_cpu.cc"],
+    deps = [":task"],
+)
+
+# Apart from the rest, so that nothing else makes Eigen compile again.
+tessera_library(
+    name = "eigen_lu",
+    hdrs = ["eigen_lu_cpu.h"],
+    cpu_deps = [
+        "//core:runtime",
+        "@eigen",
+    ],
+    cpu_srcs = ["eigen_lu_cpu.cc"],
+)
+
+tessera_library(
+    name = "complete_pivoting",
+    srcs = ["complete_pivoting.cc"],
+    hdrs = ["complete_pivoting.h"],
+    copts = ["-O3"],  # the row operations are left to the vectoriser
+    deps = [
+        ":task",
+        "//core:strided_matrix",
+        "@abseil-cpp//absl/container:inlined_vector",
+    ],
+)
+
+tessera_library(
+    name = "batched_lu",
+    srcs = [
+        "batched_lu.cc",
+        "blocked.cc",
+        "stack.cc",
+    ],
+    hdrs = [
+        "batched_lu.h",
+        "blocked.h",
+        "stack.h",
+    ],
+    deps = [
+        ":complete_pivoting",
+        ":eigen_lu",
+        ":lanes",
+        ":task",
+        "//core:runtime",
+        "//core:strided_matrix",
+    ],
+)
+
+operator_library(
+    name = "inv",
+    srcs = ["inv.cc"],
+    deps = [":batched_lu"],
+)
+
+operator_library(
+    name = "det",
+    srcs = ["det.cc"],
+    deps = [
+        ":batched_lu",
+        ":complete_pivoting",
+    ],
+)
+
+operator_library(
+    name = "cofactor_curvature",
+    srcs = ["cofactor_curvature.cc"],
+)
+
+operator_library(
+    name = "solve",
+    srcs = ["solve.cc"],
+    deps = [":batched_lu"],
+)

@@ -1,0 +1,3 @@
+load("//tests/harness:family_test.bzl", "family_test")
+
+family_test(name = "solve")
