@@ -1,9 +1,12 @@
 // The three mutually adjoint operators behind every convolution and its derivatives. Their
 // arguments have been checked. This file picks a kernel.
 
+#include <utility>
+
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/shape.h"
+#include "tessera/ops/add.h"
 #include "tessera/ops/convolution/convolve.gen.h"
 #include "tessera/ops/convolution/correlation.h"
 #include "tessera/ops/convolution/depthwise.h"
@@ -31,21 +34,15 @@ Tensor with_groups_last(const Tensor& weight) {
   return result;
 }
 
-void fill_with_bias(const Tensor& output, const Tensor& bias) {
-  if (!bias.defined()) return fill_elements(output, 0);
+Tensor expanded_bias(const Tensor& bias, const Tensor& output) {
   DimVector strides(output.dim(), 0);
   strides[1] = bias.stride(0);
-  copy_elements(output, make_alias(bias, output.sizes(), strides, bias.storage_offset()));
+  return make_alias(bias, output.sizes(), strides, bias.storage_offset());
 }
 
-Tensor correlate(const Tensor& input, const Tensor& weight, const Tensor& bias, IntList size,
-                 IntList order, const conv::Geometry& geometry) {
-  Tensor output = allocate_in_order(size, order, input.options());
-  if (output.numel() == 0) return output;
-  if (input.numel() == 0) {
-    fill_with_bias(output, bias);
-    return output;
-  }
+// Neither image is empty.
+void correlate(const Tensor& output, const Tensor& input, const Tensor& weight, const Tensor& bias,
+               const conv::Geometry& geometry) {
   const DType dtype = compute_dtype(input.dtype());
   const Tensor addend = bias.defined() ? as_contiguous(bias, dtype) : bias;
   const auto problem_with = [&](const Tensor& factors) {
@@ -63,6 +60,52 @@ Tensor correlate(const Tensor& input, const Tensor& weight, const Tensor& bias, 
     if (factors.dtype() != weight.dtype()) problem = problem_with(factors);
     if (!try_winograd(problem)) correlate_directly(problem);
   }
+}
+
+// A transposed convolution multiplies two polynomials, so image and kernel can change places. That
+// spares a small image under a large kernel from multiplying mostly padding.
+bool gains_from_exchange(const Tensor& input, const Tensor& weight,
+                         const conv::Geometry& geometry) {
+  constexpr double kMinGain = 3;
+  double gain = 1;
+  for (std::int64_t d = 2; d < input.dim(); ++d) {
+    gain *= static_cast<double>(weight.size(d)) / static_cast<double>(geometry.stride[d - 2]) *
+            static_cast<double>(geometry.dilation[d - 2]) / static_cast<double>(input.size(d));
+  }
+  return geometry.transposed && geometry.groups == 1 && gain > kMinGain;
+}
+
+Tensor first_two_exchanged(const Tensor& tensor) {
+  DimVector sizes = to_dims(tensor.sizes());
+  DimVector strides = to_dims(tensor.strides());
+  std::swap(sizes[0], sizes[1]);
+  std::swap(strides[0], strides[1]);
+  return make_alias(tensor, sizes, strides, tensor.storage_offset());
+}
+
+// The channels of the output become its batch, so the bias is added afterwards, before rounding.
+void correlate_exchanged(const Tensor& output, const Tensor& input, const Tensor& weight,
+                         const Tensor& bias, conv::Geometry geometry) {
+  std::swap(geometry.stride, geometry.dilation);
+  const DType dtype = bias.defined() ? compute_dtype(output.dtype()) : output.dtype();
+  const Tensor sums = dtype == output.dtype() ? output : allocate_like(output, {.dtype = dtype});
+  correlate(first_two_exchanged(sums), first_two_exchanged(weight), first_two_exchanged(input), {},
+            geometry);
+  if (bias.defined()) add_(sums, expanded_bias(bias, output));
+  if (!sums.is_same(output)) copy_elements(output, sums);
+}
+
+Tensor convolution(const Tensor& input, const Tensor& weight, const Tensor& bias, IntList size,
+                   IntList order, const conv::Geometry& geometry) {
+  Tensor output = allocate_in_order(size, order, input.options());
+  if (output.numel() == 0) return output;
+  if (input.numel() == 0) {
+    bias.defined() ? copy_elements(output, expanded_bias(bias, output)) : fill_elements(output, 0);
+  } else if (gains_from_exchange(input, weight, geometry)) {
+    correlate_exchanged(output, input, weight, bias, geometry);
+  } else {
+    correlate(output, input, weight, bias, geometry);
+  }
   return output;
 }
 
@@ -71,14 +114,14 @@ Tensor correlate(const Tensor& input, const Tensor& weight, const Tensor& bias, 
 Tensor convolve_kernel(const Tensor& input, const Tensor& weight, const Tensor& bias, IntList size,
                        IntList order, IntList stride, IntList padding, IntList dilation,
                        std::int64_t groups) {
-  return correlate(input, weight, bias, size, order, {stride, padding, dilation, groups});
+  return convolution(input, weight, bias, size, order, {stride, padding, dilation, groups});
 }
 
 Tensor convolve_transposed_kernel(const Tensor& input, const Tensor& weight, const Tensor& bias,
                                   IntList size, IntList order, IntList stride, IntList padding,
                                   IntList dilation, std::int64_t groups) {
-  return correlate(input, weight, bias, size, order,
-                   {stride, padding, dilation, groups, /*transposed=*/true});
+  return convolution(input, weight, bias, size, order,
+                     {stride, padding, dilation, groups, /*transposed=*/true});
 }
 
 Tensor convolve_weight_backward_kernel(const Tensor& grad_output, const Tensor& input, IntList size,

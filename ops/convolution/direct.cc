@@ -22,7 +22,7 @@ namespace {
 
 // The sums of a block of rows stay in the second-level cache, beside their weights.
 constexpr std::int64_t kBlockRows = 16 * std::int64_t{kTileRows};
-constexpr std::int64_t kSumBytes = 128 << 10;
+constexpr std::int64_t kSumBytes = 160 << 10;
 
 // Longer sums than this are cut, and the pieces added pairwise.
 constexpr std::int64_t kRunDepth = 8192;

@@ -99,6 +99,7 @@
     int[] stride, int[] padding, int[] dilation, int groups) -> Tensor
   doc: The adjoint of convolve as a function of its input, plus `bias`.
   kernel: convolve
+  uses: [add]
   internal: true
 
 - schema: >-

@@ -34,20 +34,35 @@ TESSERA_INLINE void copy_run(T* to, const T* from, std::int64_t count, bool may_
   V::load(from + last).store(to + last);
 }
 
+// Lanes kFirst, kFirst + 2, ... of `a` followed by `b`. With AVX2 the compiler would permute single
+// lanes across the halves twice, which is slower than once within them and once in pairs.
+template <int kFirst, typename T>
+TESSERA_INLINE Vec<T> every_other(Vec<T> a, Vec<T> b) {
+  if constexpr (sizeof(a) == 32 && sizeof(T) == 4) {
+    const auto pairs = __builtin_bit_cast(Vec<double>, shuffle(a, b, [](int i) {
+                                            return i / 4 * 4 + i % 4 / 2 * 8 + i % 2 * 2 + kFirst;
+                                          }));
+    return __builtin_bit_cast(Vec<T>,
+                              shuffle(pairs, pairs, [](int i) { return i % 2 * 2 + i / 2; }));
+  } else {
+    return kFirst == 0 ? even_lanes(a, b) : odd_lanes(a, b);
+  }
+}
+
 template <typename T>
 TESSERA_INLINE void copy_every_other(T* to, const T* from, std::int64_t count, bool may_overrun) {
   using V = Vec<T>;
   if (count <= V::kLanes) {
     const V low = V::load(from, clamp_lanes(2 * count - 1, V::kLanes));
     const V high = V::load(from + V::kLanes, clamp_lanes(2 * count - 1 - V::kLanes, V::kLanes));
-    return store_first(even_lanes(low, high), to, count, may_overrun);
+    return store_first(every_other<0>(low, high), to, count, may_overrun);
   }
   const std::int64_t last = count - V::kLanes;
   for (std::int64_t i = 0; i < last; i += V::kLanes) {
-    even_lanes(V::load(from + 2 * i), V::load(from + 2 * i + V::kLanes)).store(to + i);
+    every_other<0>(V::load(from + 2 * i), V::load(from + 2 * i + V::kLanes)).store(to + i);
   }
   const T* const tail = from + 2 * last - 1;
-  odd_lanes(V::load(tail), V::load(tail + V::kLanes)).store(to + last);
+  every_other<1>(V::load(tail), V::load(tail + V::kLanes)).store(to + last);
 }
 
 // `even` and `odd` are in scratch space, which may be read a vector too far.

@@ -17,7 +17,7 @@ namespace {
 // the second size, since each box costs a pass over the weights that few positions do not repay.
 constexpr double kStagedBytes = 192 << 10;
 constexpr double kMaxStagedBytes = 1536 << 10;
-constexpr double kRepayingPositions = 256;
+constexpr double kRepayingPositions = 400;
 constexpr double kMinPositions = 16;
 
 // A wide image is cut into columns, so that a box has this many rows to each halo of rows, but not
@@ -32,6 +32,9 @@ constexpr double kStagingCost = 6;
 // channels-last image gives more at once, so that it is read in runs of several cache lines.
 constexpr std::int64_t kClearedBytes = 16 << 10;
 constexpr std::int64_t kPixelChannels = 64;
+
+// From this step on, transposing is faster than picking out every step-th pixel.
+constexpr std::int64_t kLongStep = 4;
 
 // Changing the dtype is left to copy_matrix, which gets the dimensions with the shortest strides.
 void convert_patch(const PatchCopy& copy) {
@@ -60,6 +63,19 @@ void copy_patch(const PatchCopy& copy) {
   if (copy.rows == 0 || copy.cols == 0) return;
   if (copy.to.dtype != copy.from.dtype) return convert_patch(copy);
   with_isa([&](auto isa) { copy_patch_cpu(isa, copy); });
+}
+
+// Repeats `copy` for `count` neighbouring pixels, to planes that are `plane_stride` apart.
+void copy_neighbours(const PatchCopy& copy, std::int64_t count, std::int64_t plane_stride) {
+  PatchCopy one = copy;
+  one.channels = count;
+  one.to.channel_stride = plane_stride;
+  one.from.channel_stride = 1;
+  for (std::int64_t c = 0; c < copy.channels; ++c) {
+    one.to.data = advance(copy.to.data, copy.to.dtype, c * copy.to.channel_stride);
+    one.from.data = advance(copy.from.data, copy.from.dtype, c * copy.from.channel_stride);
+    copy_patch(one);
+  }
 }
 
 // The part of an image at `origin + i * step` along an axis, for i in [0, count).
@@ -232,27 +248,43 @@ Patch Staging::patch_of(const BoxValues& values) const {
           .slice_stride = pitch_};
 }
 
-// Fills the planes that come from one depth of taps.
+// Fills the planes that come from one depth of taps. With a long step along x, many planes start at
+// neighbouring pixels, and are filled together as if those were the channels of one.
 void Staging::read_planes(const Box& box, Interval<std::int64_t> channels,
                           const SliceOffsets& slices, void* planes) const {
+  const Image& input = problem_.input;
+  const DimVector& origins = planes_[kX].origins;
   const auto crossing = [&](int a, Interval<std::int64_t> positions, std::int64_t origin) {
     const Axis& axis = problem_.axes[a];
-    return Crossing(problem_.input, a, (axis.first + positions.begin) * axis.step + origin,
-                    axis.step, positions.size() + planes_[a].halo);
+    return Crossing(input, a, (axis.first + positions.begin) * axis.step + origin, axis.step,
+                    positions.size() + planes_[a].halo);
   };
+  const auto neighbours = [&](std::int64_t first, const Crossing& x) {
+    if (problem_.axes[kX].step < kLongStep || input.strides[kX] != 1) return std::int64_t{1};
+    std::int64_t count = 1;
+    while (first + count < std::ssize(origins) &&
+           origins[first + count] == origins[first] + count &&
+           crossing(kX, box.cols, origins[first + count]).valid == x.valid) {
+      ++count;
+    }
+    return count < kLongStep ? 1 : count;
+  };
+
   for (const std::int64_t y_origin : planes_[kY].origins) {
     const Crossing y = crossing(kY, box.rows, y_origin);
-    for (const std::int64_t x_origin : planes_[kX].origins) {
-      const Crossing x = crossing(kX, box.cols, x_origin);
+    for (std::int64_t i = 0, count = 0; i < std::ssize(origins); i += count) {
+      const Crossing x = crossing(kX, box.cols, origins[i]);
+      count = neighbours(i, x);
       void* const corner = advance(planes, problem_.dtype, place(y.valid.begin, 0, x.valid.begin));
-      copy_patch({.to = patch_of({corner, channel_stride_}),
-                  .from = image_patch(problem_.input, channels.begin, y, x, slices.data()),
-                  .channels = channels.size(),
-                  .rows = y.valid.size(),
-                  .slices = box.slices.size(),
-                  .cols = x.valid.size(),
-                  .may_overrun = true});
-      planes = advance(planes, problem_.dtype, plane_stride_);
+      const PatchCopy copy = {.to = patch_of({corner, channel_stride_}),
+                              .from = image_patch(input, channels.begin, y, x, slices.data()),
+                              .channels = channels.size(),
+                              .rows = y.valid.size(),
+                              .slices = box.slices.size(),
+                              .cols = x.valid.size(),
+                              .may_overrun = true};
+      count == 1 ? copy_patch(copy) : copy_neighbours(copy, count, plane_stride_);
+      planes = advance(planes, problem_.dtype, count * plane_stride_);
     }
   }
 }

@@ -26,6 +26,7 @@ struct Window {
 template <typename Index>
 struct Interval {
   constexpr Index size() const { return end - begin; }
+  friend constexpr bool operator==(const Interval&, const Interval&) = default;
 
   Index begin;
   Index end;

@@ -241,6 +241,23 @@ TEST(RandomConvolutions, WithLongStridesAndDilations) {
                5);
 }
 
+// Patches that barely overlap, and transposed kernels that are larger than their images.
+TEST(RandomConvolutions, WithLongKernels) {
+  Family family = {.cases = 40,
+                   .rank = {1, 2},
+                   .inputs = {1, 4},
+                   .kernel = {4, 20},
+                   .stride = {3, 18},
+                   .dilation = {1, 1},
+                   .padding = {0, 5},
+                   .pixels = 1500};
+  check_family(family, 15);
+  family.kernel = {3, 8};
+  family.stride = family.dilation = {1, 2};
+  family.pixels = 4;
+  check_family(family, 16);
+}
+
 TEST(RandomConvolutions, OfOneTap) {
   check_family({.cases = 30,
                 .inputs = {1, 40},
