@@ -98,7 +98,7 @@ int bits_to_drop(Rows input, std::int64_t count) {
       return significant_bits_cpu(isa, input.as<std::int64_t>() + begin, end - begin);
     });
   });
-  return std::max(static_cast<int>(std::bit_width(bits.load())) - 31, 0);
+  return std::max(std::bit_width(bits.load()) - 31, 0);
 }
 
 struct Lines {
@@ -116,7 +116,8 @@ struct Lines {
 // Writes the results, from the indices of the leading elements in the order of their keys.
 void finish(const Lines& lines, Rows order) {
   const bool is_final = order.length == lines.indices.length;
-  const bool fetches_once = is_final && lines.values.data && lines.format.dropped_bits > 0;
+  const bool fetches_once =
+      is_final && lines.values.data != nullptr && lines.format.dropped_bits > 0;
   if (lines.format.dropped_bits > 0) {
     BlockMemory memory;
     const Rows sorted = fetches_once
@@ -211,7 +212,7 @@ void sort_block(const LineLoop::Block& block, std::int64_t length, std::int64_t 
   lines.format.dropped_bits = bits_to_drop(lines.input, count);
 
   // The values are written last, so their memory can hold the keys until then.
-  const bool borrows = values.data && wanted == length && size_of(values.dtype) >= 4;
+  const bool borrows = values.data != nullptr && wanted == length && size_of(values.dtype) >= 4;
   auto* const keys = borrows ? lines.values.as<std::int32_t>() : memory.take<std::int32_t>(count);
   parallel_for(count, kSortGrain, [&](std::int64_t begin, std::int64_t end) {
     const std::byte* const from = lines.input.data + begin * size_of(input.dtype);

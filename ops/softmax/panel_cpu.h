@@ -68,7 +68,7 @@ TESSERA_INLINE void for_each_vector(const Panel<T>& panel, const Visit& visit) {
 }
 
 // A fold combines this many terms in each lane, and then absorbs them into its result.
-inline constexpr std::int64_t kRunLength = 8;
+inline constexpr std::int64_t kRunLength = 16;
 
 template <typename V>
 struct LargestFold {
@@ -107,28 +107,30 @@ TESSERA_INLINE T fold_row(std::int64_t row, std::int64_t cols, const Term& term)
   using V = math::Vec<T>;
   using Whole = Cursor<T, false, true>;
   constexpr std::int64_t kStep = 2 * V::kLanes;  // halves the chain of dependent additions
-  const std::int64_t paired = cols - cols % kStep;
+  const std::int64_t paired = cols & -kStep;
   Fold fold = empty_fold<Fold>();
+  V run = Fold::kIdentity;
   std::int64_t col = 0;
-  while (col < paired) {
+  while (true) {
     const std::int64_t end = col + kRunLength * kStep < paired ? col + kRunLength * kStep : paired;
-    V run = Fold::kIdentity;
     for (; col < end; col += kStep) {
       const V first = term(Whole{row, col});
       run = Fold::combine(run, Fold::combine(first, term(Whole{row, col + V::kLanes})));
     }
+    if (col == paired) break;
     fold.absorb(run);
+    run = Fold::kIdentity;
   }
-  V result = fold.result;
   if (col + V::kLanes <= cols) {
-    result = Fold::combine(result, term(Whole{row, col}));
+    run = Fold::combine(run, term(Whole{row, col}));
     col += V::kLanes;
   }
   if (col < cols) {
     const V last = term(Cursor<T, false, false>{row, col, cols - col});
-    result = Fold::combine(result, select(V::first(cols - col), last, Fold::kIdentity));
+    run = Fold::combine(run, select(V::first(cols - col), last, Fold::kIdentity));
   }
-  return reduce(result, [](auto a, auto b) { return Fold::combine(a, b); });
+  return reduce(Fold::combine(fold.result, run),
+                [](auto a, auto b) { return Fold::combine(a, b); });
 }
 
 // Goes row by row, with the runs in memory: rows far apart may all compete for one set of the
@@ -139,14 +141,17 @@ TESSERA_INLINE void fold_columns(std::int64_t rows, std::int64_t cols, T* result
   using V = math::Vec<T>;
   const std::int64_t vectors = (cols + V::kLanes - 1) / V::kLanes;
   Fold folds[kMaxPanelLines / V::kLanes];
-  for (std::int64_t i = 0; i < vectors; ++i) folds[i] = empty_fold<Fold>();
   for (std::int64_t row = 0; row < rows; row += kRunLength) {
     for (std::int64_t i = 0; i < vectors; ++i) V(Fold::kIdentity).store(results + i * V::kLanes);
     visit_rows<T, true>(row, row + kRunLength < rows ? row + kRunLength : rows, cols, [&](auto at) {
       const V x = term(at);
       Fold::combine(V::load(results + at.col), x).store(results + at.col);
     });
-    for (std::int64_t i = 0; i < vectors; ++i) folds[i].absorb(V::load(results + i * V::kLanes));
+    if (rows <= kRunLength) return;
+    for (std::int64_t i = 0; i < vectors; ++i) {
+      if (row == 0) folds[i] = empty_fold<Fold>();
+      folds[i].absorb(V::load(results + i * V::kLanes));
+    }
   }
   for (std::int64_t i = 0; i < vectors; ++i) folds[i].result.store(results + i * V::kLanes);
 }

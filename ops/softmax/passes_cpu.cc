@@ -17,18 +17,32 @@ template <typename T>
   fold_lines<LargestFold>(panel, results, [&](auto at) { return at.load(panel.input); });
 }
 
-template <typename T>
-[[gnu::flatten]] void sum_exps(Panel<T> panel, const T* largest, T* results) {
+template <bool kFinite, typename T>
+[[gnu::flatten, gnu::noinline]] void sum_exps_of(Panel<T> panel, const T* largest, T* results) {
   fold_lines<SumFold>(panel, results, [&](auto at) {
     at.prefetch(panel.input);
-    const Vec<T> e =
-        exp_nonpositive(functor::below_largest(at.load(panel.input), at.of_line(largest)));
+    const Vec<T> x = at.load(panel.input);
+    const Vec<T> top = at.of_line(largest);
+    const Vec<T> e = exp_nonpositive(kFinite ? x - top : functor::below_largest(x, top));
     if (panel.output.data) {
       at.prefetch(panel.output);
       at.store(panel.output, e);
     }
     return e;
   });
+}
+
+// This pass is bound by arithmetic, so it minds infinities only where there are some.
+template <typename T>
+void sum_exps(Panel<T> panel, const T* largest, T* results) {
+  constexpr int kLanes = Vec<T>::kLanes;
+  for (std::int64_t i = 0; i < panel.lines; i += kLanes) {
+    const std::int64_t count = panel.lines - i < kLanes ? panel.lines - i : kLanes;
+    if (any(is_inf(Vec<T>::load(largest + i, count)))) {
+      return sum_exps_of<false>(panel, largest, results);
+    }
+  }
+  sum_exps_of<true>(panel, largest, results);
 }
 
 template <typename T>

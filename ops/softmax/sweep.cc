@@ -16,7 +16,9 @@ using enum SweepOperands::Slot;
 constexpr std::int64_t kBlockBytes = 8 << 10;
 
 // Shorter lines are put side by side: that costs less than their tails and their sums across lanes.
-constexpr std::int64_t kShortLine = 12;
+// The second limit is for a third operand, which is one more transposition.
+constexpr std::int64_t kShortLine = 24;
+constexpr std::int64_t kShortLineOfThree = 8;
 
 // The lines that fill a vector of any width, and a cache line when they lie side by side.
 constexpr std::int64_t kLineGroup = 16;
@@ -66,7 +68,8 @@ Sweep<T>::Sweep(const SweepOperands& operands, std::int64_t dim)
       passes_(current_passes<T>()),
       length_(line_length(operands.input, dim)),
       side_by_side_(loop_.lines_per_plane() >= kLineGroup &&
-                    (loop_.side_by_side() || length_ < kShortLine)),
+                    (loop_.side_by_side() ||
+                     length_ < (operands.other.defined() ? kShortLineOfThree : kShortLine))),
       segment_length_(length_) {
   constexpr std::int64_t kSize = sizeof(T);
   std::int64_t height = kBlockBytes / kSize / length_;
