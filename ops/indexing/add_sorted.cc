@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -27,6 +28,9 @@ constexpr std::int64_t kBlockCols = 2048;
 
 // A pass of the radix sort writes to no more places than the first-level cache has lines for.
 constexpr int kMaxDigitBits = 10;
+
+// Up to this many targets, the pairs are counted and placed at once, which halves their memory.
+constexpr std::int64_t kMaxCountedTargets = 2048;
 
 // Below this, clearing the counts takes longer than comparing.
 constexpr std::size_t kMinRadixSort = 32;
@@ -126,34 +130,57 @@ void add_groups(const StridedMatrix& table, const StridedMatrix& values,
   if (!carried.empty()) add_groups(table, partials, carried, cols, 1, false);
 }
 
-// Returns the number of pairs, or -1 if an index is out of range.
-template <typename Index>
-std::int64_t read_pairs(const IndexedPlane& plane, std::int64_t skipped_row, RowPair* pairs) {
-  const auto* const index = static_cast<const Index*>(plane.index.data);
-  std::int64_t count = 0;
-  for (std::int64_t row = 0; row < plane.rows; ++row) {
-    const std::uint64_t target = wrap_index(index[row * plane.index.row_stride], plane.table_rows);
-    if (target >= static_cast<std::uint64_t>(plane.table_rows)) return -1;
-    const RowPair pair = {.target = static_cast<std::int64_t>(target), .source = row};
-    pairs[count] = pair;
-    count += pair.target == skipped_row ? 0 : 1;
-  }
-  return count;
+// Calls `visit(pair)` for each row that is not skipped. Returns false if an index is out of range.
+template <typename Visit>
+bool for_each_pair(const IndexedPlane& plane, std::int64_t skipped_row, const Visit& visit) {
+  const auto walk = [&](const auto* index) {
+    const std::int64_t rows = plane.rows;
+    const std::int64_t table_rows = plane.table_rows;
+    const std::int64_t stride = plane.index.row_stride;
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const std::uint64_t target = wrap_index(index[row * stride], table_rows);
+      if (target >= static_cast<std::uint64_t>(table_rows)) return false;
+      const RowPair pair = {.target = static_cast<std::int64_t>(target), .source = row};
+      if (pair.target != skipped_row) visit(pair);
+    }
+    return true;
+  };
+  return plane.index.dtype == DType::kInt64
+             ? walk(static_cast<const std::int64_t*>(plane.index.data))
+             : walk(static_cast<const std::int32_t*>(plane.index.data));
+}
+
+// These two return nothing if an index is out of range. This one needs room for the pairs once.
+std::optional<std::span<RowPair>> count_into_place(const IndexedPlane& plane,
+                                                   std::int64_t skipped_row, RowPair* pairs) {
+  std::array<std::int64_t, kMaxCountedTargets + 1> next;
+  auto* const end = std::fill_n(next.data(), plane.table_rows + 1, 0);
+  if (!for_each_pair(plane, skipped_row, [&](RowPair pair) { ++next[pair.target]; })) return {};
+  std::exclusive_scan(next.data(), end, next.data(), std::int64_t{0});
+  for_each_pair(plane, skipped_row, [&](RowPair pair) { pairs[next[pair.target]++] = pair; });
+  return std::span(pairs, next[plane.table_rows]);
+}
+
+// This one needs it twice.
+std::optional<std::span<RowPair>> read_and_sort(const IndexedPlane& plane, std::int64_t skipped_row,
+                                                RowPair* pairs) {
+  RowPair* end = pairs;
+  if (!for_each_pair(plane, skipped_row, [&](RowPair pair) { *end++ = pair; })) return {};
+  return sort_by_target(std::span(pairs, end), std::span(end, end - pairs), plane.table_rows);
 }
 
 }  // namespace
 
 bool add_sorted(const IndexedPlane& plane, Grouping grouping) {
-  const Scratch scratch(2 * plane.rows * std::int64_t{sizeof(RowPair)});
-  auto* const pairs = scratch.as<RowPair>();
-  const std::int64_t count = plane.index.dtype == DType::kInt64
-                                 ? read_pairs<std::int64_t>(plane, grouping.skipped_row, pairs)
-                                 : read_pairs<std::int32_t>(plane, grouping.skipped_row, pairs);
-  if (count <= 0) return count == 0;
-  const std::span<RowPair> sorted =
-      sort_by_target(std::span(pairs, count), std::span(pairs + count, count), plane.table_rows);
-  add_groups(plane.table, plane.values, sorted, plane.cols, plane.weight, grouping.averaged);
-  return true;
+  const bool few_targets = plane.table_rows <= std::min(kMaxCountedTargets, plane.rows);
+  const Scratch scratch((few_targets ? 1 : 2) * plane.rows * std::int64_t{sizeof(RowPair)});
+  const std::optional<std::span<RowPair>> sorted =
+      few_targets ? count_into_place(plane, grouping.skipped_row, scratch.as<RowPair>())
+                  : read_and_sort(plane, grouping.skipped_row, scratch.as<RowPair>());
+  if (sorted && !sorted->empty()) {
+    add_groups(plane.table, plane.values, *sorted, plane.cols, plane.weight, grouping.averaged);
+  }
+  return sorted.has_value();
 }
 
 void clear_sums(void* sums, DType dtype, std::int64_t count) {
