@@ -61,6 +61,15 @@ std::optional<Value> as_subscripts(const Value& value) {
   return value.get_if<Subscripts>() != nullptr ? std::optional(value) : std::nullopt;
 }
 
+// The commonest arguments, which need no conversion.
+bool fits_as_it_is(const Parameter& parameter, const Value& value) {
+  if (value.get_if<Tensor>() != nullptr) {
+    return parameter.type == Type::kTensor || parameter.type == Type::kTensorOrScalar;
+  }
+  const auto* const number = value.get_if<Scalar>();
+  return parameter.type == Type::kInt && number != nullptr && number->dtype() == DType::kInt64;
+}
+
 // The value as the parameter's own type, if it can be that.
 std::optional<Value> coerce(const Parameter& parameter, const Value& value) {
   const auto same_if = [&](bool fits) { return fits ? std::optional(value) : std::nullopt; };
@@ -145,6 +154,10 @@ std::optional<std::string> try_bind(Table overloads, const Entry& entry, ListRef
     if (given == nullptr) {
       if (parameter.default_value == nullptr) return concat(parameter.name, " is required");
       arguments.push_back(parameter.default_value());
+      continue;
+    }
+    if (fits_as_it_is(parameter, *given)) {
+      arguments.push_back(*given);
       continue;
     }
     std::optional<Value> coerced = coerce(parameter, *given);

@@ -63,9 +63,14 @@ nb::object call_operator(Table overloads, const nb::args& args, const nb::kwargs
   };
   absl::InlinedVector<Value, 4> positional;
   const ListRef<by_name::Parameter> parameters = overloads[0].parameters;
-  for (const nb::handle object : args) {
-    const std::size_t i = positional.size();
-    positional.push_back(convert(object, i < parameters.size() ? parameters[i].name : "", i + 1));
+  const std::size_t count = args.size();
+  for (std::size_t i = 0; i < count; ++i) {  // an iterator would be one more Python object
+    const nb::handle object = args[i];
+    if (const Tensor* tensor = as_tensor(object)) {
+      positional.emplace_back(*tensor);
+    } else {
+      positional.push_back(convert(object, i < parameters.size() ? parameters[i].name : "", i + 1));
+    }
   }
   std::vector<by_name::Keyword> keywords;
   for (const auto [key, object] : kwargs) {

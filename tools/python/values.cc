@@ -133,6 +133,7 @@ std::string to_text(nb::handle string) {
 
 Value to_value(nb::handle object) {
   if (const Tensor* tensor = as_tensor(object)) return *tensor;
+  if (PyLong_CheckExact(object.ptr())) return to_integer(object);
   if (object.is_none()) return {};
   if (is_sequence(object)) return to_list(object);
   if (PyUnicode_Check(object.ptr())) return to_text(object);
