@@ -1,7 +1,8 @@
 """Tessera and PyTorch behind one interface, so that a workload is written once."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -13,7 +14,7 @@ import torch
 import torch.fx.experimental.symbolic_shapes
 
 from benchmarks.comparison import modules
-from benchmarks.comparison.row import Module
+from benchmarks.comparison.row import Module, Optimizer
 
 # From <malloc.h>.
 _M_TRIM_THRESHOLD = -1
@@ -27,6 +28,9 @@ class Library:
     from_dlpack: Callable[[Any], Any]
     grad: Callable[..., Any]
     build: Callable[[Module], modules.Built]
+    # Takes parameters too, and gives a function that updates them and clears their gradients.
+    updater: Callable[[Optimizer, Sequence[Any]], Callable[[], object]]
+    inference_mode: Callable[[], AbstractContextManager[Any]]
     # Takes the number of threads. Called first in a new process.
     start: Callable[[int], None]
 
@@ -64,6 +68,8 @@ TESSERA = Library(
     tessera.from_dlpack,
     tessera.grad,
     modules.build_in_tessera,
+    modules.update_in_tessera,
+    tessera.no_grad,
     tessera.set_num_threads,
 )
 
@@ -74,6 +80,8 @@ PYTORCHES = [
         torch.from_dlpack,
         torch.autograd.grad,
         modules.build_in_pytorch,
+        modules.update_in_pytorch,
+        torch.inference_mode,
         start,
     )
     for name, start in [

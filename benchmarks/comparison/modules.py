@@ -1,4 +1,4 @@
-"""Builds a row's Module in either library, with the same weights."""
+"""Builds a row's Module and Optimizer in either library, with the same weights."""
 
 import dataclasses
 import importlib
@@ -11,7 +11,7 @@ import tessera
 import torch
 
 from benchmarks.comparison.isolation import run_in_child
-from benchmarks.comparison.row import Module
+from benchmarks.comparison.row import Module, Optimizer
 
 
 @dataclass(frozen=True)
@@ -50,3 +50,26 @@ def build_in_pytorch(module: Module) -> Built:
         return results if isinstance(results, torch.Tensor) else results[0]
 
     return Built(forward, list(twin.parameters()))
+
+
+def load_optimizers() -> None:
+    """Imports what PyTorch's first optimiser would, so that no turn pays for it."""
+    importlib.import_module("torch._dynamo")
+
+
+def update_in_tessera(optimizer: Optimizer, parameters: Sequence[Any]) -> Callable[[], object]:
+    catalog = importlib.import_module("tessera._core").catalog
+    update: Callable[[], object]
+    update = catalog.build(optimizer.name, params=list(parameters), **optimizer.arguments)
+    return update
+
+
+def update_in_pytorch(optimizer: Optimizer, parameters: Sequence[Any]) -> Callable[[], object]:
+    """The fused form, which is the fastest of PyTorch's three."""
+    twin = getattr(torch.optim, optimizer.name)(parameters, fused=True, **optimizer.arguments)
+
+    def update() -> None:
+        twin.step()
+        twin.zero_grad()
+
+    return update

@@ -34,7 +34,9 @@ def _draw_data(row: Row, size: Size, device: str) -> Data:
         (result,) = make_step(_contenders(row)[0], Pass.FORWARD, Data(inputs), device)()
         return tuple(result.shape)
 
-    return Data(inputs, gradient=draw.normal(run_in_child(result_shape)))
+    if row.optimizer:
+        modules.load_optimizers()
+    return Data(inputs, draw.normal(run_in_child(result_shape)), row.optimizer)
 
 
 def _bytes_of(values: Sequence[Any]) -> int:
@@ -46,7 +48,7 @@ def _share_of_copy(traffic: Traffic, pass_: Pass, data: Data, seconds: float) ->
     """The bytes that the pass cannot avoid moving, per second, against a memcpy of its size."""
     forward = _bytes_of([*data.inputs, data.gradient])  # the result is as large as its gradient
     moved = forward
-    if pass_ != Pass.FORWARD:
+    if pass_.has_gradients:
         moved += _bytes_of([data.gradient, *filter(is_differentiable, data.inputs)])
         moved += _bytes_of(data.inputs) if traffic == Traffic.NONLINEAR else 0
     return moved / seconds / machine.copy_rate(forward // 2)
@@ -92,7 +94,7 @@ class RowRunner:
         if row.traffic and self._settings.device == "cpu":
             share_of_copy = _share_of_copy(row.traffic, pass_, self._data, ours.median)
         if row.flops and self._settings.device == "cpu":
-            products = 1 if pass_ == Pass.FORWARD else 1 + row.backward_products
+            products = 1 + row.backward_products if pass_.has_gradients else 1
             share_of_peak = products * row.flops(self._size) / ours.median / machine.fma_peak()
         return Result(
             name=row.name,

@@ -15,6 +15,17 @@ class Pass(enum.StrEnum):
     FORWARD = "forward"
     BACKWARD = "with backward"
     SECOND = "second gradient"  # the gradient of the summed gradient
+    STEP = "training step"  # forward, backward and the row's optimiser
+    INFERENCE = "inference"  # in evaluation mode, with gradients off
+    TAIL = "99th percentile"  # of single calls of INFERENCE
+
+    @property
+    def has_gradients(self) -> bool:
+        return self in (Pass.BACKWARD, Pass.SECOND, Pass.STEP)
+
+    @property
+    def is_inference(self) -> bool:
+        return self in (Pass.INFERENCE, Pass.TAIL)
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,7 @@ class Constant:
 class Module:
     """An input that arrives as a module's `forward`, which gives its first result.
 
-    Its parameters require gradients in every pass, so inference runs under `ops.no_grad()`.
+    Its parameters require gradients in every pass, so Pass.FORWARD records a graph.
     """
 
     # Its name in the C++ catalog, and its class in PyTorch as "package.module:Class".
@@ -65,6 +76,13 @@ class Module:
     # It draws random numbers in training, so the two libraries are compared in evaluation mode.
     is_random: bool = False
     state: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Optimizer:
+    # Its name in the C++ catalog and in torch.optim.
+    name: str
+    arguments: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -92,6 +110,8 @@ class Row:
     slack: float = 0
     # Rows of one group count once in the geometric mean.
     group: str | None = None
+    # For Pass.STEP.
+    optimizer: Optimizer | None = None
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,14 @@ import numpy as np
 from benchmarks.comparison.isolation import MemoryMeter
 from benchmarks.comparison.libraries import Library
 from benchmarks.comparison.results import Timing
-from benchmarks.comparison.row import Constant, Module, Pass, Workload
+from benchmarks.comparison.row import Constant, Module, Optimizer, Pass, Workload
 from benchmarks.comparison.settings import Settings
 
 # A repeat calls a quick step often enough to last this long, which the clock resolves well.
 _SHORTEST_REPEAT_SECONDS = 0.005
+
+# Pass.TAIL times this many single calls for each repeat, which makes over 200 by default.
+_SINGLE_CALLS_PER_REPEAT = 20
 
 # Runs the workload once and returns the tensors that it computed.
 type Step = Callable[[], Sequence[Any]]
@@ -33,6 +36,7 @@ class Data:
     inputs: Sequence[Any]
     # Dense, as from a later layer: that of a sum would be one number with strides of zero.
     gradient: Any = None
+    optimizer: Optimizer | None = None
 
 
 def is_differentiable(value: Any) -> bool:
@@ -45,16 +49,23 @@ def make_step(contender: Contender, pass_: Pass, data: Data, device: str) -> Ste
     leaves: list[Any] = []
     for value in data.inputs:
         if isinstance(value, Module):
-            built = library.build(value)
+            built = library.build(replace(value, training=False) if pass_.is_inference else value)
             inputs.append(built.forward)
             leaves += built.parameters
             continue
         array = value.array if isinstance(value, Constant) else value
         inputs.append(library.copy_of(array, device) if isinstance(array, np.ndarray) else array)
-        if pass_ != Pass.FORWARD and is_differentiable(value):
+        if pass_.has_gradients and is_differentiable(value):
             leaves.append(inputs[-1].requires_grad_())
     if pass_ == Pass.FORWARD:
         return lambda: [run(ops, *inputs)]
+
+    def inference() -> Sequence[Any]:
+        with library.inference_mode():
+            return [run(ops, *inputs)]
+
+    if pass_.is_inference:
+        return inference
     # A loss gets none, as in training: checking one would cost PyTorch microseconds.
     gradient = library.copy_of(data.gradient, device) if data.gradient.ndim else None
 
@@ -69,7 +80,17 @@ def make_step(contender: Contender, pass_: Pass, data: Data, device: str) -> Ste
         slopes = library.grad([run(ops, *inputs)], leaves, [gradient], create_graph=True)
         return tuple(library.grad([ops.sum(slope) for slope in slopes], leaves))
 
-    return with_backward if pass_ == Pass.BACKWARD else second_gradient
+    if pass_ != Pass.STEP:
+        return with_backward if pass_ == Pass.BACKWARD else second_gradient
+    assert data.optimizer, "a row with Pass.STEP needs an optimizer"
+    update = library.updater(data.optimizer, leaves)
+
+    def training_step() -> Sequence[Any]:
+        computed = with_backward()
+        update()
+        return computed
+
+    return training_step
 
 
 def seconds_per_call(step: Step, calls: int, wait: Callable[[], object]) -> float:
@@ -86,6 +107,19 @@ def waiter(library: Library, device: str) -> Callable[[], object]:
         return lambda: None
     marker = library.copy_of(np.zeros(1, np.float32), device)
     return lambda: marker.item()
+
+
+def _repeats(step: Step, calls: int, wait: Callable[[], object], settings: Settings) -> list[float]:
+    samples: list[float] = []
+    deadline = time.perf_counter() + settings.seconds
+    while not samples or (len(samples) < settings.repeats and time.perf_counter() < deadline):
+        samples.append(seconds_per_call(step, calls, wait))
+    return samples
+
+
+def _tail(step: Step, wait: Callable[[], object], settings: Settings) -> float:
+    count = _SINGLE_CALLS_PER_REPEAT * settings.repeats
+    return float(np.percentile([seconds_per_call(step, 1, wait) for _ in range(count)], 99))
 
 
 def _repeatable(value: Any) -> Any:
@@ -109,10 +143,10 @@ def take_turn(
         while (seconds := seconds_per_call(step, calls, wait)) * calls < _SHORTEST_REPEAT_SECONDS:
             calls = math.ceil(1.2 * _SHORTEST_REPEAT_SECONDS / seconds)
 
-    samples: list[float] = []
-    deadline = time.perf_counter() + settings.seconds
-    while not samples or (len(samples) < settings.repeats and time.perf_counter() < deadline):
-        samples.append(seconds_per_call(step, calls, wait))
+    if pass_ == Pass.TAIL:
+        samples = [_tail(step, wait, settings)]
+    else:
+        samples = _repeats(step, calls, wait, settings)
     timing = Timing(contender.name, samples, meter.peak_bytes())
     if not report:
         return timing, []
