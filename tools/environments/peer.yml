@@ -8,4 +8,6 @@ dependencies:
   - pip
   - pip:
       - expecttest==0.3.0 # imported by PyTorch's operator samples
+      - huggingface_hub==2.8.0
       - safetensors==0.8.0
+      - transformers==5.27.1

@@ -11,3 +11,9 @@ python_test(
     main = "main.py",
     tags = ["parity"],
 )
+
+filegroup(
+    name = "twins",
+    srcs = ["twins.py"],
+    visibility = ["//tests/models:__pkg__"],
+)

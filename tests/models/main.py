@@ -1,0 +1,6 @@
+"""Holds the models of examples/ to PyTorch, with published weights. Takes pytest's options."""
+
+from tests.parity.launch import run_pytest_beside
+
+if __name__ == "__main__":
+    run_pytest_beside(__file__)
