@@ -23,7 +23,10 @@ tessera_library(
 
 tessera_library(
     name = "pass_kernels",
-    hdrs = ["pass_cpu.h"],
+    hdrs = [
+        "pass_cpu.h",
+        "strided_lanes.h",
+    ],
     cpu_deps = ["//core/math:vec"],
     cpu_srcs = ["pass_cpu.cc"],
     deps = [
@@ -49,6 +52,7 @@ tessera_library(
         ":geometry",
         ":pass_kernels",
         "//core:strided_matrix",
+        "@abseil-cpp//absl/container:inlined_vector",
     ],
 )
 

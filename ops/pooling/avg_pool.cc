@@ -108,7 +108,7 @@ bool average_tile(const Passes::Plan& plan, const Divisors& divisors, const Tile
 
 void average(const Geometry& geometry, const Divisors& divisors, Block result, Block input) {
   merge_batch_into_channels({&input, &result});
-  const Tiling tiling(geometry, input, Direction::kForward);
+  const Tiling tiling(geometry, input, Direction::kSum);
   tiling.for_each([&](const Tile& tile) {
     Passes::Plan plan = {.geometry = &geometry,
                          .order = tiling.order(),

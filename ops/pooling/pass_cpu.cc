@@ -7,10 +7,12 @@
 #include <limits>
 #include <type_traits>
 
+#include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_gather.h"
 #include "tessera/core/math/vec_shuffle.h"
+#include "tessera/ops/pooling/strided_lanes.h"
 
 namespace tessera::internal::pooling {
 namespace {
@@ -23,6 +25,9 @@ constexpr int kChains = 4;
 
 // A longer sum is split in halves, which keeps its error from growing with its length.
 constexpr std::int64_t kLongestChain = 64;
+
+// Several short rows at a time are no pattern that a hardware prefetcher follows.
+constexpr std::int64_t kPrefetchBytes = 4096;
 
 template <typename T>
 using Positions = Vec<IntFor<T>>;
@@ -175,11 +180,17 @@ void fold_runs(const PassArgs& pass, const Runs& runs) {
 
 // How one tap of adjacent targets lies in a row.
 enum class Pattern : std::uint8_t {
-  kAdjacent,   // with stride 1
-  kAlternate,  // with stride 2
-  kSpread,     // in the adjoint: within one vector, and each element in `stride` lanes
+  kStride1 = 1,
+  kStride2,
+  kStride3,
+  kStride4,
+  kSpread,  // in the adjoint: within one vector, and each element in `stride` lanes
   kAny,
 };
+
+constexpr int vectors_loaded(Pattern pattern) {
+  return pattern < Pattern::kSpread ? static_cast<int>(pattern) : 1;
+}
 
 // The taps of a vector of targets. Tap t of a lane is at `base + offsets + t * step` in the row.
 template <typename T>
@@ -220,12 +231,14 @@ template <typename P, Pattern kPattern, int N, bool kLong, typename T = typename
 TESSERA_INLINE void fold_lanes(const PassArgs& pass, const LaneTaps<T>& taps, std::int64_t line,
                                std::int64_t at, std::int64_t lanes) {
   using V = Vec<T>;
+  using Strided = StridedLanes<T, vectors_loaded(kPattern)>;
+  const Positions<T> offsets = kPattern < Pattern::kSpread ? Strided::offsets() : taps.offsets;
   constexpr bool kMayBeAdjoint =
       P::kSums && V::kIsFloat && (kPattern == Pattern::kSpread || kPattern == Pattern::kAny);
   const auto tap = [&](std::int64_t t, int i) __attribute__((always_inline)) {
     const T* const row = static_cast<const T*>(pass.from) + (line + i) * pass.from_line;
     const std::int64_t first = taps.base + t * taps.step;
-    const Positions<T> places = taps.offsets + first;
+    const Positions<T> places = offsets + first;
     auto inside = (places > -1) & (places < pass.source.count);
     if constexpr (kMayBeAdjoint) {
       if (kPattern == Pattern::kSpread || pass.adjoint) {
@@ -233,12 +246,10 @@ TESSERA_INLINE void fold_lanes(const PassArgs& pass, const LaneTaps<T>& taps, st
       }
     }
     V x;
-    if constexpr (kPattern == Pattern::kAdjacent) {
-      x = V::load(row + first);
-    } else if constexpr (kPattern == Pattern::kAlternate) {
-      x = even_lanes(V::load(row + first), V::load(row + first + V::kLanes));
+    if constexpr (kPattern < Pattern::kSpread) {
+      x = Strided::load(row + first);
     } else if constexpr (kPattern == Pattern::kSpread) {
-      x = permute(V::load(row + first), taps.offsets);
+      x = permute(V::load(row + first), offsets);
     } else {
       x = gather(row, math::convert<std::int32_t>(places), inside);
     }
@@ -248,17 +259,20 @@ TESSERA_INLINE void fold_lanes(const PassArgs& pass, const LaneTaps<T>& taps, st
 
   if constexpr (P::kLocates) {
     // Where no element beats the padding, the first one is the maximum.
-    Positions<T> earliest = taps.offsets + taps.base;
+    Positions<T> earliest = offsets + taps.base;
     for (std::int64_t place = taps.base; place < 0; place += taps.step) {
       earliest = select(earliest < 0, earliest + taps.step, earliest);
     }
 #pragma GCC unroll 4
     for (P& partial : result.chain) {
-      partial.position = max(partial.position, earliest) + pass.source.first;
+      partial.position = Strided::sorted(max(partial.position, earliest)) + pass.source.first;
     }
   }
 #pragma GCC unroll 4
-  for (int i = 0; i < N; ++i) result.chain[i].store(pass, (line + i) * pass.to_line + at, lanes);
+  for (int i = 0; i < N; ++i) {
+    result.chain[i].value = Strided::sorted(result.chain[i].value);
+    result.chain[i].store(pass, (line + i) * pass.to_line + at, lanes);
+  }
 }
 
 // The same for any taps and any number of rows and lanes, reading only what it needs.
@@ -276,12 +290,23 @@ template <typename P, typename T = typename P::Element>
   }
 }
 
+template <int kRows, int kLength, typename T>
+TESSERA_INLINE void prefetch(const T* from, std::int64_t row_stride) {
+#pragma GCC unroll 4
+  for (int row = 0; row < kRows; ++row) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kLength; i += kCacheLineBytes / sizeof(T)) {
+      __builtin_prefetch(from + row * row_stride + i);
+    }
+  }
+}
+
 // `N` rows at a time, in the order of memory. The last vector of a row overlaps the one before it.
 template <typename P, Pattern kPattern, int N, bool kLong>
 [[gnu::noinline]] void fold_row_groups(const PassArgs& args, Span lines) {
   using T = typename P::Element;
   constexpr int kLanes = Vec<T>::kLanes;
-  constexpr int kLoaded = kPattern == Pattern::kAlternate ? 2 * kLanes : kLanes;
+  constexpr int kLoaded = vectors_loaded(kPattern) * kLanes;
   const PassArgs pass = args;  // which no store can alias
   const std::int64_t width = pass.target.count;
   const std::int64_t lanes = width < kLanes ? width : kLanes;
@@ -289,6 +314,8 @@ template <typename P, Pattern kPattern, int N, bool kLong>
   const std::int64_t adjoint_count = (pass.axis.kernel - 1) / pass.axis.stride + 1;
   const std::int64_t before = kPattern == Pattern::kSpread ? adjoint_count - 1 : 0;
   const std::int64_t after = kLoaded + (kPattern == Pattern::kSpread ? 0 : reach(pass.axis) - 1);
+  const std::int64_t group_bytes = N * pass.source.count * std::int64_t{sizeof(T)};
+  const std::int64_t ahead = (kPrefetchBytes / group_bytes + 1) * N * pass.from_line;
 
   for (std::int64_t line = lines.first; line < lines.first + lines.count; line += N) {
     for (std::int64_t next = 0; next < width; next += kLanes) {
@@ -301,6 +328,9 @@ template <typename P, Pattern kPattern, int N, bool kLong>
       }
       if constexpr (kPattern != Pattern::kAny) {
         const std::int64_t first = line * pass.from_line + taps.base;
+        if constexpr (N > 1 && kPattern != Pattern::kSpread) {
+          prefetch<N, kLoaded>(static_cast<const T*>(pass.from) + first + ahead, pass.from_line);
+        }
         if (lanes == kLanes && first >= before &&
             first + (N - 1) * pass.from_line + after <= readable) {
           fold_lanes<P, kPattern, N, kLong>(pass, taps, line, at, kLanes);
@@ -329,8 +359,12 @@ void fold_rows(const PassArgs& pass) {
   if constexpr (P::kSums && std::is_floating_point_v<typename P::Element>) {
     if (pass.adjoint) return fold_rows_in<P, Pattern::kSpread>(pass);
   }
-  if (pass.axis.stride == 1) return fold_rows_in<P, Pattern::kAdjacent>(pass);
-  if (pass.axis.stride == 2) return fold_rows_in<P, Pattern::kAlternate>(pass);
+  if (pass.axis.stride == 1) return fold_rows_in<P, Pattern::kStride1>(pass);
+  if (pass.axis.stride == 2) return fold_rows_in<P, Pattern::kStride2>(pass);
+  if constexpr (std::is_same_v<typename P::Element, float>) {
+    if (pass.axis.stride == 3) return fold_rows_in<P, Pattern::kStride3>(pass);
+    if (pass.axis.stride == 4) return fold_rows_in<P, Pattern::kStride4>(pass);
+  }
   fold_row_groups<P, Pattern::kAny, 1, false>(pass, {.first = 0, .count = pass.lines});
 }
 

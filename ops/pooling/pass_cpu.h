@@ -46,10 +46,15 @@ constexpr bool suits_rows(const Axis& axis) {
   return axis.stride <= kFarthest && reach(axis) <= kFarthest && axis.padding <= axis.size;
 }
 
+// Beyond this stride, `fold_rows` gathers its taps one element at a time.
+constexpr std::int64_t largest_quick_stride(DType dtype) {
+  return dtype == DType::kFloat32 ? 4 : 2;
+}
+
 struct PassKernels {
   // With vectors along the runs.
   void (*fold_runs)(const PassArgs& pass, const Runs& runs);
-  // With vectors along the axis, for a first pass whose lines are contiguous.
+  // With vectors along the axis, for contiguous lines that have no positions yet.
   void (*fold_rows)(const PassArgs& pass);
 };
 

@@ -1,6 +1,9 @@
 #include "tessera/ops/pooling/passes.h"
 
+#include <algorithm>
 #include <cstdint>
+
+#include "absl/container/inlined_vector.h"
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
@@ -40,15 +43,23 @@ bool Passes::needs_pass(int dim) const {
 }
 
 Block Passes::run_passes(const Block& source, const Block* target) {
-  const int last = needs_pass(kDepth) ? kDepth : needs_pass(kHeight) ? kHeight : kWidth;
+  absl::InlinedVector<int, 3> dims;
+  for (const int dim : {kWidth, kHeight, kDepth}) {
+    if (needs_pass(dim)) dims.push_back(dim);
+  }
+  if (dims.empty()) dims.push_back(kWidth);
+  // The pass along rows costs the most per element, so a sum leaves it until there are the fewest.
+  const auto shrinks = [&](int dim) { return plan_.geometry->axis(dim).stride > 1; };
+  const bool rows_get_fewer = !plan_.adjoint && (shrinks(kHeight) || shrinks(kDepth));
+  if (plan_.fold == Fold::kSum && rows_get_fewer) std::ranges::reverse(dims);
+
   int turn = 0;
   Block from = value_stages_[turn].dense(source, plan_.dtype, plan_.order, 1);
-  for (int dim = kWidth; dim >= last; --dim) {
-    if (dim != last && !needs_pass(dim)) continue;
+  for (const int dim : dims) {
     turn = 1 - turn;
     Extents sizes = from.sizes;
     sizes[dim] = tile_.target[dim].count;
-    const Block to = dim == last && target != nullptr
+    const Block to = dim == dims.back() && target != nullptr
                          ? *target
                          : value_stages_[turn].make(sizes, plan_.dtype, plan_.order);
     const Block to_positions =

@@ -1,6 +1,6 @@
 // Pooling one tile on the calling thread, in one pass per axis.
 //
-// The passes go from the innermost axis outwards. Since each keeps the first of equal elements and
+// Maxima go from the innermost axis outwards. Since each pass keeps the first of equal elements and
 // the last NaN, together they keep what a walk over the window in row-major order would.
 
 #pragma once

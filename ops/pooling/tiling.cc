@@ -22,20 +22,33 @@ constexpr std::int64_t kMostLanes = 16;
 // Contiguous runs are not cut below this length, so that they use whole cache lines and vectors.
 constexpr std::int64_t kShortestRun = 128;
 
+// A row of pixels is not cut below this many elements, since a hardware prefetcher starts anew in
+// each.
+constexpr std::int64_t kShortestPixelRow = 4096;
+
+bool is_forward(Direction direction) {
+  return direction == Direction::kForward || direction == Direction::kSum;
+}
+
 bool has_channels_last(const Block& block) {
   return block.sizes[kChannels] > 1 && block.strides[kChannels] == 1 &&
          block.sizes[kDepth] * block.sizes[kHeight] * block.sizes[kWidth] > 1;
 }
 
 // Keeps the order of the input unless that would leave lanes empty, or fill them one at a time.
-Order choose_order(const Axis& row, const Block& input, Direction direction) {
+Order choose_order(const Geometry& geometry, const Block& input, Direction direction) {
+  const Axis& row = geometry.axis(kWidth);
   const bool channels_last = has_channels_last(input);
   if (direction == Direction::kScatter) return channels_last ? Order::kInterleaved : Order::kPlanar;
   if (!suits_rows(row)) return Order::kInterleaved;
-  const bool forward = direction == Direction::kForward;
+  const bool forward = is_forward(direction);
   const std::int64_t width = forward ? row.windows : row.size;
   const std::int64_t channels = input.sizes[kChannels];
-  const bool rows_are_slow = channels_last || width < kMostLanes || (forward && row.stride > 2);
+  // A sum goes along rows last, and may have few left by then.
+  const bool rows_are_few = direction == Direction::kSum && row.size >= kMostLanes &&
+                            geometry.axis(kHeight).stride >= kUsualLanes;
+  const bool gathers = forward && row.stride > largest_quick_stride(compute_dtype(input.dtype));
+  const bool rows_are_slow = channels_last || ((width < kMostLanes || gathers) && !rows_are_few);
   return rows_are_slow && channels >= std::min(width, kUsualLanes) ? Order::kInterleaved
                                                                    : Order::kPlanar;
 }
@@ -61,6 +74,9 @@ Extents choose_sides(const Geometry& geometry, const Block& input, Order order, 
     least[dim] = std::max<std::int64_t>(
         std::min(ceil_div(overlap, axis.stride), axis.windows / kOverlapRatio + 1) * kOverlapRatio,
         dim == kWidth && order == Order::kPlanar ? kShortestRun : 1);
+    if (dim == kWidth && channels_last) {
+      least[dim] = std::max(least[dim], kShortestPixelRow / sides[kChannels] / axis.stride);
+    }
     if (whole_rows && has_outer_axis) least[dim] = axis.windows;
     has_outer_axis = has_outer_axis || axis.size > 1;
   }
@@ -83,7 +99,7 @@ Extents choose_sides(const Geometry& geometry, const Block& input, Order order, 
 }
 
 Span source_of(const Axis& axis, Span target, Direction direction) {
-  if (direction == Direction::kForward) {
+  if (is_forward(direction)) {
     const std::int64_t first = std::max<std::int64_t>(start_of(axis, target.first), 0);
     const std::int64_t end = start_of(axis, target.first + target.count - 1) + reach(axis);
     return {.first = first, .count = std::min(end, axis.size) - first};
@@ -97,12 +113,12 @@ Span source_of(const Axis& axis, Span target, Direction direction) {
 Tiling::Tiling(const Geometry& geometry, const Block& input, Direction direction)
     : geometry_(&geometry),
       direction_(direction),
-      order_(choose_order(geometry.axis(kWidth), input, direction)),
+      order_(choose_order(geometry, input, direction)),
       sizes_(input.sizes),
       sides_(choose_sides(geometry, input, order_, direction == Direction::kScatter)) {
   for (int dim = kDepth; dim < kRank; ++dim) {
     const Axis& axis = geometry.axis(dim);
-    if (direction == Direction::kForward) {
+    if (is_forward(direction)) {
       sizes_[dim] = axis.windows;
     } else {
       sides_[dim] = sides_[dim] == axis.windows ? axis.size : sides_[dim] * axis.stride;

@@ -13,6 +13,7 @@ namespace tessera::internal::pooling {
 
 enum class Direction : std::uint8_t {
   kForward,  // from the input to the windows
+  kSum,      // the same, for passes that may come in any order
   kAdjoint,  // from the windows to the input
   // The same, for a kernel that goes by positions in a plane: a tile is one run of them.
   kScatter,

@@ -78,7 +78,8 @@ Ints PlainPool::result_sizes(const Ints& input_sizes) const {
   Ints sizes = input_sizes;
   for (std::size_t d = 0; d < kernel.size(); ++d) {
     std::int64_t& size = sizes[sizes.size() - kernel.size() + d];
-    const Real steps = Real(size + 2 * padding[d] - dilation[d] * (kernel[d] - 1) - 1) / stride[d];
+    const Real room = size + 2 * padding[d] - dilation[d] * (kernel[d] - 1) - 1;
+    const Real steps = room / stride[d];
     auto last = static_cast<std::int64_t>(ceil_mode ? std::ceil(steps) : std::floor(steps));
     if (last * stride[d] >= size + padding[d]) --last;
     if (last < 0) return {};

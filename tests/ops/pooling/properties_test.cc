@@ -92,7 +92,7 @@ class Cases {
       c.shape.push_back(axes == 1 ? up_to_one_of({40, 3000, 60000})
                                   : up_to_one_of({4, 20, 70, 300, 3000}));
       c.pool.kernel.push_back(up_to_one_of({3, 3, 3, 7, 200}));
-      c.pool.stride.push_back(up_to_one_of({2, 2, 2, 5, 40}));
+      c.pool.stride.push_back(up_to_one_of({2, 2, 4, 5, 40}));
       c.pool.padding.push_back(between(0, c.pool.kernel.back() / 2));
       c.pool.dilation.push_back(is_max_ ? up_to_one_of({1, 3}) : 1);
     }
