@@ -29,6 +29,7 @@ tessera_library(
         "passes.h",
         "plan.h",
         "statistics_cpu.h",
+        "stored_cpu.h",
         "tile_cpu.h",
     ],
     cpu_deps = [":frame"],

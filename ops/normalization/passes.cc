@@ -71,13 +71,15 @@ class Passes<T>::Tiling {
 
 template <typename T>
 Passes<T>::Passes(const Plan& plan, const Operands& operands)
-    : plan_(plan),
-      operands_(operands),
-      kernels_(with_isa([&](auto isa) { return tile_kernels_cpu<T>(isa, plan.kind); })) {
+    : plan_(plan), operands_(operands), kernels_(with_isa([&](auto isa) {
+        return tile_kernels_cpu<T>(isa, plan.kind, operands.dtype);
+      })) {
   const auto is_whole_lines = [](std::int64_t count) {
     return count * sizeof(T) % kCacheLineBytes == 0;
   };
-  streams_ = operands.numel * size_of(operands.dtype) >= kStreamingBytes &&
+  // kStreamingBytes is for an output with one input.
+  const std::int64_t tensors = operands.grad == nullptr ? 2 : 3;
+  streams_ = tensors * operands.numel * size_of(operands.dtype) >= 2 * kStreamingBytes &&
              operands.dtype == dtype_of<T>() && operands.output != operands.input &&
              operands.output != operands.grad &&
              (plan.kind == Lines::kColumns
@@ -167,7 +169,7 @@ void Passes<T>::run(TileKernel<T> kernel, const Tiling& tiling, std::int64_t beg
     work.cols = std::min(tiling.tile_cols, tiling.cols - work.first_col);
     const std::int64_t offset = block.offset + repeat * block.repeat_stride +
                                 work.first_row * tiling.stride + work.first_col;
-    if (operands_.dtype == dtype_of<T>()) {
+    if (operands_.dtype == kernels_.dtype) {
       // Memory is kept busy in both directions: the first pass fetches what the second writes, and
       // the second what the next block reads. Sums of columns do not read in order, and so fetch
       // their own next tile.
@@ -175,14 +177,14 @@ void Passes<T>::run(TileKernel<T> kernel, const Tiling& tiling, std::int64_t beg
       if (!writes && plan_.kind == Lines::kColumns && down + 2 < tiling.down) {
         ahead = tiling.tile_rows * tiling.stride;
       }
-      work.input = {static_cast<const T*>(operands_.input) + offset, tiling.stride, ahead};
-      if (operands_.grad != nullptr) {
-        work.grad = {static_cast<const T*>(operands_.grad) + offset, tiling.stride, ahead};
-      }
-      const bool has_output = writes || (operands_.output != nullptr && !streams_ && block.ahead);
-      work.output = {
-          has_output ? static_cast<T*>(operands_.output) + offset : const_cast<T*>(work.input.data),
-          tiling.stride, 0};
+      const auto at = [&](void* data) -> void* {
+        return static_cast<std::byte*>(data) + offset * size_of(operands_.dtype);
+      };
+      work.input = {at(operands_.input), tiling.stride, ahead};
+      if (operands_.grad != nullptr) work.grad = {at(operands_.grad), tiling.stride, ahead};
+      const bool has_output =
+          writes || (operands_.output != nullptr && !streams_ && block.ahead != 0);
+      work.output = {at(has_output ? operands_.output : operands_.input), tiling.stride, 0};
       kernel(work);
     } else {
       run_staged(kernel, work, offset, tiling.stride, writes);
@@ -201,8 +203,8 @@ template <typename T>
                                              bool writes) const {
   alignas(kCacheLineBytes) T input[Tiling::kElements];
   alignas(kCacheLineBytes) T grad[Tiling::kElements];
-  const auto stored = [&](const void* data) {
-    return row_major(const_cast<void*>(data), operands_.dtype, stride).moved(offset);
+  const auto stored = [&](void* data) {
+    return row_major(data, operands_.dtype, stride).moved(offset);
   };
   const auto staged = [&](T* data) { return row_major(data, dtype_of<T>(), work.cols); };
   convert_tile(staged(input), stored(operands_.input), work.rows, work.cols);

@@ -13,13 +13,13 @@ namespace tessera::internal::normalization {
 // The elements of the full-size tensors, which all have one dtype and the layout of the plan.
 struct Operands {
   DType dtype;
-  const void* input;
-  const void* grad;  // null in the forward pass
-  void* output;      // may be `input` or `grad`, or null if nothing is written
+  void* input;
+  void* grad;    // null in the forward pass
+  void* output;  // may be `input` or `grad`, or null if nothing is written
   std::int64_t numel;
 };
 
-// T is the type that is computed in. Tiles of another dtype are converted on the way in and out.
+// T is the type that is computed in. Tiles of a dtype that the kernels lack go through a buffer.
 // In both passes, `work` has the block's arrays, and the pass fills in the tile.
 template <typename T>
 class Passes {

@@ -17,7 +17,7 @@ constexpr std::int64_t kShortRow = 64;
 constexpr std::int64_t kFewRepeats = 8;
 
 // Rows are taken together up to this many elements, which stay in the first-level cache.
-constexpr std::int64_t kBlockElements = 2048;
+constexpr std::int64_t kBlockElements = 4096;
 
 // Memory is read in runs of at least this many elements, for the hardware's prefetcher.
 constexpr std::int64_t kRunElements = 512;

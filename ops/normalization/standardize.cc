@@ -152,7 +152,8 @@ class Forward {
 template <typename T>
 void standardize_as(const Grouping& grouping, const Plan& plan, const Operands& operands,
                     const Tensor& weight, const Tensor& bias, const Tensor& statistics,
-                    double* moments, double eps) {
+                    double* moments,  // NOLINT(readability-non-const-parameter): see Kept
+                    double eps) {
   const Passes<T> passes(plan, operands);
   const Parameter<T> weights(weight, plan);
   const Parameter<T> biases(bias, plan);

@@ -1,13 +1,15 @@
 // Each pass is a function of one vector of a row, which one of three loops runs: one that writes
 // rows, one that sums along rows, and one that sums down columns. Sums start in T, in short chains,
-// and go on in double.
+// and go on in double. S is the type that the tensors hold.
 
 #include "tessera/ops/normalization/tile_cpu.h"
 
+#include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
 #include "tessera/ops/normalization/frame.h"
+#include "tessera/ops/normalization/stored_cpu.h"
 
 namespace tessera::internal::normalization {
 namespace {
@@ -20,6 +22,8 @@ constexpr int kChains = 4;
 // The most terms that are added one after another in T.
 constexpr std::int64_t kRowChainLength = 32;
 constexpr std::int64_t kColumnChainLength = 16;
+
+constexpr int kVectorsPerLine = kCacheLineBytes / math::kVectorBytes;
 
 // A coefficient of the elements of one row: one value, or one per column.
 template <typename T, bool kVaries>
@@ -77,7 +81,6 @@ class RowView {
     if (kLines == Lines::kWeightedRows && ++phase_ == work_.period) phase_ = 0;
   }
 
-  std::int64_t line() const { return line_; }
   std::int64_t parameter_index() const {
     return kLines == Lines::kWeightedRows ? phase_ * work_.length + work_.first_col : line_;
   }
@@ -102,42 +105,63 @@ class RowView {
 };
 
 // One row of a tile in one tensor.
-template <typename T>
+template <typename S>
 class Row {
  public:
-  template <typename Stored>
-  Row(const TileRows<Stored>& rows, std::int64_t row)
-      : data_(rows.data + row * rows.stride), upcoming_(data_ + rows.ahead) {}
+  Row(const TileRows& rows, std::int64_t row)
+      : data_(static_cast<S*>(rows.data) + row * rows.stride), upcoming_(data_ + rows.ahead) {}
 
-  Vec<T> load(std::int64_t col, std::int64_t count) const {
-    return Vec<T>::load(data_ + col, count);
+  Vec<Computed<S>> load(std::int64_t col, std::int64_t count) const {
+    return load_stored(data_ + col, count);
   }
+
+  void store(std::int64_t col, std::int64_t count, Vec<Computed<S>> values) const {
+    store_stored(data_ + col, values, count);
+  }
+
+  void stream(std::int64_t col, Vec<Computed<S>> values) const { values.stream(data_ + col); }
 
   void prefetch(std::int64_t col) const { __builtin_prefetch(upcoming_ + col, 0, 2); }
 
  private:
-  const T* data_;
-  const T* upcoming_;
+  S* data_;
+  const S* upcoming_;
 };
 
-// Stores `compute(col, count)` over a row, which `compute` may read from.
-template <typename T, typename Compute>
-void write_row(const TileWork<T>& work, std::int64_t row, const Compute& compute) {
+// Stores `compute(col, count)` over a row, which `compute` may read from. The rows of `sources` are
+// prefetched from.
+template <typename S, typename T, typename Compute, typename... Sources>
+void write_row(const TileWork<T>& work, std::int64_t row, const Compute& compute,
+               const Sources&... sources) {
   constexpr std::int64_t kLanes = Vec<T>::kLanes;
-  T* const output = work.output.data + row * work.output.stride;
+  constexpr std::int64_t kStep = kVectorsPerLine * kLanes;
+  const Row<S> output(work.output, row);
   const std::int64_t cols = work.cols;
-  if (cols < kLanes) {
-    compute(0, cols).store(output, cols);
-  } else if (work.streams) {
-    for (std::int64_t col = 0; col < cols; col += kLanes) compute(col, kLanes).stream(output + col);
-  } else {
-    // The last vector may overlap the one before it, so it is computed before that is stored.
-    const Vec<T> last = compute(cols - kLanes, kLanes);
-    for (std::int64_t col = 0; col < cols - kLanes; col += kLanes) {
-      compute(col, kLanes).store(output + col);
+  const auto write_lines = [&](std::int64_t end, const auto& store) {
+    for (std::int64_t col = 0; col < end; col += kStep) {
+      (sources.prefetch(col), ...);
+      Vec<T> line[kVectorsPerLine];
+#pragma GCC unroll 4
+      for (int i = 0; i < kVectorsPerLine; ++i) line[i] = compute(col + i * kLanes, kLanes);
+#pragma GCC unroll 4
+      for (int i = 0; i < kVectorsPerLine; ++i) store(col + i * kLanes, line[i]);
     }
-    last.store(output + cols - kLanes);
+  };
+  if (cols < kLanes) return output.store(0, cols, compute(0, cols));
+  if constexpr (std::is_same_v<S, T>) {
+    if (work.streams) {
+      return write_lines(cols, [&](std::int64_t col, Vec<T> x) { output.stream(col, x); });
+    }
   }
+  // The last vector may overlap the one before it, so it is computed before that is stored.
+  const std::int64_t whole = cols / kStep * kStep;
+  const Vec<T> last = whole < cols ? compute(cols - kLanes, kLanes) : 0;
+  write_lines(whole, [&](std::int64_t col, Vec<T> x) { output.store(col, kLanes, x); });
+  if (whole == cols) return;
+  for (std::int64_t col = whole; col < cols - kLanes; col += kLanes) {
+    output.store(col, kLanes, compute(col, kLanes));
+  }
+  output.store(cols - kLanes, kLanes, last);
 }
 
 // What a vector adds to the two sums is `value` and `value * factor`.
@@ -162,10 +186,12 @@ struct Sums {
   Vec<T> products = 0;
 };
 
-// Adds `term(col, count)` along a row to the sums of `line`.
-template <typename T, typename TermAt>
-void sum_row(const TileWork<T>& work, std::int64_t line, const TermAt& term) {
+// Adds `term(col, count)` along a row to its sums, and prefetches its output.
+template <typename S, typename T, typename TermAt>
+void sum_row(const TileWork<T>& work, std::int64_t row, const TermAt& term) {
   using V = Vec<T>;
+  const std::int64_t line = work.first_row + row;
+  const Row<S> output(work.output, row);
   constexpr std::int64_t kStep = kChains * V::kLanes;
   const std::int64_t cols = work.cols;
   for (std::int64_t col = 0; col < cols;) {
@@ -174,7 +200,10 @@ void sum_row(const TileWork<T>& work, std::int64_t line, const TermAt& term) {
     Sums<T> chains[kChains];
     for (; col + kStep <= end; col += kStep) {
 #pragma GCC unroll 4
-      for (int i = 0; i < kChains; ++i) chains[i].add(term(col + i * V::kLanes, V::kLanes));
+      for (int i = 0; i < kChains; ++i) {
+        if (i % kVectorsPerLine == 0) output.prefetch(col + i * V::kLanes);
+        chains[i].add(term(col + i * V::kLanes, V::kLanes));
+      }
     }
     for (; col + V::kLanes <= end; col += V::kLanes) chains[0].add(term(col, V::kLanes));
     if (col < end) {
@@ -227,31 +256,29 @@ void sum_columns(const TileWork<T>& work, const TermsOf& terms_of) {
 
 // Each kernel copies its argument, which a store could otherwise change for all the compiler knows.
 
-template <typename T>
+template <typename S, typename T = Computed<S>>
 [[gnu::flatten]] void sum_row_deviations(const TileWork<T>& shared) {
   const TileWork<T> work = shared;
   for (std::int64_t row = 0; row < work.rows; ++row) {
     const std::int64_t line = work.first_row + row;
-    const Row<T> input(work.input, row);
-    const Row<T> output(work.output, row);
+    const Row<S> input(work.input, row);
     const Vec<T> scale = work.scale[line];
     const Vec<T> pivot = work.pivot[line];
-    sum_row(work, line, [&](std::int64_t col, std::int64_t count) {
-      output.prefetch(col);
+    sum_row<S>(work, row, [&](std::int64_t col, std::int64_t count) {
       const Vec<T> d = deviation(input.load(col, count), scale, pivot);
       return Term<T>{d, d};
     });
   }
 }
 
-template <typename T>
+template <typename S, typename T = Computed<S>>
 [[gnu::flatten]] void sum_column_deviations(const TileWork<T>& shared) {
   const TileWork<T> work = shared;
   sum_columns(work, [&](std::int64_t col, std::int64_t count) {
     const Vec<T> scale = Vec<T>::load(work.scale + work.first_col + col, count);
     const Vec<T> pivot = Vec<T>::load(work.pivot + work.first_col + col, count);
     return [=, &work](std::int64_t row) {
-      const Row<T> input(work.input, row);
+      const Row<S> input(work.input, row);
       input.prefetch(col);
       const Vec<T> d = deviation(input.load(col, count), scale, pivot);
       return Term<T>{d, d};
@@ -259,37 +286,35 @@ template <typename T>
   });
 }
 
-template <typename T, Lines kLines>
+template <typename S, Lines kLines, typename T = Computed<S>>
 [[gnu::flatten]] void write_output(const TileWork<T>& shared) {
   const TileWork<T> work = shared;
   RowView<T, kLines> view(work);
   for (std::int64_t row = 0; row < work.rows; ++row, view.next_row()) {
-    const Row<T> input(work.input, row);
+    const Row<S> input(work.input, row);
     const auto frames = view.frames();
     const auto weight = view.weight();
     const auto bias = view.bias();
-    write_row(work, row, [&](std::int64_t col, std::int64_t count) {
-      input.prefetch(col);
+    const auto compute = [&](std::int64_t col, std::int64_t count) {
       return fma(frames(col, count).standardize(input.load(col, count)),
                  weight.at_or_absent(col, count), bias.at_or_absent(col, count));
-    });
+    };
+    write_row<S>(work, row, compute, input);
   }
 }
 
-template <typename T, Lines kLines>
+template <typename S, Lines kLines, typename T = Computed<S>>
 [[gnu::flatten]] void sum_row_gradients(const TileWork<T>& shared) {
   using V = Vec<T>;
   const TileWork<T> work = shared;
   RowView<T, kLines> view(work);
   for (std::int64_t row = 0; row < work.rows; ++row, view.next_row()) {
-    const Row<T> input(work.input, row);
-    const Row<T> grad(work.grad, row);
-    const Row<T> output(work.output, row);
+    const Row<S> input(work.input, row);
+    const Row<S> grad(work.grad, row);
     const auto frames = view.frames();
     [[maybe_unused]] const auto weight = view.weight();
     [[maybe_unused]] const std::int64_t first = view.parameter_index();
-    sum_row(work, view.line(), [&](std::int64_t col, std::int64_t count) {
-      output.prefetch(col);
+    sum_row<S>(work, row, [&](std::int64_t col, std::int64_t count) {
       const V z = frames(col, count).standardize(input.load(col, count));
       V g = grad.load(col, count);
       if constexpr (kLines == Lines::kWeightedRows) {
@@ -308,14 +333,14 @@ template <typename T, Lines kLines>
   }
 }
 
-template <typename T>
+template <typename S, typename T = Computed<S>>
 [[gnu::flatten]] void sum_column_gradients(const TileWork<T>& shared) {
   const TileWork<T> work = shared;
   const auto frames = RowView<T, Lines::kColumns>(work).frames();
   sum_columns(work, [&](std::int64_t col, std::int64_t count) {
     return [=, &work, frame = frames(col, count)](std::int64_t row) {
-      const Row<T> input(work.input, row);
-      const Row<T> grad(work.grad, row);
+      const Row<S> input(work.input, row);
+      const Row<S> grad(work.grad, row);
       input.prefetch(col);
       grad.prefetch(col);
       return Term<T>{grad.load(col, count), frame.standardize(input.load(col, count))};
@@ -323,45 +348,56 @@ template <typename T>
   });
 }
 
-template <typename T, Lines kLines>
+template <typename S, Lines kLines, typename T = Computed<S>>
 [[gnu::flatten]] void write_gradient(const TileWork<T>& shared) {
   const TileWork<T> work = shared;
   RowView<T, kLines> view(work);
   for (std::int64_t row = 0; row < work.rows; ++row, view.next_row()) {
-    const Row<T> input(work.input, row);
-    const Row<T> grad(work.grad, row);
+    const Row<S> input(work.input, row);
+    const Row<S> grad(work.grad, row);
     const auto frames = view.frames();
     const auto weight = view.weight();
     const auto mean_grad = view.of_line(work.mean_grad);
     const auto mean_product = view.of_line(work.mean_product);
-    write_row(work, row, [&](std::int64_t col, std::int64_t count) {
-      input.prefetch(col);
-      grad.prefetch(col);
+    const auto compute = [&](std::int64_t col, std::int64_t count) {
       const Frame<Vec<T>> frame = frames(col, count);
       return frame.slope(frame.standardize(input.load(col, count)), grad.load(col, count),
                          weight.at_or_absent(col, count), mean_grad.at(col, count),
                          mean_product.at(col, count));
-    });
+    };
+    write_row<S>(work, row, compute, input, grad);
   }
 }
 
-template <typename T, Lines kLines>
-TileKernels<T> row_kernels() {
-  return {sum_row_deviations<T>, write_output<T, kLines>, sum_row_gradients<T, kLines>,
-          write_gradient<T, kLines>};
+template <typename S, Lines kLines>
+TileKernels<Computed<S>> row_kernels(DType dtype) {
+  return {dtype, sum_row_deviations<S>, write_output<S, kLines>, sum_row_gradients<S, kLines>,
+          write_gradient<S, kLines>};
+}
+
+template <typename S>
+TileKernels<Computed<S>> kernels_for(Lines lines) {
+  constexpr DType kDType = dtype_of<S>();
+  if (lines == Lines::kRows) return row_kernels<S, Lines::kRows>(kDType);
+  if (lines == Lines::kWeightedRows) return row_kernels<S, Lines::kWeightedRows>(kDType);
+  return {kDType, sum_column_deviations<S>, write_output<S, Lines::kColumns>,
+          sum_column_gradients<S>, write_gradient<S, Lines::kColumns>};
 }
 
 }  // namespace
 
 template <typename T, typename Isa>
-TileKernels<T> tile_kernels_cpu(Isa, Lines lines) {
-  if (lines == Lines::kRows) return row_kernels<T, Lines::kRows>();
-  if (lines == Lines::kWeightedRows) return row_kernels<T, Lines::kWeightedRows>();
-  return {sum_column_deviations<T>, write_output<T, Lines::kColumns>, sum_column_gradients<T>,
-          write_gradient<T, Lines::kColumns>};
+TileKernels<T> tile_kernels_cpu(Isa, Lines lines, [[maybe_unused]] DType dtype) {
+#ifdef __F16C__
+  if constexpr (std::is_same_v<T, float>) {
+    if (dtype == DType::kFloat16) return kernels_for<Float16>(lines);
+    if (dtype == DType::kBFloat16) return kernels_for<BFloat16>(lines);
+  }
+#endif
+  return kernels_for<T>(lines);
 }
 
-template TileKernels<float> tile_kernels_cpu<float>(ThisIsa, Lines);
-template TileKernels<double> tile_kernels_cpu<double>(ThisIsa, Lines);
+template TileKernels<float> tile_kernels_cpu<float>(ThisIsa, Lines, DType);
+template TileKernels<double> tile_kernels_cpu<double>(ThisIsa, Lines, DType);
 
 }  // namespace tessera::internal::normalization

@@ -1,8 +1,10 @@
-// The inner loops of the normalisations, on one tile of float or double.
+// The inner loops of the normalisations, on one tile. T, float or double, is what they compute in.
 
 #pragma once
 
 #include <cstdint>
+
+#include "tessera/core/dtype.h"
 
 namespace tessera::internal::normalization {
 
@@ -13,10 +15,9 @@ enum class Lines : std::uint8_t {
   kColumns,       // with one weight and bias each
 };
 
-// The rows of a tile in one tensor.
-template <typename T>
+// The rows of a tile in one tensor, of the dtype that the kernels are for.
 struct TileRows {
-  T* data;
+  void* data;
   std::int64_t stride;
   std::int64_t ahead;  // how much further on the elements are that are worth prefetching
 };
@@ -28,10 +29,10 @@ struct TileWork {
   std::int64_t cols;
   std::int64_t first_row;  // where the tile starts in its block
   std::int64_t first_col;
-  TileRows<const T> input;
-  TileRows<const T> grad;
-  TileRows<T> output;  // may be `input` or `grad`
-  bool streams;        // `output` has rows of whole cache lines, to be written around the cache
+  TileRows input;
+  TileRows grad;
+  TileRows output;  // may be `input` or `grad`
+  bool streams;     // `output` has rows of whole cache lines, to be written around the cache
 
   // frame.h explains these.
   const T* scale;
@@ -60,6 +61,7 @@ using TileKernel = void (*)(const TileWork<T>& work);
 
 template <typename T>
 struct TileKernels {
+  DType dtype;
   // Adds the deviations to `sums`, and their squares to `products`.
   TileKernel<T> sum_deviations;
   TileKernel<T> write_output;
@@ -69,7 +71,8 @@ struct TileKernels {
   TileKernel<T> write_gradient;
 };
 
+// The kernels are for `dtype` if they can convert it in registers, and otherwise for T.
 template <typename T, typename Isa>
-TileKernels<T> tile_kernels_cpu(Isa, Lines lines);
+TileKernels<T> tile_kernels_cpu(Isa, Lines lines, DType dtype);
 
 }  // namespace tessera::internal::normalization

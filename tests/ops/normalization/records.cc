@@ -35,7 +35,7 @@ Input variances(std::int64_t channels) { return uniform({channels}, 0.5, 4).cons
 
 OPERATOR_RECORD(batch_norm) {
   op.dtypes(kFloating).tolerance(kCancelling).reference([](const Call& call) {
-    const Array x = call.array("input");
+    Array x = call.array("input");
     if (x.numel() == 0) return x;
     if (!call.flag("training")) return with_running_statistics(call);
     return plain_norm(call, Membership::of_batch(x.sizes())).output();
@@ -83,7 +83,7 @@ OPERATOR_RECORD(batch_norm) {
 
 OPERATOR_RECORD(instance_norm) {
   op.dtypes(kFloating).tolerance(kCancelling).reference([](const Call& call) {
-    const Array x = call.array("input");
+    Array x = call.array("input");
     if (x.numel() == 0) return x;
     if (!call.flag("use_input_stats")) return with_running_statistics(call);
     return plain_norm(call, Membership::of_groups(x.sizes(), x.size(1))).output();
