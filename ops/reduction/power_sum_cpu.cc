@@ -1,5 +1,6 @@
 #include "tessera/ops/reduction/power_sum_cpu.h"
 
+#include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/power.h"
 #include "tessera/core/math/vocabulary.h"
@@ -39,6 +40,38 @@ class PowerSums {
     if (i < of.count) step(i, of.count - i);
   }
 
+  // The same for a norm, whose deviations are the elements. This loop is little more than a copy,
+  // so it also fetches the memory that follows, which is usually the next tile.
+  template <typename Function>
+  TESSERA_INLINE static void map_elements(void* terms, const Deviations of,
+                                          const Function& function) {
+    constexpr int kLine = kCacheLineBytes / sizeof(T);
+    const T* const elements = static_cast<const T*>(of.elements);
+    const std::uintptr_t next = reinterpret_cast<std::uintptr_t>(elements + of.count);
+    T* const out = static_cast<T*>(terms);
+    std::int64_t i = 0;
+    for (; i + kLine <= of.count; i += kLine) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): may be past the end of the tensor.
+      __builtin_prefetch(reinterpret_cast<const void*>(next + i * sizeof(T)), 0, 2);
+#pragma GCC unroll 4
+      for (int j = 0; j < kLine; j += kLanes)
+        function(V::load(elements + i + j)).store(out + i + j);
+    }
+    for (; i < of.count; i += kLanes) {
+      function(V::load(elements + i, of.count - i < kLanes ? of.count - i : kLanes)).store(out + i);
+    }
+  }
+
+  template <typename Function>
+  TESSERA_INLINE static void map_cheaply(void* terms, const Deviations& of,
+                                         const Function& function) {
+    if (of.pivots == nullptr && of.offsets == nullptr && of.scales == nullptr) {
+      map_elements(terms, of, function);
+    } else {
+      map_deviations(terms, of, function);
+    }
+  }
+
   // Too long to be worth a copy for each of its uses.
   [[gnu::noinline]] static V power(V x, V exponent) { return math::pow(x, exponent); }
 
@@ -48,9 +81,9 @@ class PowerSums {
 
   static void powers(void* terms, const Deviations& of, double exponent) {
     if (exponent == 2) {
-      map_deviations(terms, of, [](V x) { return x * x; });
+      map_cheaply(terms, of, [](V x) { return x * x; });
     } else if (exponent == 1) {
-      map_deviations(terms, of, [](V x) { return abs(x); });
+      map_cheaply(terms, of, [](V x) { return abs(x); });
     } else {
       map_deviations(terms, of, [&](V x) { return power(abs(x), exponent); });
     }

@@ -50,12 +50,12 @@ Tensor product_over(const Tensor& input, const ReducedShape& shape, std::optiona
   const auto finish = [&](void* products, std::int64_t count) {
     if (!kernels.are_finite_and_nonzero(products, count)) reliable = false;
   };
-  const Tensor products = reduce_tensors({&input}, shape, result,
-                                         {.dtype = DType::kFloat64,
-                                          .round_to = result,
-                                          .fold = kernels.reals,
-                                          .finish = finish,
-                                          .cost = kProductCost});
+  Tensor products = reduce_tensors({&input}, shape, result,
+                                   {.dtype = DType::kFloat64,
+                                    .round_to = result,
+                                    .fold = kernels.reals,
+                                    .finish = finish,
+                                    .cost = kProductCost});
   if (reliable) return products;
   Tensor factors = as_dtype(as_dtype(input, result), compute_dtype(result));
   if (!is_dense(factors.sizes(), factors.strides())) factors = dense_copy(factors, factors.dtype());

@@ -125,7 +125,7 @@ Tensor cancelling_factors(const Ints& sizes, std::int64_t dim, DType dtype) {
 }
 
 TEST(Prod, StaysInRangeForRandomShapesAndLayouts) {
-  std::mt19937 engine(1);
+  std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed): the same in every run
   const Ints extents = {2, 3, 9, 29, 70, 251, 530, 5001, 33000};
   for (int trial = 0; trial < 60;) {
     Ints sizes(3);
