@@ -56,6 +56,8 @@ class Call {
     check_dtypes();
     check_channels();
     for (std::int64_t d = 0; d < rank; ++d) {
+      check(length(d) <= kMaxLength, "input must have lengths of at most 2^60, got shape ",
+            input.sizes());
       check(weight.size(2 + d) > 0, "weight must have a kernel that is not empty, got shape ",
             weight.sizes());
       check(Wide{weight.size(2 + d) - 1} * dilation_[d] < kMaxLength,

@@ -156,8 +156,9 @@ Staging::Staging(const Correlation& problem, const BoxLimits& limits) : problem_
 }
 
 void Staging::choose_boxes(const BoxLimits& limits) {
-  const auto& [z, y, x] = problem_.axes;
-  const std::int64_t slices = problem_.batch * z.count;
+  const Axis& y = problem_.axes[kY];
+  const Axis& x = problem_.axes[kX];
+  const std::int64_t slices = problem_.batch * problem_.axes[kZ].count;
   const auto positions_that_fit = [&] {
     const double bytes = std::max(
         static_cast<double>(limits.channels * size_of(problem_.dtype)) *

@@ -5,7 +5,6 @@
 #include "tessera/ops/convolution/winograd.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <vector>
 
@@ -42,7 +41,7 @@ constexpr double kTileCost = 8;
 constexpr double kFilterCost = 16;
 constexpr double kPlainCost = 1.0 / 18;
 
-// The sums in registers are added in turn, so a longer sum than this is left to the plain method.
+// A longer sum than this is left to the direct kernel, which adds its pieces pairwise.
 constexpr std::int64_t kMaxDepth = 8192;
 
 template <typename Job>
