@@ -5,6 +5,16 @@
 #include <cmath>
 
 namespace tessera::internal {
+namespace {
+
+template <typename T>
+std::string tuple_of(ListRef<T> values) {
+  std::string text;
+  for (const T value : values) text = repr(text, value);
+  return concat("(", text, values.size() == 1 ? ",)" : ")");
+}
+
+}  // namespace
 
 std::string python_float(double value) {
   const bool is_fixed = value == 0 || (std::abs(value) >= 1e-4 && std::abs(value) < 1e16);
@@ -17,10 +27,14 @@ std::string python_float(double value) {
   return is_fixed && value == std::trunc(value) ? text + ".0" : text;
 }
 
-std::string python_sizes(IntList sizes) {
-  if (sizes.size() == 1) return concat(sizes[0]);
-  const std::string list = to_string(sizes);
-  return concat("(", list.substr(1, list.size() - 2), ")");
+std::string python_tuple(IntList values) { return tuple_of(values); }
+
+std::string python_numbers(IntList values) {
+  return values.size() == 1 ? python_text(values[0]) : tuple_of(values);
+}
+
+std::string python_numbers(FloatList values) {
+  return values.size() == 1 ? python_text(values[0]) : tuple_of(values);
 }
 
 }  // namespace tessera::internal

@@ -15,8 +15,12 @@ namespace tessera::internal {
 
 std::string python_float(double value);
 
-// One number, or a tuple in parentheses.
-std::string python_sizes(IntList sizes);
+// "(3,)", "(3, 4)".
+std::string python_tuple(IntList values);
+
+// One number stands alone, and several are a tuple.
+std::string python_numbers(IntList values);
+std::string python_numbers(FloatList values);
 
 // Python's spelling of a number, bool, optional or list. An enum is its string, and text is itself.
 template <typename T>
@@ -25,8 +29,8 @@ std::string python_text(const T& value) {
     return value ? "True" : "False";
   } else if constexpr (std::is_floating_point_v<T>) {
     return python_float(value);
-  } else if constexpr (ContainerOf<T, std::int64_t>) {
-    return python_sizes(value);
+  } else if constexpr (ContainerOf<T, std::int64_t> || ContainerOf<T, double>) {
+    return python_numbers(value);
   } else if constexpr (requires { value.has_value(); }) {
     return value ? python_text(*value) : "None";
   } else {

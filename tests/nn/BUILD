@@ -44,3 +44,15 @@ tessera_test(
         "//tests/harness:scratch_folder",
     ],
 )
+
+tessera_test(
+    name = "layers",
+    srcs = ["layers_test.cc"],
+    deps = [
+        "//nn",
+        "//ops:equal",
+        "//ops:randn",
+        "//ops:sum",
+        "//tests/harness:assertions",
+    ],
+)

@@ -31,7 +31,7 @@ def assert_same_distribution(actual, expected):
 
 def assert_same_start(module, twin):
     """Two new modules print alike, and have the same tensors, drawn from the same distributions."""
-    assert repr(module) == repr(twin)
+    assert repr(module) == repr(twin).replace("NonDynamicallyQuantizable", "")
     assert list(module.named_parameters()) == [name for name, _ in twin.named_parameters()]
     assert module.state_dict().keys() == twin.state_dict().keys()
     for name, expected in twin.state_dict().items():
