@@ -48,6 +48,10 @@ constexpr std::int64_t kDotDepthBytes = 4096;
 // With more rows than this, it pays to widen 16-bit columns once rather than at each load.
 constexpr std::int64_t kWideningRows = 6;
 
+// A dot product has four vectors of partial sums, and a usual run of it is too short to repay
+// adding it to the others.
+constexpr std::int64_t kLoneSumRunDepth = 32768;
+
 // Costs, in vector multiply-adds.
 constexpr double kCopySetupCost = 100;
 constexpr double kCopyElementCost = 2;      // moved on its own
@@ -197,6 +201,7 @@ void choose_dot_blocks(const Machine& machine, const Gemm& product, Plan& plan) 
                                            : !columns.has_rows_of(plan.dtype);
   const bool widens = !plan.pack_b && columns.dtype != plan.dtype;
   plan.depth = machine.elements(kDotDepthBytes) * (widens ? 2 : 1);
+  if (product.m == 1 && product.n == 1) plan.run_depth = kLoneSumRunDepth;
   plan.width = machine.elements(kSweepBytes);
 }
 

@@ -40,11 +40,12 @@ struct Plan {
   bool transposed = false;        // computes c^T = b^T @ a^T
   bool pack_a = false;            // whether blocks of it are copied before they are used
   bool pack_b = false;
-  bool stage_c = false;        // whether `c` is built up in scratch space although it need not be
-  std::int64_t depth = 0;      // the rows of a block of `b`
-  std::int64_t width = 0;      // and its columns
-  std::int64_t tile_cols = 0;  // `c` is cut only at multiples of this
-  double cost = 0;             // an estimate, in vector multiply-adds
+  bool stage_c = false;    // whether `c` is built up in scratch space although it need not be
+  std::int64_t depth = 0;  // the rows of a block of `b`
+  std::int64_t width = 0;  // and its columns
+  std::int64_t run_depth = 4096;  // the most terms that are added before pairwise summation starts
+  std::int64_t tile_cols = 0;     // `c` is cut only at multiples of this
+  double cost = 0;                // an estimate, in vector multiply-adds
 };
 
 // Also rewrites `product` as the kernels take it: transposed if the plan says so, without terms

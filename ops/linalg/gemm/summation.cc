@@ -11,8 +11,8 @@
 namespace tessera::internal::matrix_product {
 namespace {
 
-// With these, no more than a few hundred numbers are ever added one after another.
-constexpr std::int64_t kRunDepth = 4096;
+// With this and the plan's run depth, no more than a few hundred numbers are ever added one after
+// another.
 constexpr std::int64_t kRunBlocks = 32;
 
 // The rows of `c` that pass through scratch space at a time: enough to repay packing `b` again.
@@ -80,7 +80,7 @@ Gemm accumulating(Gemm product) {
 }  // namespace
 
 Summation::Summation(const Plan& plan, std::int64_t k, ListRef<BatchAxis> summed)
-    : plan_(plan), summed_(summed), run_depth_(std::min(kRunDepth, kRunBlocks * plan.depth)) {
+    : plan_(plan), summed_(summed), run_depth_(std::min(plan.run_depth, kRunBlocks * plan.depth)) {
   if (k > run_depth_) {
     pieces_ = ceil_div(k, run_depth_);
     runs_ = pieces_ * count_positions(summed);

@@ -6,7 +6,6 @@
 #include <random>
 #include <set>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -179,11 +178,10 @@ TEST(Einsum, RandomEquationsShapesAndStrides) {
 
 TEST(Einsum, ChoosesAnOrderWithoutLargeIntermediates) {
   const Tensor tall = uniform({500, 2}).make();
-  for (const auto& [equation, count] :
-       {std::pair("ia,ja,jb->ib", 3), std::pair("ia,kb,ja,kc,jb,lc,ld->id", 7)}) {
-    const std::vector<Tensor> operands(count, tall);
-    EXPECT_LT(peak_bytes_of([&] { einsum(equation, operands); }), 500 * 500) << equation;
-  }
+  const std::vector<Tensor> three(3, tall);
+  const std::vector<Tensor> seven(7, tall);
+  EXPECT_LT(peak_bytes_of([&] { einsum("ia,ja,jb->ib", three); }), 500 * 500);
+  EXPECT_LT(peak_bytes_of([&] { einsum("ia,kb,ja,kc,jb,lc,ld->id", seven); }), 500 * 500);
 }
 
 TEST(Einsum, MultipliesLargeOperandsWhereTheyLie) {
