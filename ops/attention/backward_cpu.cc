@@ -220,35 +220,41 @@ class Backward {
   Range span_ = {};
 };
 
-// Part i of `count` items, which are cut at multiples of `unit`.
-Range part_of(std::int64_t count, std::int64_t unit, std::int64_t parts, std::int64_t i) {
-  const std::int64_t units = pieces_of(count, unit);
-  const std::int64_t first = at_most(units * i / parts * unit, count);
-  return {.first = first, .count = at_most(units * (i + 1) / parts * unit, count) - first};
+// Part i of `whole`, which is cut at multiples of `unit`.
+Range part_of(Range whole, std::int64_t unit, std::int64_t parts, std::int64_t i) {
+  const std::int64_t units = pieces_of(whole.count, unit);
+  const std::int64_t first = units * i / parts;
+  return whole.part(first * unit, (units * (i + 1) / parts - first) * unit);
 }
 
 template <typename T>
 void run_task(Backward<T>& backward, const Problem& problem, const Schedule& schedule,
               std::int64_t round, std::int64_t task) {
   constexpr std::int64_t kKeyUnit = kCacheLineBytes / sizeof(float);
-  const std::int64_t parts = schedule.parts;
-  const Range queries = part_of(problem.queries, kTileQueries, parts, task % parts);
-  const Range keys = part_of(problem.keys, kKeyUnit, parts, (task + round) % parts);
-  const std::int64_t replica = task / parts % schedule.replicas;
-  const Range run = part_of(schedule.sharing.count(), 1, schedule.replicas, replica);
-  const Head first = schedule.apart.moved(problem.first, task / parts);
-  for (std::int64_t i = run.first; i < run.end(); ++i) {
-    backward.add_gradients(schedule.sharing.moved(first, i), queries, keys);
+  const auto& [apart, sharing, runs, parts] = schedule;
+  const auto own_run = [&](Runs::Of items, std::int64_t count, std::int64_t unit) {
+    const Range all = {.first = 0, .count = count};
+    return runs.of == items ? part_of(all, unit, runs.count, task / parts % runs.count) : all;
+  };
+  const Range heads = own_run(Runs::kHeads, sharing.count(), 1);
+  const Range queries = part_of(own_run(Runs::kQueries, problem.queries, kTileQueries),
+                                kTileQueries, parts, task % parts);
+  const Range keys = part_of(own_run(Runs::kKeys, problem.keys, kKeyUnit), kKeyUnit, parts,
+                             (task + round) % parts);
+  const Head first = apart.moved(problem.first, task / parts);
+  for (std::int64_t i = heads.first; i < heads.end(); ++i) {
+    backward.add_gradients(sharing.moved(first, i), queries, keys);
   }
 }
 
 template <typename T>
 void add_gradients(const Problem& problem, const Schedule& schedule) {
   const std::int64_t tasks = schedule.apart.count() * schedule.parts;
-  const std::int64_t heads = pieces_of(schedule.sharing.count(), schedule.replicas);
-  const std::int64_t queries = whole_vectors<T>(pieces_of(problem.queries, schedule.parts));
-  const double cost = kRelativeCost * static_cast<double>(heads * queries) *
-                      static_cast<double>(problem.keys / schedule.parts * pair_cost(problem));
+  const double pairs = static_cast<double>(schedule.sharing.count()) *
+                       static_cast<double>(whole_vectors<T>(problem.queries)) *
+                       static_cast<double>(problem.keys);
+  const double cost = kRelativeCost * pairs * static_cast<double>(pair_cost(problem)) /
+                      static_cast<double>(schedule.runs.count * schedule.parts * schedule.parts);
   for (std::int64_t round = 0; round < schedule.parts; ++round) {
     parallel_for(tasks, task_grain(tasks, cost), [&](std::int64_t begin, std::int64_t end) {
       Backward<T> backward(problem);

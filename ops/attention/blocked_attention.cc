@@ -33,6 +33,9 @@ constexpr std::int64_t kBackwardTasks = 16;
 // A part with fewer queries or keys would spend too long on packing them.
 constexpr std::int64_t kShortestPart = 128;
 
+// A run of queries or keys also pays for copies of gradients.
+constexpr std::int64_t kShortestRun = 256;
+
 // Of the dimension that is `back` before the end, as the tensor broadcasts.
 std::int64_t stride_from_end(const Tensor& tensor, std::int64_t back) {
   const bool repeats = !tensor.defined() || back > tensor.dim() || tensor.size(-back) == 1;
@@ -138,6 +141,28 @@ Tensor allocate_copies(const Tensor& tensor, std::int64_t copies) {
   return allocate_strided(sizes, strides, tensor.options());
 }
 
+// At most `wanted` runs. Those of queries or keys are no shorter than the other length, so their
+// copies take no more memory than the long side's own gradient.
+Runs choose_runs(const Problem& problem, const AxisVector& sharing, std::int64_t wanted) {
+  const std::int64_t heads = std::min(wanted, view_of(sharing).count());
+  const auto [shorter, longer] = std::minmax(problem.queries, problem.keys);
+  const std::int64_t along = std::min(wanted, longer / std::max(shorter, kShortestRun));
+  if (heads >= along) return {.of = Runs::kHeads, .count = heads};
+  return {.of = problem.queries > problem.keys ? Runs::kQueries : Runs::kKeys, .count = along};
+}
+
+// Whether several runs add to the same elements of a gradient.
+bool is_shared_by(const Problem& problem, Operand gradient, Runs runs, const AxisVector& sharing) {
+  if (runs.count == 1) return false;
+  if (runs.of == Runs::kKeys) return gradient == kGradQuery;
+  if (runs.of == Runs::kQueries) {
+    return gradient == kGradMask ? problem.first[kGradMask].row_stride == 0
+                                 : gradient != kGradQuery;
+  }
+  return std::ranges::any_of(
+      sharing, [&](const Axis& axis) { return is_shared_along(problem, gradient, axis); });
+}
+
 // Fills the gradients among `tensors`. One may gain a first dimension, which is left to be summed.
 void compute_gradients(Description& description, Tensors& tensors) {
   const Problem& problem = description.problem();
@@ -151,25 +176,21 @@ void compute_gradients(Description& description, Tensors& tensors) {
   const std::int64_t wanted = ceil_div(kBackwardTasks, view_of(apart).count());
   const std::int64_t parts =
       std::clamp<std::int64_t>(std::min(problem.queries, problem.keys) / kShortestPart, 1, wanted);
-  Axis replicas = {.size = std::min(wanted / parts, view_of(sharing).count())};
+  const Runs runs = choose_runs(problem, sharing, wanted / parts);
+  Axis copies = {.size = runs.count};
   for (const Operand gradient : kGradients) {
     Tensor& tensor = tensors[gradient];
     if (!tensor.defined()) continue;
-    const auto is_shared = [&](const Axis& axis) {
-      return is_shared_along(problem, gradient, axis);
-    };
-    if (replicas.size > 1 && std::ranges::any_of(sharing, is_shared)) {
-      replicas.strides[gradient] = tensor.numel();
-      tensor = allocate_copies(tensor, replicas.size);
+    if (is_shared_by(problem, gradient, runs, sharing)) {
+      copies.strides[gradient] = tensor.numel();
+      tensor = allocate_copies(tensor, runs.count);
       description.move(gradient, tensor);
     }
     fill_elements(tensor, 0);
   }
-  apart.push_back(replicas);
-  const Schedule schedule = {.apart = view_of(apart),
-                             .sharing = view_of(sharing),
-                             .replicas = replicas.size,
-                             .parts = parts};
+  apart.push_back(copies);
+  const Schedule schedule = {
+      .apart = view_of(apart), .sharing = view_of(sharing), .runs = runs, .parts = parts};
   with_isa([&](auto isa) { add_gradients_cpu(isa, problem, schedule); });
 }
 

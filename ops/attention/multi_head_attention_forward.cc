@@ -83,6 +83,7 @@ Layout check_inputs(const Tensor& query, const Tensor& key, const Tensor& value,
         value.sizes());
   check(heads > 0 && width % heads == 0, "num_heads must be positive and divide ", width,
         " (the width of query), got ", heads);
+  checked_numel({3, width});
   checked_numel({query.dim() == 3 ? query.size(1) : 1, heads});
   return {.batch = to_dims(leading.drop_first(1)),
           .width = width,

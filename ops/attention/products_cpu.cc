@@ -80,8 +80,9 @@ template <int kRows, int kVectors, typename T>
 template <int kRows, int kVectors, typename T>
 TESSERA_INLINE void multiply_panel(const Product<T>& product, bool adds, std::int64_t row,
                                    std::int64_t col) {
-  for (std::int64_t left = product.rows - row; left == kRows || left >= 2 * kRows - 1;
-       left -= kRows, row += kRows) {
+  for (; row + kRows <= product.rows; row += kRows) {
+    const std::int64_t after = product.rows - row - kRows;
+    if (after > 0 && after + 1 < kRows) break;
     multiply_block<kRows, kVectors>(product, adds, row, col);
   }
   if constexpr (kRows > 1) {

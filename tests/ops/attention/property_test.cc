@@ -114,7 +114,7 @@ class Cases {
   int64_t width() { return one_in(2) ? between(1, 40) : pick({8, 16, 32, 64, 80, 136}); }
 
   Tensor make(const Input& input, DType dtype) {
-    const Tensor tensor = input.make(dtype, engine_());
+    Tensor tensor = input.make(dtype, engine_());
     if (one_in(2)) return tensor;
     return with_layout(tensor, kStridedLayouts[engine_() % kStridedLayouts.size()]);
   }
@@ -175,6 +175,10 @@ TEST(BlockedAttention, FollowsTheFormulaAcrossTiles) {
 
 TEST(BlockedAttention, FollowsTheFormulaWhenThreadsShareAHead) {
   check_cases(3, 10, {1, 1, 256, 256}, {1, 2, 560, 420});
+}
+
+TEST(BlockedAttention, FollowsTheFormulaWithManyMoreQueriesThanKeys) {
+  check_cases(6, 12, {1, 1, 520, 1}, {1, 2, 1100, 40});
 }
 
 TEST(BlockedAttention, FollowsTheFormulaForOneQuery) {

@@ -94,8 +94,9 @@ class MultiHead {
   Results results() const {
     const Array keys = with_added(heads_of("key", 1, "k_proj_weight", "static_k"), "bias_k");
     const Array values = with_added(heads_of("value", 2, "v_proj_weight", "static_v"), "bias_v");
-    const Array weights = weights_of(heads_of("query", 0, "q_proj_weight", ""), keys,
-                                     mask(keys.size(1)), 1 / std::sqrt(Real(head_width_)));
+    const Array weights =
+        weights_of(heads_of("query", 0, "q_proj_weight", ""), keys, mask(keys.size(1)),
+                   1 / std::sqrt(static_cast<Real>(head_width_)));
     return std::vector<Array>{output(mixed(weights, values)), reported(weights)};
   }
 
