@@ -11,6 +11,12 @@ tessera_binary(
 )
 
 tessera_binary(
+    name = "encode",
+    srcs = ["encode.cc"],
+    deps = ["//examples/bert:command"],
+)
+
+tessera_binary(
     name = "warp",
     srcs = ["warp.cc"],
     tags = ["no-lint"],  # written as a user would, with a using-directive

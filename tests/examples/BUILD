@@ -18,3 +18,14 @@ tessera_test(
         "@libpng",
     ],
 )
+
+tessera_test(
+    name = "encode",
+    srcs = ["encode_test.cc"],
+    deps = [
+        "//core/io",
+        "//examples/bert:checkpoint",
+        "//examples/bert:command",
+        "//tests/harness:scratch_folder",
+    ],
+)

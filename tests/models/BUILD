@@ -9,7 +9,10 @@ python_test(
         "//tests/parity:shared",
     ],
     bridge_folder = "tools/python/catalog",
-    data = ["//tools/python/catalog:python"],
+    data = [
+        "//examples:encode",
+        "//tools/python/catalog:python",
+    ],
     environment = "peer",
     main = "main.py",
     tags = [
