@@ -241,7 +241,7 @@ TEST(RandomShapes, Normalize) {
   }
 }
 
-// Results of 24 MiB are written around the cache. A part of the same call is not.
+// Results this large are written around the cache. A part of the same call is not.
 TEST(LargeResults, AreThoseOfTheirParts) {
   const auto expect_same = [](const Tensor& x, std::int64_t dim, const auto& norm) {
     const auto result_and_gradient = [&](const Tensor& part) {
