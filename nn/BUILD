@@ -34,6 +34,16 @@ tessera_library(
 )
 
 tessera_library(
+    name = "recurrent_arguments",
+    srcs = ["internal/recurrent_arguments.cc"],
+    hdrs = ["internal/recurrent_arguments.h"],
+    deps = [
+        "//core:runtime",
+        "//ops:zeros",
+    ],
+)
+
+tessera_library(
     name = "repr",
     srcs = ["internal/repr.cc"],
     hdrs = ["internal/repr.h"],
@@ -385,6 +395,63 @@ nn_module(
 nn_module(
     name = "sequential",
     deps = [":position"],
+)
+
+# Recurrent modules.
+
+nn_module(
+    name = "lstm",
+    ops = [
+        "empty",
+        "lstm",
+        "select",
+        "squeeze",
+        "unsqueeze",
+    ],
+    deps = [
+        ":fan_in_uniform",
+        ":recurrent_arguments",
+    ],
+)
+
+nn_module(
+    name = "lstm_cell",
+    ops = [
+        "empty",
+        "lstm_cell",
+        "squeeze",
+        "unsqueeze",
+    ],
+    deps = [
+        ":fan_in_uniform",
+        ":recurrent_arguments",
+    ],
+)
+
+nn_module(
+    name = "qrnn",
+    ops = [
+        "bernoulli_",
+        "cat",
+        "chunk",
+        "dropout",
+        "empty",
+        "forget_mult",
+        "lerp",
+        "mul",
+        "narrow",
+        "select",
+        "sigmoid",
+        "stack",
+        "tanh",
+        "transpose",
+        "zeros",
+    ],
+    deps = [
+        ":linear",
+        ":module_list",
+        ":recurrent_arguments",
+    ],
 )
 
 nn_layer(

@@ -10,7 +10,7 @@ SOURCES = glob(
 
 python_binary(
     name = "compare",
-    srcs = SOURCES,
+    srcs = SOURCES + ["//benchmarks/models:twins"],
     bridge_folder = "tools/python/catalog",
     data = glob(["libtorch/*"]) + [
         "small_calls.h",

@@ -75,6 +75,8 @@ class Module:
     training: bool = True
     # It draws random numbers in training, so the two libraries are compared in evaluation mode.
     is_random: bool = False
+    # Arguments that differ when results are compared, for a model that magnifies rounding errors.
+    compared_with: Mapping[str, Any] = field(default_factory=dict)
     state: Mapping[str, Any] = field(default_factory=dict)
 
 

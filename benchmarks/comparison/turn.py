@@ -123,9 +123,10 @@ def _tail(step: Step, wait: Callable[[], object], settings: Settings) -> float:
 
 
 def _repeatable(value: Any) -> Any:
-    return (
-        replace(value, training=False) if isinstance(value, Module) and value.is_random else value
-    )
+    if not isinstance(value, Module):
+        return value
+    arguments = {**value.arguments, **value.compared_with}
+    return replace(value, arguments=arguments, training=value.training and not value.is_random)
 
 
 def take_turn(

@@ -56,3 +56,26 @@ tessera_test(
         "//tests/harness:assertions",
     ],
 )
+
+tessera_test(
+    name = "recurrent",
+    srcs = ["recurrent_test.cc"],
+    deps = [
+        "//autograd",
+        "//benchmarks/models:bn_lstm",
+        "//benchmarks/models:lstm_variants",
+        "//benchmarks/models:plain_cell",
+        "//nn:lstm",
+        "//nn:lstm_cell",
+        "//nn:qrnn",
+        "//ops:arange",
+        "//ops:clone",
+        "//ops:equal",
+        "//ops:mean",
+        "//ops:randn",
+        "//ops:select",
+        "//ops:sum",
+        "//ops:zeros",
+        "//tests/harness:assertions",
+    ],
+)

@@ -4,7 +4,10 @@ load("//tools/python:rules.bzl", "python_test")
 python_test(
     name = "parity",
     size = "medium",
-    srcs = glob(["*.py"]) + ["//tests/parity:shared"],
+    srcs = glob(["*.py"]) + [
+        "//benchmarks/models:twins",
+        "//tests/parity:shared",
+    ],
     bridge_folder = "tools/python/catalog",
     data = ["//tools/python/catalog:python"],
     environment = "peer",

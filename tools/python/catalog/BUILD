@@ -18,6 +18,7 @@ bridge(
     name = "python",
     deps = [
         ":catalog",
+        "//benchmarks/models:catalog",
         "//tests/models/catalog:bert",
         "//tests/nn/catalog",
     ],
