@@ -46,7 +46,7 @@ bool BackwardStep::needs_from(std::size_t first_input) const {
 
 Tensor BackwardStep::saved(std::size_t slot) const {
   SavedTensor saved = node_.read_saved(slot);
-  if (!is_grad_enabled()) return std::move(saved.value);
+  if (!is_grad_enabled() || !saved.value.defined()) return std::move(saved.value);
   if (saved.is_output) saved.edge.node = Ref<Node>::share(&node_);
   if (!saved.edge) return std::move(saved.value);
   if (saved.is_output && node_.writes_view) {

@@ -69,6 +69,24 @@ struct OnceDifferentiable {
   }
 };
 
+// Has a second result that it leaves out, and saves.
+struct WithoutSecond {
+  static std::vector<Tensor> forward(Context& context, const Tensor& x) {
+    context.save_for_backward({x, Tensor()});
+    return {x * x, Tensor()};
+  }
+  static Tensor backward(const Context& context, TensorList grads) {
+    EXPECT_FALSE(context.saved_tensors()[1].defined());
+    return 2 * context.saved_tensors()[0] * grads[0];
+  }
+};
+
+TEST(Function, MaySaveAResultThatIsUndefined) {
+  const Tensor x = leaf({1, 2});
+  sum(autograd::apply(WithoutSecond(), x)[0]).backward({.create_graph = true});
+  EXPECT_TRUE(has_elements(x.grad(), {2, 4}));
+}
+
 TEST(Function, IsRecordedUnderItsName) {
   const Tensor x = leaf({1, 2});
   const Tensor y = autograd::apply(ScaledCube(), x);
