@@ -42,7 +42,7 @@ tessera_library(
         "separable_resize.h",
         "tiling.h",
     ],
-    cpu_deps = ["//core/math:vec"],
+    cpu_deps = ["//core/math:vec_widen"],
     cpu_srcs = [
         "pass_cpu.cc",
         "pick_cpu.cc",

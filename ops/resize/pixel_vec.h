@@ -9,6 +9,7 @@
 #include "tessera/core/float16.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
+#include "tessera/core/math/vec_widen.h"
 
 namespace tessera::internal::resize {
 inline namespace TESSERA_ISA {
@@ -21,7 +22,7 @@ using VecFor = math::Vec<RealFor<Pixel>>;
 
 inline constexpr int kFloatLanes = math::Vec<float>::kLanes;
 using Words = math::Vec<std::uint32_t>;
-using HalfWords = math::Vec<std::uint16_t, kFloatLanes>;
+using math::HalfWords;
 
 // Each lane of `x` fits, which spares AVX2 the masking that a conversion would need.
 TESSERA_INLINE HalfWords narrow(Words x) {
@@ -68,23 +69,10 @@ TESSERA_INLINE Pixel to_pixel(RealFor<Pixel> x) {
 
 template <typename Pixel>
 TESSERA_INLINE VecFor<Pixel> load_pixels(const Pixel* from) {
-  using V = VecFor<Pixel>;
-  if constexpr (std::is_floating_point_v<Pixel>) {
-    return V::load(from);
-  } else if constexpr (std::is_same_v<Pixel, std::uint8_t>) {
+  if constexpr (std::is_same_v<Pixel, std::uint8_t>) {
     return math::convert<float>(math::Vec<std::uint8_t, kFloatLanes>::load(from));
-  } else if constexpr (std::is_same_v<Pixel, BFloat16>) {
-    return math::bit_cast<float>(math::convert<std::uint32_t>(HalfWords::load(&from->bits)) << 16);
   } else {
-#if defined(__AVX512F__)
-    return V(_mm512_maskz_cvtph_ps(0xffff, __m256i(HalfWords::load(&from->bits).raw)));
-#elif defined(__AVX2__)
-    return V(_mm256_cvtph_ps(__m128i(HalfWords::load(&from->bits).raw)));
-#else
-    V x = 0;
-    for (int lane = 0; lane < V::kLanes; ++lane) x.raw[lane] = from[lane];
-    return x;
-#endif
+    return math::load_as<RealFor<Pixel>>(from);
   }
 }
 
