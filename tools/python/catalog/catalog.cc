@@ -26,4 +26,8 @@ std::map<std::string, Factory, std::less<>>& factories() {
   return *all;
 }
 
+bool add_factory(const char* name, Factory factory) noexcept {
+  return factories().emplace(name, factory).second;
+}
+
 }  // namespace tessera::internal::catalog

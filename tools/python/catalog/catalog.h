@@ -120,6 +120,9 @@ using Factory = Instance (*)(Arguments& arguments);
 
 std::map<std::string, Factory, std::less<>>& factories();
 
+// Whether the name is new. It runs at start-up, where nothing could catch an exception.
+bool add_factory(const char* name, Factory factory) noexcept;
+
 }  // namespace tessera::internal::catalog
 
 // Starts the body of a factory, which sees `arguments`.
@@ -128,6 +131,6 @@ std::map<std::string, Factory, std::less<>>& factories();
     static ::tessera::internal::catalog::Instance make(::tessera::internal::catalog::Arguments&); \
   };                                                                                              \
   const bool k##Name##IsListed =                                                                  \
-      ::tessera::internal::catalog::factories().emplace(#Name, Name##Entry::make).second;         \
+      ::tessera::internal::catalog::add_factory(#Name, Name##Entry::make);                        \
   ::tessera::internal::catalog::Instance Name##Entry::make(                                       \
       [[maybe_unused]] ::tessera::internal::catalog::Arguments& arguments)
