@@ -84,8 +84,8 @@ std::vector<std::string> split(const std::vector<std::string>& arguments, Option
       std::string value;
       if (name != argument) {
         value = argument.substr(name.size() + 1);
-      } else if (++i < arguments.size() && !arguments[i].starts_with("--")) {
-        value = arguments[i];
+      } else if (i + 1 < arguments.size() && !arguments[i + 1].starts_with("--")) {
+        value = arguments[++i];
       }
       if (value.empty()) throw UsageError(name + " needs a value");
       options.add(name, value);

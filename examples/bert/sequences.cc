@@ -46,9 +46,9 @@ Row parse_line(const fs::path& path, std::string_view line, std::int64_t number)
   for (std::size_t at = 0;
        (at = line.find_first_not_of(kSeparators, at)) != std::string_view::npos;) {
     const std::string_view word = line.substr(at, line.find_first_of(kSeparators, at) - at);
-    const char* const end = word.data() + word.size();
-    const auto [stop, error] = std::from_chars(word.data(), end, row.numbers.emplace_back());
-    if (error != std::errc() || stop != end) {
+    const auto [stop, error] =
+        std::from_chars(word.data(), word.data() + word.size(), row.numbers.emplace_back());
+    if (error != std::errc() || stop != word.data() + word.size()) {
       fail(path, row.place + ": expected an integer, got " + shown(word));
     }
     at += word.size();
