@@ -11,9 +11,21 @@ tessera_binary(
 )
 
 tessera_binary(
+    name = "classify",
+    srcs = ["classify.cc"],
+    deps = ["//examples/resnet:command"],
+)
+
+tessera_binary(
     name = "encode",
     srcs = ["encode.cc"],
     deps = ["//examples/bert:command"],
+)
+
+tessera_binary(
+    name = "spatial_transformer",
+    srcs = ["spatial_transformer.cc"],
+    deps = ["//examples/stn:command"],
 )
 
 tessera_binary(

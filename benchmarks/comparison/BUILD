@@ -8,6 +8,11 @@ SOURCES = glob(
     exclude = ["*_test.py"],
 )
 
+exports_files(
+    ["twins/resnet.py"],
+    visibility = ["//tests/models:__pkg__"],
+)
+
 python_binary(
     name = "compare",
     srcs = SOURCES + ["//benchmarks/models:twins"],

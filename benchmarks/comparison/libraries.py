@@ -3,7 +3,8 @@
 import ctypes
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -62,6 +63,11 @@ def _start_with_caching_malloc(threads: int) -> None:
     torch.set_num_threads(threads)
 
 
+def _in_channels_last(array: Any) -> torch.Tensor:
+    tensor = torch.from_dlpack(array)
+    return tensor.contiguous(memory_format=torch.channels_last) if tensor.dim() == 4 else tensor
+
+
 TESSERA = Library(
     "Tessera",
     _tessera_ops(),
@@ -88,4 +94,14 @@ PYTORCHES = [
         ("PyTorch", torch.set_num_threads),
         ("PyTorch, caching malloc", _start_with_caching_malloc),
     ]
+]
+
+CHANNELS_LAST_PYTORCHES = [
+    replace(
+        library,
+        name=f"{library.name}, channels last",
+        from_dlpack=_in_channels_last,
+        build=partial(modules.build_in_pytorch, channels_last=True),
+    )
+    for library in PYTORCHES
 ]

@@ -40,8 +40,10 @@ def build_in_tessera(module: Module) -> Built:
     return Built(lambda *inputs: instance(*inputs)[0], list(instance.named_parameters().values()))
 
 
-def build_in_pytorch(module: Module) -> Built:
+def build_in_pytorch(module: Module, channels_last: bool = False) -> Built:
     twin = pkgutil.resolve_name(module.twin)(**module.arguments)
+    if channels_last:
+        twin.to(memory_format=torch.channels_last)
     twin.load_state_dict({name: torch.from_numpy(x) for name, x in module.state.items()})
     twin.train(module.training)
 

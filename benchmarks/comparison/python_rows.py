@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.comparison import agreement, machine, modules
 from benchmarks.comparison.inputs import Draw
 from benchmarks.comparison.isolation import run_in_child
-from benchmarks.comparison.libraries import PYTORCHES, TESSERA
+from benchmarks.comparison.libraries import CHANNELS_LAST_PYTORCHES, PYTORCHES, TESSERA
 from benchmarks.comparison.results import MeasurementError, Result, Timing, merge
 from benchmarks.comparison.row import Constant, Module, Pass, Row, Size, Traffic
 from benchmarks.comparison.settings import Settings
@@ -18,7 +18,8 @@ from benchmarks.comparison.turn import Contender, Data, is_differentiable, make_
 
 def _contenders(row: Row) -> list[Contender]:
     """Tessera, then its rivals."""
-    rivals = [Contender(library.name, library, row.run) for library in PYTORCHES]
+    libraries = PYTORCHES + (CHANNELS_LAST_PYTORCHES if row.channels_last else [])
+    rivals = [Contender(library.name, library, row.run) for library in libraries]
     if row.versus:
         rivals = [Contender("Tessera, another way", TESSERA, row.versus)]
     if row.floor:
@@ -82,8 +83,9 @@ class RowRunner:
                 if report:
                     computed.append(arrays)
         ours, theirs = computed or ([], [])
+        tolerance = self._row.tolerance or self._settings.tolerance
         problem = agreement.disagreement(
-            ours, theirs, self._settings.tolerance, self._row.outliers, self._row.slack
+            ours, theirs, tolerance, self._row.outliers, self._row.slack
         )
         return [merge(own_turns) for own_turns in turns], problem
 

@@ -110,10 +110,14 @@ class Row:
     outliers: float = 0
     # How far any element may be off besides, where terms cancel and leave only rounding errors.
     slack: float = 0
+    # In place of --tolerance, where what happens at a discontinuity spreads to every element.
+    tolerance: float | None = None
     # Rows of one group count once in the geometric mean.
     group: str | None = None
     # For Pass.STEP.
     optimizer: Optimizer | None = None
+    # PyTorch also takes turns with its images and filters in channels-last order.
+    channels_last: bool = False
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,9 @@ std::runtime_error system_failure() {
   return std::runtime_error(std::generic_category().message(errno));
 }
 
-// libpng's reader, set to turn every format into 16-bit grey and alpha.
+enum class Pixel : std::uint8_t { kGreyAlpha16, kRgb8 };
+
+// libpng's reader, set to turn every format into one kind of pixel.
 class Decoder {
  public:
   explicit Decoder(std::FILE* file) : file_(file) {
@@ -54,23 +56,39 @@ class Decoder {
   Decoder& operator=(const Decoder&) = delete;
   ~Decoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  Size read_header() {
+  Size read_header(Pixel pixel) {
     guarded([&] {
       png_read_info(png_, info_);
       // The numbers are wanted as they are stored, whatever gamma the file declares.
       png_set_gamma_fixed(png_, PNG_FP_1, PNG_FP_1);
-      png_set_expand_16(png_);
-      png_set_rgb_to_gray_fixed(png_, PNG_ERROR_ACTION_NONE, 29900, 58700);
-      png_set_add_alpha(png_, 0xffff, PNG_FILLER_AFTER);
+      if (pixel == Pixel::kGreyAlpha16) {
+        png_set_expand_16(png_);
+        png_set_rgb_to_gray_fixed(png_, PNG_ERROR_ACTION_NONE, 29900, 58700);
+        png_set_add_alpha(png_, 0xffff, PNG_FILLER_AFTER);
+      } else {
+        png_set_expand(png_);
+        png_set_scale_16(png_);
+        png_set_gray_to_rgb(png_);
+        png_set_strip_alpha(png_);
+      }
       png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);
     });
-    return {.width = png_get_image_width(png_, info_), .height = png_get_image_height(png_, info_)};
+    const std::int64_t width = png_get_image_width(png_, info_);
+    const std::int64_t height = png_get_image_height(png_, info_);
+    if (width * height > kMaxPixels) {
+      throw std::runtime_error(std::to_string(width) + " x " + std::to_string(height) +
+                               " pixels are more than the limit of " + std::to_string(kMaxPixels));
+    }
+    return {.width = width, .height = height};
   }
 
-  void read_rows(png_byte** rows) {
+  void read_rows(png_byte* bytes) {
+    std::vector<png_byte*> rows(png_get_image_height(png_, info_));
+    for (std::size_t y = 0; y < rows.size(); ++y)
+      rows[y] = bytes + y * png_get_rowbytes(png_, info_);
     guarded([&] {
-      png_read_image(png_, rows);
+      png_read_image(png_, rows.data());
       png_read_end(png_, nullptr);
     });
   }
@@ -100,20 +118,14 @@ class Decoder {
 
 Image decode(std::FILE* file) {
   Decoder decoder(file);
-  const auto [width, height] = decoder.read_header();
+  const auto [width, height] = decoder.read_header(Pixel::kGreyAlpha16);
   const std::int64_t count = width * height;
-  if (count > kMaxPixels) {
-    throw std::runtime_error(std::to_string(width) + " x " + std::to_string(height) +
-                             " pixels are more than the limit of " + std::to_string(kMaxPixels));
-  }
 
   // A pixel takes four bytes before and after, so the brightness is converted in place.
   Image image = {.brightness = tessera::empty({1, 1, height, width})};
   auto* const brightness = image.brightness.data<float>();
   auto* const bytes = static_cast<png_byte*>(image.brightness.data_ptr());
-  std::vector<png_byte*> rows(height);
-  for (std::int64_t y = 0; y < height; ++y) rows[y] = bytes + 4 * y * width;
-  decoder.read_rows(rows.data());
+  decoder.read_rows(bytes);
 
   const auto sample = [&](std::int64_t at) {
     return static_cast<float>(bytes[at] << 8 | bytes[at + 1]) / 0xffff;
@@ -132,6 +144,25 @@ Image decode(std::FILE* file) {
     brightness[i] = sample(4 * i) * opacity[i];
   }
   return image;
+}
+
+tessera::Tensor decode_rgb(std::FILE* file) {
+  Decoder decoder(file);
+  const auto [width, height] = decoder.read_header(Pixel::kRgb8);
+  tessera::Tensor pixels = tessera::empty({height, width, 3}, {.dtype = tessera::DType::kUInt8});
+  decoder.read_rows(pixels.data<png_byte>());
+  return pixels;
+}
+
+template <typename Decoded>
+Decoded read(const fs::path& path, Decoded (*decode_file)(std::FILE*)) {
+  try {
+    const File file(std::fopen(path.c_str(), "rb"));
+    if (!file) throw system_failure();
+    return decode_file(file.get());
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error("cannot read " + path.string() + ": " + error.what());
+  }
 }
 
 void encode(const tessera::Tensor& picture, const fs::path& path) {
@@ -160,15 +191,9 @@ void encode(const tessera::Tensor& picture, const fs::path& path) {
 
 }  // namespace
 
-Image read_png(const fs::path& path) {
-  try {
-    const File file(std::fopen(path.c_str(), "rb"));
-    if (!file) throw system_failure();
-    return decode(file.get());
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error("cannot read " + path.string() + ": " + error.what());
-  }
-}
+Image read_png(const fs::path& path) { return read(path, decode); }
+
+tessera::Tensor read_png_rgb(const fs::path& path) { return read(path, decode_rgb); }
 
 void write_png(const fs::path& path, const tessera::Tensor& picture) {
   std::error_code ignored;

@@ -29,3 +29,29 @@ tessera_test(
         "//tests/harness:scratch_folder",
     ],
 )
+
+tessera_test(
+    name = "classify_test",
+    srcs = ["classify_test.cc"],
+    deps = [
+        "//core/io:safetensors",
+        "//examples/alignment:png_file",
+        "//examples/resnet:command",
+        "//examples/resnet:model",
+        "//examples/resnet:preprocess",
+        "//ops:full",
+        "//ops:zeros",
+        "//tests/harness:scratch_folder",
+    ],
+)
+
+tessera_test(
+    name = "spatial_transformer_test",
+    srcs = ["spatial_transformer_test.cc"],
+    deps = [
+        "//examples/stn:command",
+        "//examples/stn:shapes",
+        "//examples/stn:trainer",
+        "//tests/harness:scratch_folder",
+    ],
+)

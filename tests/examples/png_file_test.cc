@@ -86,6 +86,22 @@ TEST_F(PngFile, ReadsInterlacedColourAsLuma) {
   EXPECT_TRUE(has_elements(image.brightness, {{{{0.299, 0.587}, {0.114, 0.2}}}}, kOneLevel));
 }
 
+TEST_F(PngFile, ReadsEveryKindAsRgb) {
+  const auto rgb = [&](const Stored& stored) {
+    decoded(stored);
+    return read_png_rgb(folder_ / "a.png").to_vector<int>();
+  };
+  const std::vector<int> checks = {255, 255, 255, 0, 0, 0, 0, 0, 0, 255, 255, 255};
+  EXPECT_EQ(rgb({PNG_COLOR_TYPE_GRAY, 1, {0x80, 0x40}}), checks);
+  EXPECT_EQ(rgb({PNG_COLOR_TYPE_GRAY, 16, {255, 255, 0, 1, 0, 0, 255, 254}}), checks);
+  EXPECT_EQ(rgb({PNG_COLOR_TYPE_GRAY_ALPHA, 8, {255, 0, 0, 255, 0, 9, 255, 255}}), checks);
+  EXPECT_EQ(rgb({PNG_COLOR_TYPE_PALETTE, 8, {0, 1, 2, 1}}),
+            (std::vector{255, 255, 255, 0, 255, 0, 51, 51, 51, 0, 255, 0}));
+  EXPECT_EQ(
+      rgb({PNG_COLOR_TYPE_RGB, 8, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}, PNG_INTERLACE_ADAM7}),
+      (std::vector{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}));
+}
+
 TEST_F(PngFile, MultipliesBrightnessByOpacity) {
   const Image alpha = decoded({PNG_COLOR_TYPE_GRAY_ALPHA, 8, {255, 255, 255, 0, 255, 51, 0, 255}});
   EXPECT_TRUE(has_elements(alpha.brightness, {{{{1, 0}, {0.2, 0}}}}));

@@ -5,11 +5,13 @@ python_test(
     name = "models",
     size = "large",
     srcs = glob(["*.py"]) + [
+        "//benchmarks/comparison:twins/resnet.py",
         "//tests/nn/parity:twins",
         "//tests/parity:shared",
     ],
     bridge_folder = "tools/python/catalog",
     data = [
+        "//examples:classify",
         "//examples:encode",
         "//tools/python/catalog:python",
     ],

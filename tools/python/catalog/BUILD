@@ -20,6 +20,7 @@ bridge(
         ":catalog",
         "//benchmarks/models:catalog",
         "//tests/models/catalog:bert",
+        "//tests/models/catalog:resnet",
         "//tests/nn/catalog",
     ],
 )
