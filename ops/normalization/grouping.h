@@ -22,7 +22,7 @@ enum class Method : std::uint8_t {
 
 // The rows of the saved statistics, which have a column per set. frame.h explains the first four.
 // The feedback is the share that each element has in the statistics: 1 / n in a mean of n, 1 in a
-// length, and 0 if they are constants.
+// length, and 0 if they are constants. It is saved only where it differs from set to set.
 enum Statistic : std::uint8_t { kScale, kPivot, kGain, kShift, kFeedback, kStatistics };
 
 struct Grouping {
@@ -37,6 +37,14 @@ struct Grouping {
   bool pools_samples() const { return method == Method::kBatch || method == Method::kRunning; }
   bool has_channel_dim() const { return pools_samples() || method == Method::kGroup; }
   bool centres() const { return method != Method::kRms && method != Method::kUnit; }
+
+  bool saves_feedback() const { return method == Method::kUnit; }
+  std::int64_t saved_statistics() const { return saves_feedback() ? kStatistics : kFeedback; }
+
+  // That of every set, unless `saves_feedback`.
+  double shared_feedback() const {
+    return method == Method::kRunning ? 0 : 1 / static_cast<double>(set_size());
+  }
 
   std::int64_t sets() const {
     if (pools_samples()) return groups;

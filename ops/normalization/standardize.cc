@@ -35,19 +35,20 @@ constexpr std::int64_t kLongColumn = 8 * kSampledRows;
 // What a call keeps for all its sets. Each may be null.
 template <typename T>
 struct Kept {
-  T* statistics;    // [kStatistics, sets]
+  T* statistics;    // [saved_statistics, sets]
   double* moments;  // [2, sets]: the means and the variances
   std::int64_t sets;
+  bool has_feedback;
 };
 
 template <typename T>
-SetStatistics<T> statistics_at(T* first, std::int64_t pitch, std::int64_t count) {
+SetStatistics<T> statistics_at(T* first, std::int64_t pitch, std::int64_t count, T* feedback) {
   return {.count = count,
           .scale = first + kScale * pitch,
           .pivot = first + kPivot * pitch,
           .gain = first + kGain * pitch,
           .shift = first + kShift * pitch,
-          .feedback = first + kFeedback * pitch,
+          .feedback = feedback,
           .mean = nullptr,
           .variance = nullptr};
 }
@@ -66,9 +67,11 @@ class Forward {
   void start(const Block& block) {
     block_ = block;
     const std::int64_t first = block.slab * plan_.sets + block.first_set;
+    T* const feedback = kept_.has_feedback ? kept_.statistics + kFeedback * kept_.sets + first
+                                           : buffer(kStatistics) + kFeedback * block.sets;
     sets_ = kept_.statistics != nullptr
-                ? statistics_at(kept_.statistics + first, kept_.sets, block.sets)
-                : statistics_at(buffer(kStatistics), block.sets, block.sets);
+                ? statistics_at(kept_.statistics + first, kept_.sets, block.sets, feedback)
+                : statistics_at(buffer(kStatistics), block.sets, block.sets, feedback);
     if (kept_.moments != nullptr) {
       sets_.mean = kept_.moments + first;
       sets_.variance = sets_.mean + kept_.sets;
@@ -159,7 +162,8 @@ void standardize_as(const Grouping& grouping, const Plan& plan, const Operands& 
   const Parameter<T> biases(bias, plan);
   const Kept<T> kept = {.statistics = statistics.defined() ? statistics.data<T>() : nullptr,
                         .moments = moments,
-                        .sets = grouping.sets()};
+                        .sets = grouping.sets(),
+                        .has_feedback = statistics.defined() && grouping.saves_feedback()};
   const StatisticsRule rule = {.set_size = static_cast<double>(grouping.set_size()),
                                .eps = eps,
                                .centres = grouping.centres(),
@@ -197,7 +201,7 @@ StandardizeResult standardize_kernel(const Tensor& input, const Tensor& weight, 
   const std::int64_t sets = input.numel() == 0 ? 0 : grouping.sets();
   if (is_grad_enabled() &&
       (input.requires_grad() || n::requires_grad(weight) || n::requires_grad(bias))) {
-    result.statistics = allocate({n::kStatistics, sets}, {compute, input.device()});
+    result.statistics = allocate({grouping.saved_statistics(), sets}, {compute, input.device()});
   }
   if (sets == 0) return result;
 

@@ -185,14 +185,17 @@ class Backward {
   }
 
   bool write(const Block& block, TileWork<T>& work, T* buffers) const {
-    const T* const feedback = statistic(block, kFeedback);
-    const bool centres = request_.grouping.centres();
+    const Grouping& grouping = request_.grouping;
+    const T* const saved = grouping.saves_feedback() ? statistic(block, kFeedback) : nullptr;
+    const auto shared = static_cast<T>(grouping.shared_feedback());
+    const bool centres = grouping.centres();
     T* const mean_grad = buffers;
     T* const mean_product = buffers + block.lines;
     bool in_range = true;
     for (std::int64_t set = 0; set < block.sets; ++set) {
-      const double of_grad = centres ? work.sums[set] * feedback[set] : 0;
-      const double of_product = work.products[set] * feedback[set];
+      const T feedback = saved != nullptr ? saved[set] : shared;
+      const double of_grad = centres ? work.sums[set] * feedback : 0;
+      const double of_product = work.products[set] * feedback;
       in_range &= std::abs(of_grad) + std::abs(of_product) < kLargestMean;
       mean_grad[set] = of_grad;
       mean_product[set] = of_product;

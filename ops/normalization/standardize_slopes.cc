@@ -57,17 +57,21 @@ StandardizeSlopesResult standardize_slopes_composite(const Tensor& grad_output, 
     Tensor factor = scale * gain;
     z = (z * scale - saved(normalization::kPivot)) * gain;
     if (grouping.method != Method::kRunning) {
-      const Tensor feedback = saved(normalization::kFeedback);
+      const Tensor feedback =
+          grouping.saves_feedback() ? saved(normalization::kFeedback) : Tensor();
+      const auto fed_back = [&](const Tensor& x) {
+        return feedback.defined() ? x * feedback : x * grouping.shared_feedback();
+      };
       if (grouping.centres()) {
         z = z - mean(z, dims, /*keepdim=*/true);
         slope = slope - mean(slope, dims, /*keepdim=*/true);
       }
       // What eps contributes to the square of the divisor, which is about 1 here.
       const Tensor rest = grouping.method == Method::kUnit ? 1 - feedback : factor * eps * factor;
-      const Tensor correction = rsqrt(sum(z * z, dims, /*keepdim=*/true) * feedback + rest);
+      const Tensor correction = rsqrt(fed_back(sum(z * z, dims, /*keepdim=*/true)) + rest);
       z = z * correction;
       factor = factor * correction;
-      if (of_input) slope = slope - z * sum(slope * z * feedback, dims, /*keepdim=*/true);
+      if (of_input) slope = slope - z * sum(fed_back(slope * z), dims, /*keepdim=*/true);
     }
     if (of_input) slope = slope * factor;
   }
