@@ -46,8 +46,8 @@ tessera_library(
 )
 
 operator_library(
-    name = "softmax",
-    srcs = ["softmax.cc"],
+    name = "softmax_lines",
+    srcs = ["softmax_lines.cc"],
     deps = [":sweep"],
 )
 

@@ -5,29 +5,29 @@
     The elements are first converted to `dtype`, which defaults to the input's and must be floating
     point. The result is contiguous. An element of -inf gets 0, and a single inf gets 1. A line with
     a NaN, with several inf or with nothing but -inf gives NaN.
-  kernel: softmax
+  kernel: softmax_lines
   forms: [out]
   shorthand: [dtype]
 
 - schema: log_softmax(Tensor input, int dim, *, DType? dtype=None) -> Tensor
   doc: The logarithm of `softmax`, which stays accurate where that would underflow.
-  kernel: softmax
+  kernel: softmax_lines
   forms: [out]
   shorthand: [dtype]
 
 - schema: safe_softmax(Tensor input, int dim) -> Tensor
   doc: "`softmax`, except that a line with nothing but -inf gives zeros, and gets a gradient of zero."
-  kernel: softmax
+  kernel: softmax_lines
   internal: true
 
 - schema: softmax_backward(Tensor grad_output, Tensor output, int dim) -> Tensor
   doc: The gradient of `softmax`. Where `output` is zero, so is this, and `grad_output` is not used.
-  kernel: softmax
+  kernel: softmax_lines
   internal: true
 
 - schema: log_softmax_backward(Tensor grad_output, Tensor output, int dim) -> Tensor
   doc: The gradient of `log_softmax`.
-  kernel: softmax
+  kernel: softmax_lines
   internal: true
 
 - schema: nll_loss(Tensor input, Tensor target, *, Tensor? weight=None, int ignore_index=-100, Reduction reduction=mean) -> Tensor

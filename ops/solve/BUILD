@@ -89,7 +89,7 @@ operator_library(
 )
 
 operator_library(
-    name = "solve",
-    srcs = ["solve.cc"],
+    name = "linear_system",
+    srcs = ["linear_system.cc"],
     deps = [":batched_lu"],
 )

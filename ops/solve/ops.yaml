@@ -59,19 +59,19 @@
   internal: true
 
 - schema: solve_any(Tensor a, Tensor b, bool left) -> Tensor
-  composite: solve
+  composite: linear_system
   uses: [solve_matrices, squeeze, transpose, unsqueeze]
   forms: [out]
   internal: true
 
 - schema: solve_matrices(Tensor a, Tensor b) -> Tensor
   doc: "`solve` from the left, of matrices whose dtypes and last two sizes have been checked."
-  kernel: solve
+  kernel: linear_system
   internal: true
 
 - schema: >-
     solve_backward(Tensor grad_output, Tensor a, Tensor solution, bool needs_a)
     -> (Tensor grad_a, Tensor grad_b)
-  composite: solve
+  composite: linear_system
   uses: [matmul_input_backward, solve_matrices, transpose]
   internal: true

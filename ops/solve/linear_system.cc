@@ -9,7 +9,7 @@
 #include "tessera/ops/internal/matmul_input_backward.h"
 #include "tessera/ops/internal/solve_matrices.h"
 #include "tessera/ops/solve/batched_lu.h"
-#include "tessera/ops/solve/solve.gen.h"
+#include "tessera/ops/solve/linear_system.gen.h"
 #include "tessera/ops/solve/stack.h"
 #include "tessera/ops/squeeze.h"
 #include "tessera/ops/transpose.h"

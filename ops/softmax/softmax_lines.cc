@@ -4,7 +4,7 @@
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/shape.h"
-#include "tessera/ops/softmax/softmax.gen.h"
+#include "tessera/ops/softmax/softmax_lines.gen.h"
 #include "tessera/ops/softmax/sweep.h"
 
 namespace tessera::internal {
