@@ -59,11 +59,6 @@ tessera_library(
 )
 
 tessera_library(
-    name = "slot",
-    hdrs = ["internal/slot.h"],
-)
-
-tessera_library(
     name = "affine_norm",
     hdrs = ["internal/affine_norm.h"],
     deps = [
@@ -142,10 +137,8 @@ nn_library(
         "copy_",
         "to",
     ],
-    deps = [
-        ":slot",
-        "//core:tensor_dict",
-    ],
+    private_hdrs = ["internal/slot.h"],
+    deps = ["//core:tensor_dict"],
 )
 
 nn_library(

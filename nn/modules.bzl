@@ -2,7 +2,7 @@
 
 load("//tools/rules:cc.bzl", "tessera_library")
 
-def nn_library(name, ops = [], deps = [], srcs = None):
+def nn_library(name, ops = [], deps = [], srcs = None, private_hdrs = []):
     """The public target of `<name>.h`.
 
     Args:
@@ -10,11 +10,12 @@ def nn_library(name, ops = [], deps = [], srcs = None):
       ops: The operators that it calls.
       deps: Its other dependencies.
       srcs: By default `<name>.cc`, if there is one.
+      private_hdrs: Headers that only its sources include.
     """
     tessera_library(
         name = name,
         srcs = native.glob([name + ".cc"], allow_empty = True) if srcs == None else srcs,
-        hdrs = [name + ".h"],
+        hdrs = [name + ".h"] + private_hdrs,
         deps = deps + ["//ops:" + op for op in ops],
         tags = ["nn"],
         visibility = ["//visibility:public"],

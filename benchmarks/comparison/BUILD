@@ -94,7 +94,7 @@ python_test(
 
 python_test(
     name = "compare_test",
-    size = "medium",
+    size = "large",
     data = [":compare"],
     environment = "peer",
     main = "compare_test.py",

@@ -12,7 +12,7 @@ namespace tessera::internal {
 class AffineNorm : public nn::Module {
  public:
   // Sets weight to 1 and bias to 0.
-  void reset_parameters() const {
+  virtual void reset_parameters() const {
     const NoGradGuard no_grad;
     if (weight.defined()) fill_(weight, 1);
     if (bias.defined()) fill_(bias, 0);
@@ -26,7 +26,7 @@ class AffineNorm : public nn::Module {
   AffineNorm(const char* name, IntList shape, bool has_weight, bool has_bias) try
       : weight(register_parameter("weight", has_weight ? empty(shape) : Tensor())),
         bias(register_parameter("bias", has_weight && has_bias ? empty(shape) : Tensor())) {
-    reset_parameters();
+    AffineNorm::reset_parameters();
   } catch (const Error& error) {
     rethrow_from(name, error);
   }

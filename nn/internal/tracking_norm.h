@@ -23,7 +23,7 @@ class TrackingNorm : public AffineNorm {
     fill_(num_batches_tracked, 0);
   }
 
-  void reset_parameters() const {
+  void reset_parameters() const override {
     reset_running_stats();
     AffineNorm::reset_parameters();
   }

@@ -45,9 +45,9 @@ class WithKernel : public WithOptions<Options> {
 
   std::string extra_repr() const override {
     const Options& o = this->options;
-    const std::string text = repr(keyword("kernel_size", kernel_size),
-                                  keyword("stride", o.stride.empty() ? kernel_size : o.stride),
-                                  keyword("padding", o.padding));
+    std::string text = repr(keyword("kernel_size", kernel_size),
+                            keyword("stride", o.stride.empty() ? kernel_size : o.stride),
+                            keyword("padding", o.padding));
     if constexpr (requires { o.dilation; }) {
       return repr(text, keyword("dilation", o.dilation), keyword("ceil_mode", o.ceil_mode));
     } else {

@@ -30,10 +30,10 @@ int accepts(const Load& load, const std::string& path) {
 }  // namespace
 
 int feed_readers(std::string_view bytes) {
-  static const int kFile = memfd_create("fuzz", 0);
+  static int file = memfd_create("fuzz", 0);
   const std::int64_t size = std::ssize(bytes);
-  if (ftruncate(kFile, size) != 0 || pwrite(kFile, bytes.data(), size, 0) != size) std::abort();
-  const std::string path = "/proc/self/fd/" + std::to_string(kFile);
+  if (ftruncate(file, size) != 0 || pwrite(file, bytes.data(), size, 0) != size) std::abort();
+  const std::string path = "/proc/self/fd/" + std::to_string(file);
 
   set_warning_handler([](std::string_view) {});
   reset_peak_memory_stats();

@@ -72,8 +72,8 @@ std::string invoker(const std::string& name, const Operator& op, const Overload&
 if (out.size() != $1) throw Error("$2", "out must hold $1 tensors");
 )",
                            arguments[0], count, overload.name(form));
-    std::vector<std::string> members;
-    for (std::size_t i = 0; i < count; ++i) members.push_back(StrCat("out[", i, "]"));
+    std::vector<std::string> members(count);
+    for (std::size_t i = 0; i < count; ++i) members[i] = StrCat("out[", i, "]");
     arguments[0] = StrCat(overload.result_type, "{", comma_list(members), "}");
   }
   if (!options.empty())

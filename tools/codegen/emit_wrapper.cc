@@ -52,8 +52,8 @@ $3} catch (const Error& error) {
   std::vector<std::string> outputs() const {
     if (form_ != Form::kOut) return {};
     if (schema_.returns != Returns::kStruct) return {"out"};
-    std::vector<std::string> members;
-    for (const std::string& name : schema_.results) members.push_back("out." + name);
+    std::vector<std::string> members = schema_.results;
+    for (std::string& member : members) member.insert(0, "out.");
     return members;
   }
 
