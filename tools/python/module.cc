@@ -96,7 +96,7 @@ void define_module(nb::module_& module) {
   }
 
   nb::module_ ops = module.def_submodule("ops", "Every public operator.");
-  define_operators(ops);
+  define_operators(ops, error_class);
   module.def("schemas", &schemas, "The schema of each overload and form of each operator.");
 
   module.def("tensor", &make_tensor, "data"_a.none(), nb::kw_only(), "dtype"_a = nb::none(),

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <exception>
+#include <new>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,8 +40,7 @@ bool holds(nb::handle object, const Value& result) {
 
 // PyTorch's Python layer lets None in an `output_size` stand for the size of the input there. A
 // list of integers cannot hold None, so it is filled in here.
-nb::object without_nones(nb::handle output_size, const nb::args& args, const nb::kwargs& kwargs) {
-  const Tensor* input = as_tensor(args.empty() ? kwargs.get("input", nb::none()) : args[0]);
+nb::object without_nones(nb::handle output_size, const Tensor* input) {
   const bool is_list =
       nb::isinstance<nb::tuple>(output_size) || nb::isinstance<nb::list>(output_size);
   if (input == nullptr || !is_list) return nb::borrow(output_size);
@@ -52,10 +53,27 @@ nb::object without_nones(nb::handle output_size, const nb::args& args, const nb:
   return sizes;
 }
 
-nb::object call_operator(Table overloads, const nb::args& args, const nb::kwargs& kwargs) {
+// The arguments of a call as CPython passes them: those by position, then those that `names` lists.
+struct Arguments {
+  std::size_t keywords() const { return names == nullptr ? 0 : PyTuple_Size(names); }
+  std::string name(std::size_t keyword) const { return to_text(PyTuple_GetItem(names, keyword)); }
+
+  const Tensor* input() const {
+    for (std::size_t i = 0; i < keywords(); ++i) {
+      if (name(i) == "input") return as_tensor(values[positional + i]);
+    }
+    return positional == 0 ? nullptr : as_tensor(values[0]);
+  }
+
+  PyObject* const* values;
+  std::size_t positional;
+  PyObject* names;
+};
+
+nb::object call_operator(Table overloads, const Arguments& arguments) {
   const auto convert = [&](nb::handle object, std::string_view name, const auto& label) {
     try {
-      return name == "output_size" ? to_value(without_nones(object, args, kwargs))
+      return name == "output_size" ? to_value(without_nones(object, arguments.input()))
                                    : to_value(object);
     } catch (const Error& error) {
       throw Error(overloads[0].name, concat("argument ", label, " ", error.cause()));
@@ -63,9 +81,8 @@ nb::object call_operator(Table overloads, const nb::args& args, const nb::kwargs
   };
   absl::InlinedVector<Value, 4> positional;
   const ListRef<by_name::Parameter> parameters = overloads[0].parameters;
-  const std::size_t count = args.size();
-  for (std::size_t i = 0; i < count; ++i) {  // an iterator would be one more Python object
-    const nb::handle object = args[i];
+  for (std::size_t i = 0; i < arguments.positional; ++i) {
+    const nb::handle object = arguments.values[i];
     if (const Tensor* tensor = as_tensor(object)) {
       positional.emplace_back(*tensor);
     } else {
@@ -73,15 +90,45 @@ nb::object call_operator(Table overloads, const nb::args& args, const nb::kwargs
     }
   }
   std::vector<by_name::Keyword> keywords;
-  for (const auto [key, object] : kwargs) {
-    const std::string name = to_text(key);
-    keywords.push_back({name, convert(object, name, name)});
+  for (std::size_t i = 0; i < arguments.keywords(); ++i) {
+    const std::string name = arguments.name(i);
+    keywords.push_back({name, convert(arguments.values[arguments.positional + i], name, name)});
   }
 
   const Value result = call_without_gil(overloads, positional, keywords);
-  if (!positional.empty() && holds(args[0], result)) return args[0];
+  if (!positional.empty() && holds(arguments.values[0], result))
+    return nb::borrow(arguments.values[0]);
   return from_value(result);
 }
+
+// An operator as one of CPython's own functions. Through nanobind, a call with any arguments would
+// build a tuple and a dict, which takes as long as a small operator does.
+struct Function {
+  static PyObject* call(PyObject* capsule, PyObject* const* values, Py_ssize_t count,
+                        PyObject* names) {
+    const auto& self = *static_cast<const Function*>(PyCapsule_GetPointer(capsule, nullptr));
+    try {
+      return call_operator(self.overloads, {values, static_cast<std::size_t>(count), names})
+          .release()
+          .ptr();
+    } catch (nb::python_error& error) {
+      error.restore();
+    } catch (const Error& error) {
+      PyErr_SetString(self.error_class.ptr(), error.what());
+    } catch (const std::bad_alloc&) {
+      PyErr_NoMemory();
+    } catch (const std::exception& error) {
+      PyErr_SetString(PyExc_RuntimeError, error.what());
+    }
+    return nullptr;
+  }
+
+  Table overloads;
+  nb::handle error_class;
+  std::string name;
+  std::string doc = {};
+  PyMethodDef definition = {};
+};
 
 // Empty if the table has no such operator.
 Table overloads_of(std::string_view name) {
@@ -144,18 +191,23 @@ constexpr std::array kComparisons = {"eq", "ne", "lt", "le", "gt", "ge"};
 
 }  // namespace
 
-void define_operators(nb::module_& ops) {
+void define_operators(nb::module_& ops, nb::handle error_class) {
   for (Table rest = by_name::all_operators(); !rest.empty();) {
     const Table overloads = by_name::find(rest, rest[0].name);
     rest = rest.drop_first(overloads.size());
     if (overloads[0].is_internal) continue;
 
-    std::string doc;
-    for (const Entry& entry : overloads) doc += concat(entry.schema, "\n");
-    const auto call = [overloads](const nb::args& args, const nb::kwargs& kwargs) {
-      return call_operator(overloads, args, kwargs);
-    };
-    ops.def(std::string(overloads[0].name).c_str(), call, doc.c_str());
+    auto* const function = new Function{overloads, error_class, std::string(overloads[0].name)};
+    const nb::capsule owner(function,
+                            [](void* owned) noexcept { delete static_cast<Function*>(owned); });
+    for (const Entry& entry : overloads) function->doc += concat(entry.schema, "\n");
+    function->definition = {function->name.c_str(),
+                            reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(&Function::call)),
+                            METH_FASTCALL | METH_KEYWORDS, function->doc.c_str()};
+    const nb::object callable = nb::steal(
+        PyCFunction_NewEx(&function->definition, owner.ptr(), nb::str("tessera.ops").ptr()));
+    if (!callable.is_valid()) throw nb::python_error();
+    ops.attr(function->name.c_str()) = callable;
   }
 }
 

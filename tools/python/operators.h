@@ -8,8 +8,8 @@
 
 namespace tessera::internal::python {
 
-// Defines a function in `ops` for each public operator.
-void define_operators(nanobind::module_& ops);
+// Defines a function in `ops` for each public operator. An Error is raised as `error_class`.
+void define_operators(nanobind::module_& ops, nanobind::handle error_class);
 
 // Defines each Python symbol whose operator is in the table.
 void define_symbols(nanobind::class_<Tensor>& tensor_class);
