@@ -4,9 +4,22 @@ tessera_library(
     name = "arguments",
     srcs = ["arguments.cc"],
     hdrs = [
+        "argument_writer.h",
         "arguments.h",
         "tracing.h",
+        "watching.h",
     ],
     visibility = ["//:internal"],
     deps = ["//core:runtime"],
+)
+
+tessera_library(
+    name = "listener",
+    srcs = ["listener.cc"],
+    hdrs = ["listener.h"],
+    visibility = ["//:internal"],
+    deps = [
+        ":arguments",
+        "//core:subscript",
+    ],
 )

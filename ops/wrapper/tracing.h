@@ -10,19 +10,16 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "tessera/core/generator.h"
 #include "tessera/core/internal/observer.h"
 #include "tessera/core/tensor.h"
+#include "tessera/ops/wrapper/argument_writer.h"
 
-namespace tessera {
-
-class Subscript;
-
-namespace internal {
+namespace tessera::internal {
 
 struct PointwiseOperator;
 
@@ -77,19 +74,8 @@ struct TracedOperator {
   void (*replay)(CallReader& call);
 };
 
-class CallObserver : public Observer {
+class CallObserver : public Observer, public ArgumentWriter {
  public:
-  virtual void write_none() = 0;
-  virtual void write(const Tensor& tensor) = 0;
-  virtual void write(TensorList tensors) = 0;
-  virtual void write(ListRef<Subscript> subscripts) = 0;
-  virtual void write(IntList ints) = 0;
-  virtual void write(FloatList floats) = 0;
-  virtual void write(Scalar number) = 0;
-  virtual void write(Device device) = 0;
-  virtual void write(const Generator& generator) = 0;
-  virtual void write(std::string_view text) = 0;
-
   // These two come after the arguments, and enclose the kernel.
   virtual void begin_call(const TracedOperator& op) = 0;
   virtual void end_call(ListRef<TensorList> results) = 0;
@@ -97,22 +83,6 @@ class CallObserver : public Observer {
   // In place of `end_call`, if the kernel throws.
   virtual void abandon_call() noexcept = 0;
 };
-
-template <typename T>
-void write_argument(CallObserver& to, const T& argument) {
-  if constexpr (std::is_enum_v<T>) {
-    to.write(Scalar(static_cast<std::int64_t>(argument)));
-  } else if constexpr (std::is_arithmetic_v<T>) {
-    to.write(Scalar(argument));
-  } else if constexpr (requires { argument.has_value(); }) {
-    argument.has_value() ? write_argument(to, *argument) : to.write_none();
-  } else if constexpr (requires { argument.choice; }) {
-    to.write(IntList(argument.ints));
-    write_argument(to, argument.choice);
-  } else {
-    to.write(argument);
-  }
-}
 
 // True if the thread is tracing. Between `begin` and `end` it is not, so a kernel may do anything.
 class TracedCall {
@@ -147,5 +117,4 @@ class TracedCall {
   CallObserver* tracer_ = static_cast<CallObserver*>(observer);
 };
 
-}  // namespace internal
-}  // namespace tessera
+}  // namespace tessera::internal

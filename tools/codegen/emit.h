@@ -48,4 +48,9 @@ Files emit_sources(const Family& family, const Index& index);
 std::string emit_traced_operator(const Operator& op, const Overload& overload, Form form);
 std::string traced_name(const Overload& overload, Form form);
 
+// emit_watching.cc: the constant that a form shows a watcher, and the branch of its wrapper that
+// does so.
+std::string emit_watched_operator(const Operator& op, const Overload& overload, Form form);
+std::string emit_watched_call(const Operator& op, const Overload& overload, Form form);
+
 }  // namespace tessera::codegen

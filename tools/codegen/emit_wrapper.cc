@@ -25,7 +25,8 @@ class Wrapper {
         index_(index),
         arguments_(comma_list(names_of(schema_.parameters()))) {}
 
-  std::string text() const {
+  // `watching` comes first, so that a watcher sees the call as it was made.
+  std::string text(const std::string& watching) const {
     return Substitute(R"($0 $1($2) try {
 $3} catch (const Error& error) {
   internal::rethrow_from("$1", error);
@@ -34,7 +35,7 @@ $3} catch (const Error& error) {
 )",
                       result_type(overload_, form_), overload_.name(form_),
                       comma_list(public_parameters(overload_, form_, /*with_defaults=*/false)),
-                      indent(StrCat(unpack_options(), checks(), redirects(), body())));
+                      indent(StrCat(unpack_options(), watching, checks(), redirects(), body())));
   }
 
  private:
@@ -340,7 +341,8 @@ std::string emit_wrapper(const Family& family, const Operator& op, const Index& 
       hidden += emit_backward(overload, index);
     for (const Form form : overload.forms) {
       hidden += emit_traced_operator(op, overload, form);
-      definitions += Wrapper(overload, form, index).text();
+      hidden += emit_watched_operator(op, overload, form);
+      definitions += Wrapper(overload, form, index).text(emit_watched_call(op, overload, form));
     }
   }
   const std::string code =
@@ -348,9 +350,9 @@ std::string emit_wrapper(const Family& family, const Operator& op, const Index& 
       in_namespace(namespace_of(op), definitions);
 
   std::set<std::string> headers = {
-      index.header_of(op.name), "tessera/autograd/internal/recording.h",
+      index.header_of(op.name),        "tessera/autograd/internal/recording.h",
       "tessera/core/internal/check.h", "tessera/ops/wrapper/arguments.h",
-      "tessera/ops/wrapper/tracing.h"};
+      "tessera/ops/wrapper/tracing.h", "tessera/ops/wrapper/watching.h"};
   for (const std::string& used : called_operators(op, index)) headers.insert(index.header_of(used));
   for (const std::string& library : index.operators.at(op.name).libraries) {
     headers.insert(library_header(family.name, library));
