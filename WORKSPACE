@@ -1,6 +1,6 @@
 workspace(name = "tessera")
 
-load("//third_party:environment.bzl", "tessera_dependencies")
+load("//third_party:dependencies.bzl", "tessera_dependencies")
 
 local_repository(
     name = "rules_cc",
