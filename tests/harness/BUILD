@@ -108,7 +108,7 @@ tessera_library(
         "subject.h",
         "trial.h",
     ],
-    visibility = ["//visibility:private"],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         ":record",
         "//autograd",

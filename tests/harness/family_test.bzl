@@ -24,6 +24,7 @@ def family_test(name, deps = [], cuda_deps = [], size = "medium", **kwargs):
         srcs = native.glob(["*.cc"], exclude = ["*_test.cc", "*_cpu.cc"]),
         hdrs = native.glob(["*.h"], exclude = ["*_cpu.h"], allow_empty = True),
         copts = TEST_COPTS,
+        visibility = [Label("//tests:__subpackages__")],
         deps = deps,
         alwayslink = True,  # records register themselves
     )
