@@ -17,8 +17,15 @@ tessera_library(
     name = "streams",
     srcs = ["internal/streams.cc"],
     hdrs = ["internal/streams.h"],
-    visibility = ["//nn:__pkg__"],
+    visibility = ["//nn:__subpackages__"],
     deps = ["//core:cuda_streams"],
+)
+
+tessera_library(
+    name = "node_listener",
+    hdrs = ["internal/node_listener.h"],
+    visibility = ["//:internal"],
+    deps = [":recording"],
 )
 
 # Calls operators through their declarations only. //ops:base links those together with this.
@@ -40,8 +47,12 @@ tessera_library(
         "internal/node.h",
         "internal/view_formulas.h",
     ],
-    implementation_deps = [":streams"] + ["//ops:%s.decl" % name for name in ENGINE_OPERATORS],
+    implementation_deps = [
+        ":node_listener",
+        ":streams",
+    ] + ["//ops:%s.decl" % name for name in ENGINE_OPERATORS],
     visibility = [
+        "//diagnostics:__subpackages__",
         "//jit:__subpackages__",
         "//ops:__pkg__",
     ],

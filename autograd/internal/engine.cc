@@ -13,6 +13,7 @@
 
 #include "tessera/autograd/internal/history.h"
 #include "tessera/autograd/internal/node.h"
+#include "tessera/autograd/internal/node_listener.h"
 #include "tessera/autograd/internal/streams.h"
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
@@ -47,11 +48,15 @@ void add_to_cell(GradCell& cell, const Geometry& geometry, Tensor gradient) {
   }
 }
 
-void accumulate(GradCell& cell, const Geometry& geometry, Tensor gradient, PassStreams& streams) {
+// Returns whether the gradient was wanted.
+bool accumulate(GradCell& cell, const Geometry& geometry, Tensor gradient, PassStreams& streams) {
   const std::scoped_lock lock(cell.mutex);
-  if (!cell.wanted) return;
+  if (!cell.wanted) return false;
   const Device device = geometry.device();
-  if (!device.is_cuda()) return add_to_cell(cell, geometry, std::move(gradient));
+  if (!device.is_cuda()) {
+    add_to_cell(cell, geometry, std::move(gradient));
+    return true;
+  }
   // The lock orders the passes of several threads on the host only.
   const cuda::StreamId here = cuda::current_stream(device);
   const cuda::StreamId last = {.device = device, .handle = std::exchange(cell.stream, here.handle)};
@@ -61,6 +66,7 @@ void accumulate(GradCell& cell, const Geometry& geometry, Tensor gradient, PassS
   }
   add_to_cell(cell, geometry, std::move(gradient));
   cuda::record_stream(cell.grad, streams.callers(device));
+  return true;
 }
 
 // The pass may free them while the node's kernels are still queued.
@@ -88,9 +94,24 @@ Tensor initial_gradient(const BackwardRequest& request, std::size_t index) {
   return one;
 }
 
+// Runs a node's formula between the calls to `listener` and to those outside it.
+[[gnu::noinline]] void run_formula_heard(NodeListener* listener, const BackwardStep& step) {
+  const Node& node = step.node();
+  if (listener == nullptr) return node.formula(step);
+  listener->begin(node);
+  try {
+    run_formula_heard(listener->outer, step);
+  } catch (...) {
+    listener->abandon(node);
+    throw;
+  }
+  listener->end(node, step.sinks());
+}
+
 class Pass {
  public:
-  explicit Pass(const BackwardRequest& request) : request_(request), root_(Node::make("backward")) {
+  Pass(const BackwardRequest& request, GradListener* listener)
+      : request_(request), listener_(listener), root_(Node::make("backward")) {
     for (const Tensor& output : request.outputs) {
       root_->inputs.push_back(edge_of(output));
       check(static_cast<bool>(root_->inputs.back()), "the output of shape ", output.sizes(),
@@ -117,6 +138,7 @@ class Pass {
     for (std::size_t i = 0; i < sinks.size(); ++i) start.give(i, initial_gradient(request_, i));
     if (uses_gpu_) return_sums(tasks_[0]);
     try {
+      if (listener_ != nullptr) announce_cells();
       for (std::size_t i = 1; i < tasks_.size(); ++i) execute(tasks_[i]);
     } catch (...) {
       streams_.join();
@@ -197,6 +219,18 @@ class Pass {
     }
   }
 
+  [[gnu::noinline]] void announce_cells() {
+    std::vector<const GradCell*> cells;
+    for (const Task& task : tasks_) {
+      if (!task.receives || !task.node->observed) continue;
+      const std::scoped_lock lock(task.node->mutex);
+      for (const Node::Output& output : task.node->outputs) {
+        if (output.cell) cells.push_back(output.cell.get());
+      }
+    }
+    listener_->expect(cells);
+  }
+
   ListRef<Target> targets_at(const Node& node) const {
     const auto found =
         std::ranges::equal_range(targets_, node.sequence, std::greater(), &Target::sequence);
@@ -244,7 +278,13 @@ class Pass {
     Node& node = *task.node;
     if (node.observed) run_hooks(node, grads);
     deliver(task, grads);
-    if (task.propagates) node.formula(BackwardStep(node, grads, sinks_of(task)));
+    if (!task.propagates) return;
+    const Small<GradientSink> sinks = sinks_of(task);
+    const BackwardStep backward(node, grads, sinks);
+    if (node_listener != nullptr) [[unlikely]] {
+      return run_formula_heard(node_listener, backward);
+    }
+    node.formula(backward);
   }
 
   [[gnu::noinline]] void step_on_stream(const Task& task, Tensor* grads) {
@@ -329,12 +369,15 @@ class Pass {
       const std::shared_ptr<GradCell> cell = node.outputs[output].cell;
       lock.unlock();
       if (!cell || !grads[output].defined()) continue;
-      accumulate(*cell, node.outputs[output].geometry,
-                 task.propagates ? grads[output] : std::move(grads[output]), streams_);
+      const bool added =
+          accumulate(*cell, node.outputs[output].geometry,
+                     task.propagates ? grads[output] : std::move(grads[output]), streams_);
+      if (listener_ != nullptr && added) listener_->accumulated(*cell);
     }
   }
 
   const BackwardRequest& request_;
+  GradListener* listener_;
   Ref<Node> root_;  // points to the outputs, and so keeps the whole graph alive
   Small<Target> targets_;
   Small<Task> tasks_;
@@ -345,15 +388,28 @@ class Pass {
   PassStreams streams_;
 };
 
-}  // namespace
-
-std::vector<Tensor> run_backward(const BackwardRequest& request) {
-  refuse_tracing("runs a backward pass");
+std::vector<Tensor> run_pass(const BackwardRequest& request, GradListener* listener) {
   check(!request.outputs.empty(), "there must be at least one output");
   check(request.gradients.empty() || request.gradients.size() == request.outputs.size(),
         request.gradient_name, " must have one entry for each of ", request.outputs.size(),
         " outputs, got ", request.gradients.size());
-  return Pass(request).run();
+  return Pass(request, listener).run();
+}
+
+}  // namespace
+
+std::vector<Tensor> run_backward(const BackwardRequest& request) {
+  refuse_tracing("runs a backward pass");
+  const auto wrapper = backward_wrapper.load(std::memory_order_acquire);
+  if (wrapper != nullptr && request.goal == BackwardRequest::Goal::kAccumulate) [[unlikely]] {
+    wrapper(request);
+    return {};
+  }
+  return run_pass(request, nullptr);
+}
+
+void run_backward(const BackwardRequest& request, GradListener& listener) {
+  run_pass(request, &listener);
 }
 
 }  // namespace tessera::internal

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "tessera/autograd/internal/node_listener.h"
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/cuda_streams.h"
 
@@ -30,6 +31,9 @@ Ref<Node> Node::make(const char* name) {
   auto node = Ref<Node>::adopt(new Node);
   node->name = name;
   node->sequence = next_sequence.fetch_add(1, std::memory_order_relaxed);
+  for (NodeListener* listener = node_listener; listener != nullptr; listener = listener->outer) {
+    listener->made(*node);
+  }
   return node;
 }
 

@@ -56,6 +56,9 @@ struct Hook {
   std::function<Tensor(const Tensor& grad)> function;
 };
 
+// Which forward call made a node. The listener that sets it defines it.
+struct NodeOrigin;
+
 struct Node final : RefCounted {
   struct Output {
     Geometry geometry;
@@ -91,6 +94,7 @@ struct Node final : RefCounted {
   bool writes_view = false;  // its first input and its output are the base of what it wrote
   Device device;             // of `stream`; the CPU if no output is on a GPU
   void* stream = nullptr;
+  std::shared_ptr<NodeOrigin> origin;
 
   // Several threads may run passes through one node. This guards what follows, and `cell`.
   std::mutex mutex;

@@ -20,9 +20,11 @@ tessera_test(
         "engine_test.cc",
         "function_test.cc",
         "in_place_test.cc",
+        "listener_test.cc",
     ],
     deps = [
         ":fixtures",
+        "//autograd:node_listener",
         "//ops:as_strided",
         "//ops:copy_",
         "//ops:exp",

@@ -1,0 +1,36 @@
+// Hears of every node that a thread makes, and of every formula that its backward passes run.
+//
+//   listener.outer = std::exchange(node_listener, &listener);
+//   loss.backward();
+//   node_listener = listener.outer;
+
+#pragma once
+
+#include "tessera/autograd/internal/step.h"
+#include "tessera/core/list.h"
+
+namespace tessera::internal {
+
+// Each `begin` that returns is followed by one `end`, or by one `abandon` if the formula or another
+// listener has thrown. The head of the chain begins first and ends last.
+class NodeListener {
+ public:
+  virtual ~NodeListener() = default;
+
+  // `node` has only its name and its number so far.
+  virtual void made(Node& /*node*/) {}
+
+  // These two may throw, as a formula may. `sinks` has an entry for each of the node's inputs, with
+  // the sum of all that the input has been given so far.
+  virtual void begin(const Node& node) = 0;
+  virtual void end(const Node& node, ListRef<GradientSink> sinks) = 0;
+
+  virtual void abandon(const Node& node) noexcept = 0;
+
+  NodeListener* outer = nullptr;
+};
+
+// The head of this thread's chain.
+inline constinit thread_local NodeListener* node_listener = nullptr;
+
+}  // namespace tessera::internal
