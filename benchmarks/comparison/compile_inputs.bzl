@@ -1,5 +1,7 @@
 """The sources of a C++ program and the headers that it can include, as runfiles."""
 
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+
 _InputsInfo = provider("What the compiler reads.", fields = ["files"])
 
 def _collect(_target, ctx):

@@ -1,5 +1,7 @@
 """Lists what a program would link for each of some targets, without linking one."""
 
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+
 def _closures(ctx):
     closures = {}
     archives = []

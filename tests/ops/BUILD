@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//ops:index.bzl", "OPERATORS")
 load("//tools/rules:operators.bzl", "families_of")
 

@@ -5,6 +5,8 @@ without sources are checked together, as one file. `.cu` files and the headers t
 include are checked under --config=cuda_host, where they are plain C++. A target tagged `no-lint` is left out.
 """
 
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("//cuda/host:copts.bzl", "STAND_IN_COPTS")
 load("//tools/rules:compilations.bzl", "compilations")
 load("//tools/rules:isa.bzl", "INSTRUCTION_SETS")

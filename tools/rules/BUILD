@@ -2,5 +2,5 @@ package(default_visibility = ["//visibility:public"])
 
 config_setting(
     name = "x86_64",
-    values = {"cpu": "k8"},
+    constraint_values = ["@platforms//cpu:x86_64"],
 )

@@ -2,6 +2,8 @@
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("//cuda/host:copts.bzl", "STAND_IN_COPTS")
 load(":copts.bzl", "COPTS")
 load(":headers.bzl", "INCLUDE_ROOT", "prefixed_headers")

@@ -4,6 +4,9 @@ cc_library's `include_prefix` adds one search path per target, and a program may
 of operator targets. This adds one per package.
 """
 
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+
 INCLUDE_ROOT = "_include"
 
 def include_root(ctx):
