@@ -10,6 +10,8 @@ package(default_visibility = ["//:internal"])
             "//conditions:default": "@cuda//:" + library,
         }),
         tags = ["manual"],
+        # cuda_library gives it to the kernels of other projects too.
+        visibility = ["//visibility:public"] if library == "cudart" else None,
     )
     for library, stand_in in {
         "cub": "//cuda/host/cub",

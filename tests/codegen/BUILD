@@ -7,6 +7,7 @@ tessera_test(
     srcs = [
         "freshness_test.cc",
         "generator_test.cc",
+        "scaffold_test.cc",
     ],
     data = [
         "//docs:operators",
@@ -14,6 +15,7 @@ tessera_test(
     ] + ["//ops/%s:yaml" % family for family in families_of(OPERATORS)],
     deps = [
         "//tools/codegen",
+        "//tools/codegen:scaffold",
         "@abseil-cpp//absl/strings",
     ],
 )

@@ -2,6 +2,28 @@
 
 load("//tools/rules:cc.bzl", "TEST_COPTS", "cuda_test", "tessera_library", "tessera_test")
 
+def family_main(name, family, device, **kwargs):
+    """The `main` that runs the generic tests of a family.
+
+    Args:
+      name: The target's name.
+      family: As in `tessera/ops/<family>`.
+      device: `kCPU` or `kCUDA`.
+      **kwargs: Passed to tessera_library. `deps` has the family's table and :family_runner.
+    """
+    tessera_library(
+        name = name,
+        testonly = True,
+        srcs = [Label(":family_main.cc")],
+        local_defines = [
+            "TESSERA_DEVICE=" + device,
+            "TESSERA_FAMILY_HEADER='\"tessera/ops/%s/table.gen.h\"'" % family,
+            "TESSERA_FAMILY_TABLE=%s_operators" % family,
+        ],
+        alwayslink = True,  # so that its main is chosen over GoogleTest's
+        **kwargs
+    )
+
 def family_test(name, deps = [], cuda_deps = [], size = "medium", **kwargs):
     """Links a family's records and written tests with the generic tests (docs/testing.md).
 
@@ -29,18 +51,12 @@ def family_test(name, deps = [], cuda_deps = [], size = "medium", **kwargs):
         alwayslink = True,  # records register themselves
     )
     for program, device in {name: "kCPU", "cuda": "kCUDA"}.items():
-        tessera_library(
+        family_main(
             name = program + ".main",
-            testonly = True,
-            srcs = [Label(":family_main.cc")],
-            local_defines = [
-                "TESSERA_DEVICE=" + device,
-                "TESSERA_FAMILY_HEADER='\"tessera/ops/%s/table.gen.h\"'" % name,
-                "TESSERA_FAMILY_TABLE=%s_operators" % name,
-            ],
+            family = name,
+            device = device,
             tags = [] if program == name else ["manual"],
             deps = [Label("//ops:%s.table" % name), Label(":family_runner")],
-            alwayslink = True,  # so that its main is chosen over GoogleTest's
         )
     tessera_test(
         name = name,

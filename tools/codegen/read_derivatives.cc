@@ -100,9 +100,10 @@ void read_derivatives(Family& family, const Item& document) {
   for (const Operator& op : family.operators) {
     for (const Overload& overload : op.overloads) {
       if (overload.derivative || overload.is_composite() || !overload.is_differentiable()) continue;
-      fail(overload.where, overload.schema.key(),
-           " has no derivative; add one to autograd/derivatives/", family.name,
-           ".yaml, or mark it 'differentiable: false'");
+      const std::string& file = document.where().file;
+      fail(overload.where, overload.schema.key(), " has no derivative; add one to ",
+           file.empty() ? "autograd/derivatives/" + family.name + ".yaml" : file,
+           ", or mark it 'differentiable: false'");
     }
   }
 }

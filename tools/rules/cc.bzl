@@ -19,6 +19,7 @@ def tessera_library(
         cuda_srcs = [],
         cuda_deps = [],
         copts = [],
+        include_prefix = None,
         testonly = False,
         **kwargs):
     """A cc_library whose headers are included as `tessera/<package>/<file>`.
@@ -33,12 +34,13 @@ def tessera_library(
       cuda_srcs: What defines the library's CUDA entries (see core/internal/cuda_entry.h).
       cuda_deps: Further dependencies of `cuda_srcs` alone. Both count only in a build with CUDA.
       copts: Further compiler options.
+      include_prefix: In place of `tessera/<package>`.
       testonly: Whether only tests may depend on this.
       **kwargs: Passed to cc_library.
     """
     private = {"testonly": testonly, "visibility": ["//visibility:private"]}
     if hdrs:
-        prefixed_headers(name = name + ".headers", hdrs = hdrs, **private)
+        prefixed_headers(name = name + ".headers", hdrs = hdrs, prefix = include_prefix, **private)
         deps = deps + [name + ".headers"]
 
     kernels = []

@@ -21,7 +21,7 @@ def _prefixed_headers(ctx):
         if header.path.startswith(root + "/"):  # generated in place
             headers.append(header)
             continue
-        path = [INCLUDE_ROOT, "tessera", ctx.label.package, header.owner.name]
+        path = [INCLUDE_ROOT, ctx.attr.prefix or "tessera/" + ctx.label.package, header.owner.name]
         link = ctx.actions.declare_file("/".join(path))
         ctx.actions.symlink(output = link, target_file = header)
         headers.append(link)
@@ -30,6 +30,9 @@ def _prefixed_headers(ctx):
 
 prefixed_headers = rule(
     implementation = _prefixed_headers,
-    attrs = {"hdrs": attr.label_list(allow_files = True)},
+    attrs = {
+        "hdrs": attr.label_list(allow_files = True),
+        "prefix": attr.string(doc = "In place of `tessera/<package>`."),
+    },
     provides = [CcInfo],
 )
