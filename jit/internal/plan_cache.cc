@@ -13,6 +13,7 @@
 #include "tessera/jit/internal/plan.h"
 #include "tessera/jit/internal/trace_backward.h"
 #include "tessera/jit/internal/tracer.h"
+#include "tessera/ops/wrapper/watching.h"
 
 namespace tessera {
 namespace {
@@ -89,6 +90,20 @@ Entry make_entry(const Signature& signature, Invocation& invocation, Draws& draw
   return entry;
 }
 
+// To a profiler, a plan is one call.
+std::vector<Tensor> run_plan(const Plan& plan, TensorList inputs) {
+  if (!is_watched()) return plan.run(inputs);
+  static constexpr WatchedOperator kCompiled = {.name = "compiled",
+                                                .key = "compiled",
+                                                .parameters = "inputs",
+                                                .form = WatchedOperator::Form::kPlain,
+                                                .is_internal = false};
+  WatchedCall call(kCompiled, inputs);
+  std::vector<Tensor> results = run_plan(plan, inputs);
+  call.end({results});
+  return results;
+}
+
 }  // namespace
 
 struct PlanCache::State {
@@ -139,7 +154,7 @@ void PlanCache::call(const Signature& signature, Invocation& invocation) {
     if (entry == nullptr || !entry->plan) return invocation.run_eagerly();
     const TensorVector inputs = entry->plan->inputs_for(signature.tensors);
     if (!entry->plan->can_run_on(inputs)) return invocation.run_eagerly();
-    invocation.deliver(entry->rest.get(), entry->plan->run(inputs));
+    invocation.deliver(entry->rest.get(), run_plan(*entry->plan, inputs));
   };
   bool may_trace = false;
   const std::shared_ptr<const Entry> known = state_->find(signature, may_trace);

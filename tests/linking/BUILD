@@ -20,6 +20,8 @@ closures(
         "//cuda:device",
         "//cuda:memory",
         "//cuda:stream",
+        "//diagnostics:anomaly_mode",
+        "//diagnostics:profiler",
         "//nn",
         "//nn:checkpoint",
         "//nn:clip_grad",
