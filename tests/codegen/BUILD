@@ -19,3 +19,14 @@ tessera_test(
         "@abseil-cpp//absl/strings",
     ],
 )
+
+tessera_test(
+    name = "fuzz_test",
+    srcs = ["fuzz_test.cc"],
+    data = ["//ops:index.bzl"] + ["//ops/%s:yaml" % family for family in families_of(OPERATORS)],
+    deps = [
+        "//tests/harness:text_mutator",
+        "//tools/codegen",
+        "@abseil-cpp//absl/strings",
+    ],
+)

@@ -164,6 +164,12 @@ tessera_library(
 )
 
 tessera_library(
+    name = "text_mutator",
+    testonly = True,
+    hdrs = ["text_mutator.h"],
+)
+
+tessera_library(
     name = "needs_gpu",
     testonly = True,
     srcs = ["needs_gpu.cc"],

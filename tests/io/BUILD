@@ -38,5 +38,7 @@ tessera_test(
     deps = [
         ":file_bytes",
         ":fuzz_target",
+        "//tests/harness:text_mutator",
+        "@abseil-cpp//absl/strings",
     ],
 )

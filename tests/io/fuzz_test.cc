@@ -1,12 +1,11 @@
 // Seeded mutations of valid files. A crash, a hang or any exception but an Error fails the test.
 
-#include <cstdlib>
-#include <random>
 #include <string>
-#include <vector>
 
+#include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
 
+#include "tessera/tests/harness/text_mutator.h"
 #include "tessera/tests/io/file_bytes.h"
 #include "tessera/tests/io/fuzz_target.h"
 
@@ -15,53 +14,14 @@ namespace {
 
 class Fuzz : public ::testing::Test {
  protected:
-  std::size_t below(std::size_t limit) { return random_() % limit; }
-
-  std::string mutated(std::string text) {
-    const std::vector<std::string> tokens = {"0",
-                                             "-1",
-                                             "1e9",
-                                             "4294967296",
-                                             "9223372036854775807",
-                                             "18446744073709551615",
-                                             "[",
-                                             "]",
-                                             "{",
-                                             "}",
-                                             "(",
-                                             ")",
-                                             ",",
-                                             ":",
-                                             "\"",
-                                             "'",
-                                             "null",
-                                             "True",
-                                             "U64",
-                                             ">u4",
-                                             "[[]]",
-                                             "\\u0000",
-                                             "\"__metadata__\"",
-                                             "\"shape\"",
-                                             "{}"};
-    for (std::size_t edits = 1 + below(3); edits > 0 && !text.empty(); --edits) {
-      const std::size_t at = below(text.size());
-      const std::size_t kind = below(4);
-      if (kind == 0) text[at] = static_cast<char>(below(256));
-      if (kind == 1) text.replace(at, below(4), tokens[below(tokens.size())]);
-      if (kind == 2) text.erase(at, below(8));
-      if (kind == 3) text.insert(at, text.substr(below(text.size()), below(24)));
-    }
-    return text;
-  }
-
   // Mutates the header under a length that fits it, and the file as a whole. Returns how many of
   // the results were accepted.
   template <typename Wrap>
   int accepted_mutations(const std::string& header, const Wrap& wrap) {
-    const char* const runs = std::getenv("TESSERA_FUZZ_RUNS");
     int accepted = 0;
-    for (int run = runs != nullptr ? std::stoi(runs) : kDefaultRuns; run > 0; --run) {
-      accepted += feed_readers(run % 4 == 0 ? mutated(wrap(header)) : wrap(mutated(header)));
+    for (int run = fuzz_runs(kDefaultRuns); run > 0; --run) {
+      accepted += feed_readers(run % 4 == 0 ? mutator_.mutated(wrap(header))
+                                            : wrap(mutator_.mutated(header)));
     }
     return accepted;
   }
@@ -69,7 +29,10 @@ class Fuzz : public ::testing::Test {
  private:
   static constexpr int kDefaultRuns = 10'000;
 
-  std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed): runs must repeat
+  TextMutator mutator_{absl::StrSplit(
+      R"(0 -1 1e9 4294967296 9223372036854775807 18446744073709551615 [ ] { } ( ) , : " ' null True )"
+      R"(U64 >u4 [[]] \u0000 "__metadata__" "shape" {})",
+      ' ')};
 };
 
 TEST_F(Fuzz, Safetensors) {
