@@ -14,6 +14,14 @@ cc_library(
     visibility = ["//visibility:private"],
 )
 
+# The same as text, with which the stand-in for NVRTC compiles.
+tessera_library(
+    name = "prefixed_cuda_headers",
+    hdrs = glob(["include/*.h"]),
+    tags = ["no-lint"],  # they keep CUDA's names
+    visibility = ["//cuda/host/nvrtc:__pkg__"],
+)
+
 tessera_library(
     name = "interface",
     hdrs = ["library.h"],

@@ -128,6 +128,10 @@ void check_accesses_for(int device, const unsigned char* shared) {
 
 void allow_global_memory(bool is_allowed) { global_memory_is_allowed = is_allowed; }
 
+void check_access(const void* address, std::size_t bytes, bool has_known_size, bool writes) {
+  check(address, bytes, has_known_size ? alignment_for(bytes) : 1, writes);
+}
+
 // The compiler chooses these names.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {

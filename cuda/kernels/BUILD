@@ -1,3 +1,4 @@
+load("//tools/rules:cc.bzl", "tessera_library")
 load("//tools/rules:cuda.bzl", "cuda_library")
 
 package(default_visibility = ["//:internal"])
@@ -7,7 +8,10 @@ exports_files(["gpu_loop.cc"])
 cuda_library(
     name = "launch",
     srcs = ["launch.cc"],
-    hdrs = ["launch.h"],
+    hdrs = [
+        "launch.h",
+        "warp_size.h",
+    ],
     implementation_deps = ["//cuda/internal:runtime"],
     deps = [
         "//core:runtime",
@@ -17,7 +21,10 @@ cuda_library(
 
 cuda_library(
     name = "offsets",
-    hdrs = ["offsets.h"],
+    hdrs = [
+        "divider.h",
+        "offsets.h",
+    ],
 )
 
 cuda_library(
@@ -85,10 +92,17 @@ cuda_library(
     deps = [":kernels"],
 )
 
+tessera_library(
+    name = "functor_source",
+    hdrs = ["functor_source.h"],
+    visibility = ["//visibility:public"],  # embedded_headers gives it to other projects too
+)
+
 cuda_library(
     name = "pointwise_call",
     hdrs = ["pointwise_call.h"],
     deps = [
+        ":functor_source",
         ":offsets",
         "//ops/pointwise:row",
     ],

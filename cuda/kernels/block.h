@@ -7,7 +7,11 @@
 #include <cstring>
 
 #include "tessera/cuda/kernels/element.h"
+#include "tessera/cuda/kernels/warp_size.h"
+
+#ifndef __CUDACC_RTC__  // fused kernels include this header, and NVRTC takes no host functions
 #include "tessera/cuda/kernels/launch.h"
+#endif
 
 namespace tessera::internal::cuda {
 

@@ -22,29 +22,26 @@ dim3 to_dim3(Extent extent) {
           static_cast<unsigned>(extent.z)};
 }
 
-// Whether `begin_kernel` waits. That depends on the architecture that the device's code was
-// compiled for, which may be older than the device, and is the same for all kernels of a build.
-bool may_start_early(const void* kernel, Device device) {
-  constexpr int kFirstArchitecture = 90;
+// From this one on, `begin_kernel` waits.
+constexpr int kFirstToStartEarly = 90;
+
+// What the device's code was compiled for. That may be older than the device, and is the same for
+// all kernels of a build.
+int architecture_of(const void* kernel, Device device) {
   static constinit std::array<std::atomic<int>, kMaxDevices> architectures = {};
   std::atomic<int>& architecture = architectures[device.index()];
   if (architecture.load(std::memory_order_relaxed) == 0) {
+    const DeviceScope scope(device);
     cudaFuncAttributes attributes = {};
     check_status(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes");
     architecture = attributes.ptxVersion;
   }
-  return architecture.load(std::memory_order_relaxed) >= kFirstArchitecture;
+  return architecture.load(std::memory_order_relaxed);
 }
 
 }  // namespace
 
-LaunchScope::LaunchScope(const void* kernel, const LaunchConfig& config) : device_(config.device) {
-  if (config.shared_bytes > kSharedBytesUnasked) {
-    // Always the device's limit, so that threads which launch one kernel do not undo each other.
-    check_status(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                      limits_of(config.device).shared_bytes),
-                 "cudaFuncSetAttribute");
-  }
+LaunchScope::LaunchScope(int architecture, const LaunchConfig& config) : device_(config.device) {
   early_start_.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early_start_.val.programmaticStreamSerializationAllowed = 1;
   native_ = {.gridDim = to_dim3(config.blocks),
@@ -52,7 +49,17 @@ LaunchScope::LaunchScope(const void* kernel, const LaunchConfig& config) : devic
              .dynamicSmemBytes = config.shared_bytes,
              .stream = stream_of(config.device),
              .attrs = &early_start_,
-             .numAttrs = may_start_early(kernel, config.device) ? 1U : 0U};
+             .numAttrs = architecture >= kFirstToStartEarly ? 1U : 0U};
+}
+
+LaunchScope::LaunchScope(const void* kernel, const LaunchConfig& config)
+    : LaunchScope(architecture_of(kernel, config.device), config) {
+  if (config.shared_bytes > kSharedBytesUnasked) {
+    // Always the device's limit, so that threads which launch one kernel do not undo each other.
+    check_status(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      limits_of(config.device).shared_bytes),
+                 "cudaFuncSetAttribute");
+  }
 }
 
 }  // namespace tessera::internal::cuda

@@ -12,10 +12,9 @@
 
 #include "tessera/core/device.h"
 #include "tessera/cuda/internal/context.h"
+#include "tessera/cuda/kernels/warp_size.h"
 
 namespace tessera::internal::cuda {
-
-inline constexpr int kWarpSize = 32;
 
 // The most blocks along y or z.
 inline constexpr std::int64_t kMaxGridHeight = 65535;
@@ -46,6 +45,9 @@ constexpr std::int64_t blocks_for(std::int64_t items, std::int64_t per_block) {
 class LaunchScope {
  public:
   LaunchScope(const void* kernel, const LaunchConfig& config);
+
+  // For a kernel that was compiled at run time, for an `architecture` such as 90.
+  LaunchScope(int architecture, const LaunchConfig& config);
 
   const cudaLaunchConfig_t* native() const { return &native_; }
 

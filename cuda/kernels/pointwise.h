@@ -172,7 +172,7 @@ PointwiseKernel integer_kernel(DType stored) {
 
 // Every compute dtype of the domain has a kernel, and so have the 16-bit floats.
 template <typename Functor, Domain kDomain, typename... Kinds>
-PointwiseKernel pointwise_kernel(DType stored) {
+PointwiseKernel kernel_in_domain(DType stored) {
   if constexpr (kDomain == Domain::kLogical) {
     if (stored == DType::kBool) return kernel_for<Functor, bool, std::uint8_t, Kinds...>();
   } else {
@@ -184,6 +184,13 @@ PointwiseKernel pointwise_kernel(DType stored) {
     }
   }
   return {};
+}
+
+template <typename Functor, Domain kDomain, typename... Kinds>
+PointwiseKernel pointwise_kernel(DType stored, const FunctorSource& source) {
+  PointwiseKernel kernel = kernel_in_domain<Functor, kDomain, Kinds...>(stored);
+  kernel.source = &source;
+  return kernel;
 }
 
 }  // namespace tessera::internal::cuda

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tessera/cuda/kernels/functor_source.h"
 #include "tessera/cuda/kernels/offsets.h"
 #include "tessera/ops/pointwise/row.h"
 
@@ -28,6 +29,9 @@ struct PointwiseCall {
 struct PointwiseKernel {
   void (*entry)(PointwiseCall) = nullptr;  // null if it has none for that dtype
   int lanes = 0;
+  const FunctorSource* source = nullptr;  // the same for every dtype
 };
+
+static_assert(FunctorSource::kMaxParameters == kMaxPointwiseArguments);
 
 }  // namespace tessera::internal::cuda

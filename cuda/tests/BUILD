@@ -17,6 +17,7 @@ cuda_test(
     name = "kernels_test",
     srcs = [
         "copy_test.cc",
+        "kernel_cache_test.cc",
         "ordering_test.cc",
         "pieces_test.cc",
     ],
@@ -24,15 +25,23 @@ cuda_test(
         ":ordering_probes",
         "//cuda",
         "//cuda/kernels:pieces",
+        "//cuda/kernels/fused:files",
+        "//cuda/rtc:kernel_cache",
         "//tests/harness:assertions",
-    ],
+    ] + select({
+        "//cuda:uses_stand_in": ["//cuda/host/nvrtc:implementation"],
+        "//conditions:default": [],
+    }),
 )
 
 tessera_library(
     name = "functor_probe",
     hdrs = ["functor_probe.h"],
     tags = ["no-lint"],  # not host C++
-    deps = ["//core/math:cuda_vocabulary"],
+    deps = [
+        "//core/math:cuda_vocabulary",
+        "//cuda/kernels:functor_source",
+    ],
 )
 
 nvrtc_inputs(
@@ -50,4 +59,16 @@ tessera_test(
     env = {"NVRTC_INPUTS": "$(rootpath :functors)"},
     target_compatible_with = REQUIRES_TOOLKIT,
     deps = ["@cuda//:nvrtc"],
+)
+
+tessera_test(
+    name = "compile_test",
+    srcs = ["compile_test.cc"],
+    target_compatible_with = REQUIRES_TOOLKIT,
+    deps = [
+        "//cuda/kernels/fused:add_partials",  # so that nvcc sees what fused kernels are made of
+        "//cuda/kernels/fused:files",
+        "//cuda/rtc:kernel_cache",
+        "//tests/harness:assertions",
+    ],
 )

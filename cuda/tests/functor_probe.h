@@ -4,6 +4,7 @@
 #pragma once
 
 #include "tessera/core/math/vocabulary.h"
+#include "tessera/cuda/kernels/functor_source.h"
 
 namespace tessera {
 
@@ -52,7 +53,7 @@ void probe() {
 }
 
 template <typename Functor, Domain kDomain, typename... Kinds>
-PointwiseKernel pointwise_kernel(DType /*stored*/) {
+PointwiseKernel pointwise_kernel(DType /*stored*/, const FunctorSource& /*source*/) {
   if constexpr (kDomain == Domain::kLogical) {
     probe<Functor, unsigned char, Kinds...>();
   } else {

@@ -105,7 +105,23 @@ TEST_P(Nvrtc, CompilesToMachineCode) {
 INSTANTIATE_TEST_SUITE_P(Sources, Nvrtc, testing::ValuesIn(listed_sources()),
                          [](const auto& test) { return test.param.path.stem().stem().string(); });
 
-// Otherwise the test above would not show that the functors are freestanding.
+// A fused kernel may include any of them, so no two may define one name.
+TEST(Functors, CompileTogether) {
+  const std::vector<Source> sources = listed_sources();
+  ASSERT_FALSE(sources.empty());
+  std::string includes;
+  for (const Source& source : sources) {
+    std::ifstream file(source.path);
+    for (std::string line; std::getline(file, line);) {
+      if (line.starts_with(R"(#include "tessera/ops/)")) includes += line + "\n";
+    }
+  }
+  ASSERT_FALSE(includes.empty());
+  const Compilation compilation = compile(includes, sources.back().options);
+  EXPECT_EQ(compilation.result, NVRTC_SUCCESS) << compilation.log;
+}
+
+// Otherwise the tests above would not show that the functors are freestanding.
 TEST(NvrtcOptions, OfferNoStandardHeaders) {
   const std::vector<Source> sources = listed_sources();
   ASSERT_FALSE(sources.empty());

@@ -30,12 +30,16 @@ std::string domain_of(const Overload& overload) {
   return "Domain::k" + pascal_case(overload.dtypes);
 }
 
+std::string functor_header(const Family& family, const Overload& overload) {
+  return StrCat("tessera/ops/", family.name, "/", overload.functor_header);
+}
+
 // The headers of an operator's functors, and of the enums that they take.
 std::set<std::string> functor_headers(const Family& family, const Operator& op) {
   std::set<std::string> headers;
   for (const Overload& overload : op.overloads) {
     if (!overload.is_pointwise()) continue;
-    headers.insert(StrCat("tessera/ops/", family.name, "/", overload.functor_header));
+    headers.insert(functor_header(family, overload));
     for (const Parameter& parameter : overload.schema.parameters()) {
       if (parameter.type.kind == Kind::kEnum) headers.insert(enum_header(parameter.type.name));
     }
@@ -50,6 +54,24 @@ std::string kernel_arguments(const Overload& overload) {
     arguments.push_back(kernel_kind(parameter.type));
   }
   return comma_list(arguments);
+}
+
+// The members of a cuda::FunctorSource.
+std::string functor_source(const Family& family, const Overload& overload) {
+  const auto quoted = [](const std::string& text) { return StrCat("\"", text, "\""); };
+  std::vector<std::string> choices;
+  std::vector<std::string> includes = {quoted(functor_header(family, overload))};
+  for (const Parameter& parameter : overload.schema.parameters()) {
+    const Type& type = parameter.type;
+    choices.push_back(is_choice(type) ? quoted(type.name) : "nullptr");
+    if (type.kind == Kind::kEnum) includes.push_back(quoted(enum_header(type.name)));
+  }
+  return Substitute(R"(      .type = "functor::$0",
+      .choices = {$1},
+      .includes = {$2},
+      .files = $3_functor_files,
+)",
+                    overload.functor, comma_list(choices), comma_list(includes), family.name);
 }
 
 }  // namespace
@@ -103,15 +125,18 @@ template RowKernel $0(ThisIsa, DType);
 std::string emit_cuda_kernels(const Family& family, const Operator& op) {
   std::set<std::string> headers = functor_headers(family, op);
   headers.insert("tessera/cuda/kernels/pointwise.h");
-  std::string body;
+  std::string body = StrCat("extern const cuda::SourceFile ", family.name, "_functor_files[];\n\n");
   for (const Overload& overload : op.overloads) {
     if (!overload.is_pointwise()) continue;
     StrAppend(&body, Substitute(R"(cuda::PointwiseKernel $0_cuda(DType stored) {
-  return cuda::pointwise_kernel<$1>(stored);
+  static constexpr cuda::FunctorSource kSource = {
+$2  };
+  return cuda::pointwise_kernel<$1>(stored, kSource);
 }
 
 )",
-                                row_kernel_name(overload), kernel_arguments(overload)));
+                                row_kernel_name(overload), kernel_arguments(overload),
+                                functor_source(family, overload)));
   }
   return StrCat(banner(family), include_lines(headers), in_namespace("tessera::internal", body));
 }

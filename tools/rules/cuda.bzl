@@ -11,6 +11,7 @@ load(":headers.bzl", "INCLUDE_ROOT", "prefixed_headers")
 _ENABLED = Label("//cuda:is_enabled")
 _ON_HOST = Label("//cuda:uses_stand_in")
 _NEEDS_FLAG = [Label("//cuda:needs_config_cuda")]
+_ROOT = "/%s/" % INCLUDE_ROOT
 
 # The `target_compatible_with` of whatever needs CUDA, be it the toolkit or its stand-in; of what
 # needs the toolkit itself; and of what needs the stand-in.
@@ -22,8 +23,12 @@ def if_cuda(values):
     """Returns `values` in a build with CUDA, and otherwise an empty list."""
     return select({_ENABLED: values, "//conditions:default": []})
 
+def string_list_macro(name, strings):
+    """Returns an item of `local_defines`, by which C++ gets `strings` as literals between commas."""
+    return "%s='%s'" % (name, ",".join(['"%s"' % string for string in strings]))
+
 # What nvcc and NVRTC have in common. As on the CPU, only `fma` fuses.
-_DEVICE_OPTIONS = ["--std=c++20", "--fmad=false"]
+DEVICE_OPTIONS = ["--std=c++20", "--fmad=false"]
 
 _NVCC_OPTIONS = [
     "-O2",
@@ -76,7 +81,7 @@ def _nvcc_objects(ctx):
 
     options = ctx.actions.args()
     options.add("--compiler-bindir", host.compiler_executable)
-    options.add_all(_DEVICE_OPTIONS + _NVCC_OPTIONS)
+    options.add_all(DEVICE_OPTIONS + _NVCC_OPTIONS)
     if "-Werror" in ctx.fragments.cpp.copts:
         options.add_all(["--Werror=all-warnings", "--ptxas-options=--warning-as-error"])
     options.add_all(context.includes, format_each = "-I%s")
@@ -170,11 +175,75 @@ def cuda_library(name, srcs = [], hdrs = [], device_hdrs = [], deps = [], teston
         **(linked_whole | kwargs)
     )
 
+def _own_headers(targets):
+    """Returns the headers of `targets` that are not third parties', by the path that includes them."""
+    headers = depset(transitive = [target[CcInfo].compilation_context.headers for target in targets])
+    return {file.path.split(_ROOT)[-1]: file for file in headers.to_list() if _ROOT in file.path}
+
+# Takes the output, the symbol, and then each header's path and file.
+_EMBED = """
+exec >"$1"
+printf '#include "tessera/cuda/kernels/functor_source.h"\\n\\nnamespace tessera::internal {\\n\\n'
+printf 'extern const cuda::SourceFile %s[] = {\\n' "$2"
+shift 2
+while (($#)); do
+  printf '{"%s", R"embedded(' "$1" && cat "$2" && printf ')embedded"},\\n' || exit
+  shift 2
+done
+printf '{nullptr, nullptr},\\n};\\n\\n}  // namespace tessera::internal\\n'
+"""
+
+def _embed(ctx):
+    headers = _own_headers(ctx.attr.deps)
+    left_out = _own_headers(ctx.attr.without)
+    paths = sorted([path for path in ctx.attr.only or headers if path not in left_out])
+    ctx.actions.run_shell(
+        command = _EMBED,
+        arguments = [ctx.outputs.out.path, ctx.attr.symbol] + [word for path in paths for word in (path, headers[path].path)],
+        inputs = [headers[path] for path in paths],
+        outputs = [ctx.outputs.out],
+        use_default_shell_env = True,
+        mnemonic = "EmbedHeaders",
+    )
+
+_embedded_source = rule(
+    implementation = _embed,
+    attrs = {
+        "deps": attr.label_list(providers = [CcInfo]),
+        "only": attr.string_list(),
+        "out": attr.output(),
+        "symbol": attr.string(),
+        "without": attr.label_list(providers = [CcInfo]),
+    },
+)
+
+def embedded_headers(name, symbol, deps, without = [], only = [], **kwargs):
+    """A library with the text of headers, to compile at run time. It exists only in a build with CUDA.
+
+    Args:
+      name: The target's name.
+      symbol: The array of cuda::SourceFile that it defines in tessera::internal.
+      deps: The libraries whose headers it holds, with those of their dependencies.
+      without: Libraries whose headers it leaves out.
+      only: If not empty, the paths of the only headers that it holds.
+      **kwargs: Passed to cuda_library.
+    """
+    _embedded_source(
+        name = name + ".source",
+        out = name + ".gen.cc",
+        symbol = symbol,
+        deps = deps,
+        without = without,
+        only = only,
+        target_compatible_with = REQUIRES_CUDA,
+        visibility = ["//visibility:private"],
+    )
+    cuda_library(name = name, srcs = [name + ".gen.cc"], implementation_deps = [Label("//cuda/kernels:functor_source")], **kwargs)
+
 def _nvrtc_inputs(ctx):
-    marker = "/%s/" % INCLUDE_ROOT
-    headers = [file for file in _compilation_context(ctx).headers.to_list() if marker in file.path]
-    roots = {file.short_path.split(marker)[0] + marker: None for file in headers}
-    lines = _DEVICE_OPTIONS + ["--gpu-architecture=sm_%d" % _architectures(ctx)[0]]
+    headers = _own_headers(ctx.attr.deps).values()
+    roots = {file.short_path.split(_ROOT)[0] + _ROOT: None for file in headers}
+    lines = DEVICE_OPTIONS + ["--gpu-architecture=sm_%d" % _architectures(ctx)[0]]
     lines.append("--device-as-default-execution-space")  # or a generic lambda counts as host code
     lines.append("--relocatable-device-code=true")  # keeps functions that no kernel calls
     lines += ["-I" + root for root in roots] + [file.short_path for file in ctx.files.srcs]

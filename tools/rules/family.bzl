@@ -19,6 +19,7 @@ The functions take a struct `family`, which operators.bzl and defs.bzl fill in:
 """
 
 load(":cc.bzl", "tessera_library")
+load(":cuda.bzl", "embedded_headers")
 load(":headers.bzl", "INCLUDE_ROOT")
 
 _INCLUDE = INCLUDE_ROOT + "/tessera/ops/"
@@ -105,7 +106,7 @@ def _operator_targets(family, op, entry):
         cpu_srcs = [op + "_cpu.gen.cc"] if is_pointwise else [],
         cpu_deps = [functors],
         cuda_srcs = [op + "_cuda.gen.cu"] if is_pointwise else [],
-        cuda_deps = [functors, part("//cuda/kernels:pointwise")],
+        cuda_deps = [":" + own("functor_files"), functors, part("//cuda/kernels:pointwise")],
         deps = family.decls([op] + entry.get("uses", [])) +
                [":" + own(library) for library in entry.get("libraries", [])] +
                ([part("//ops/pointwise")] if is_pointwise else []) +
@@ -147,6 +148,13 @@ def family_targets(family, functor_headers, functor_deps, **generator_inputs):
         deps = [part("//core/math:vocabulary")] + functor_deps + family.decls(listed(family, "enums")),
         visibility = family.visibility,
     )
+    if pointwise:
+        embedded_headers(
+            name = own("functor_files"),
+            symbol = family.name + "_functor_files",
+            deps = [":" + own("functors")],
+            without = [part("//core/math:elementary")],  # //jit has the vocabulary
+        )
     native.filegroup(
         name = own("cuda_sources"),
         srcs = [op + "_cuda.gen.cu" for op in pointwise],
