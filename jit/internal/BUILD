@@ -1,4 +1,5 @@
 load("//tools/rules:cc.bzl", "tessera_library")
+load("//tools/rules:cuda.bzl", "cuda_library")
 
 # What runs once for each plan. Optimising it further only slows the build.
 ONCE_PER_PLAN = ["-O1"]
@@ -89,6 +90,37 @@ tessera_library(
     ],
 )
 
+cuda_library(
+    name = "gpu_kernel",
+    srcs = [
+        "gpu_kernel.cc",
+        "gpu_tiling.cc",
+    ],
+    hdrs = [
+        "gpu_kernel.h",
+        "gpu_tiling.h",
+    ],
+    deps = [
+        ":schedule",
+        "//cuda/kernels:pointwise_call",
+        "//cuda/kernels/fused:arguments",
+        "//cuda/kernels/fused:files",
+        "//cuda/rtc:kernel_cache",
+        "//ops/random:coins",
+    ],
+)
+
+tessera_library(
+    name = "gpu_loop",
+    hdrs = ["gpu_loop.h"],
+    cuda_deps = [
+        ":gpu_kernel",
+        "//cuda/kernels/fused:add_partials",
+    ],
+    cuda_srcs = ["gpu_loop.cc"],
+    deps = [":schedule"],
+)
+
 tessera_library(
     name = "plan",
     srcs = [
@@ -99,7 +131,10 @@ tessera_library(
         "plan.h",
         "program.h",
     ],
-    deps = [":loop"],
+    deps = [
+        ":gpu_loop",
+        ":loop",
+    ],
 )
 
 tessera_library(

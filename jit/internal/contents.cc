@@ -11,6 +11,9 @@ namespace {
 constexpr int kMaxDepth = 64;
 constexpr std::size_t kMaxPieces = 64;
 
+// A GPU evaluates this many terms for every element sooner than it starts another kernel.
+constexpr std::size_t kMaxRepeatedOnGpu = 16;
+
 constexpr std::size_t kForever = std::numeric_limits<std::size_t>::max();
 
 }  // namespace
@@ -63,7 +66,9 @@ void Contents::prepare_read(int value, IntList shape) {
   for (const Piece& piece : states_[buffer].pieces) {
     if (!may_intersect(view, piece.region, trace_.buffers[buffer].layout)) continue;
     // What is broadcast is computed once, and not for each element that uses it.
-    const bool is_wasteful = view.repeats() && schedule_.terms[piece.term].is_computed();
+    const bool is_wasteful = view.repeats() && schedule_.terms[piece.term].is_computed() &&
+                             (trace_.buffers[buffer].options.device.is_cpu() ||
+                              schedule_.terms.closure(piece.term).size() > kMaxRepeatedOnGpu);
     if (is_wasteful || schedule_.terms.depth(piece.term) >= kMaxDepth ||
         !place(view, piece.region)) {
       flush(buffer);
@@ -142,7 +147,7 @@ void Contents::flush(int buffer) {
         return read != region && schedule_.may_intersect(read, region);
       };
       if (std::ranges::any_of(schedule_.loads_of(piece.term, piece.region.sizes), is_shifted)) {
-        spill(piece);
+        spill(piece, buffer);
       }
     }
     store(region, piece.term);
@@ -168,7 +173,7 @@ void Contents::clear_for(const Region& region) {
       for (Piece& piece : states_[buffer].pieces) {
         if (std::ranges::any_of(schedule_.loads_of(piece.term, piece.region.sizes),
                                 is_overwritten)) {
-          spill(piece);
+          spill(piece, buffer);
         }
       }
     }
@@ -176,8 +181,8 @@ void Contents::clear_for(const Region& region) {
   ++versions_[region.block];
 }
 
-void Contents::spill(Piece& piece) {
-  const Region temporary = schedule_.add_block(piece.region, schedule_.terms[piece.term].dtype);
+void Contents::spill(Piece& piece, int buffer) {
+  const Region temporary = schedule_.add_block(piece.region, trace_.buffers[buffer].options);
   steps_->push_back({.stores = {{.region = temporary, .term = piece.term}}});
   piece.term = load(temporary);
 }

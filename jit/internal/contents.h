@@ -63,7 +63,7 @@ class Contents {
   int load(const Region& region);
   void flush(int buffer);
   void store(const Region& region, int term);
-  void spill(Piece& piece);
+  void spill(Piece& piece, int buffer);
 
   const Trace& trace_;
   Schedule& schedule_;

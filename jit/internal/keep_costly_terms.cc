@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -15,11 +16,14 @@ constexpr std::int64_t kCostlyOperator = 3;
 constexpr std::size_t kMostLoads = 2;
 constexpr std::size_t kLongest = 16;
 
-// The terms of all loops of one shape.
+// A GPU computes while it waits for memory, so no function is costly there.
+constexpr std::size_t kLongestOnGpu = 64;
+
+// The terms of all loops of one shape and device.
 class Keeper {
  public:
-  Keeper(Schedule& schedule, const std::vector<bool>& is_steady)
-      : schedule_(schedule), is_steady_(is_steady) {}
+  Keeper(Schedule& schedule, const std::vector<bool>& is_steady, Device device)
+      : schedule_(schedule), is_steady_(is_steady), device_(device) {}
 
   // Loops come in the order in which they run.
   void visit(Step& loop) {
@@ -65,15 +69,18 @@ class Keeper {
     }
     if (term.is_computed()) {
       work.computed.insert(number);
-      work.is_worth_keeping = (term.cost() >= kCostlyOperator && !work.loads.empty()) ||
-                              work.loads.size() > kMostLoads || work.computed.size() > kLongest;
+      const bool is_cpu = device_.is_cpu();
+      work.is_worth_keeping = (is_cpu && term.cost() >= kCostlyOperator && !work.loads.empty()) ||
+                              work.loads.size() > kMostLoads ||
+                              work.computed.size() > (is_cpu ? kLongest : kLongestOnGpu);
     }
     return work_[number] = std::move(work);
   }
 
   int load_from(Site& site, DType dtype) {
     if (site.region.block == kNone) {
-      site.region = schedule_.add_block(site.loop->stores.front().region.layout, dtype);
+      site.region = schedule_.add_block(site.loop->stores.front().region.layout,
+                                        {.dtype = dtype, .device = device_});
       site.loop->stores.push_back({.region = site.region, .term = site.term});
     }
     return schedule_.terms.load(site.region.block, /*version=*/1, site.region.layout, dtype);
@@ -96,6 +103,7 @@ class Keeper {
 
   Schedule& schedule_;
   const std::vector<bool>& is_steady_;
+  Device device_;
   std::unordered_map<int, Site> sites_;
   std::unordered_map<int, Work> work_;
 };
@@ -121,11 +129,13 @@ std::vector<bool> steady_blocks(const Trace& trace, const Schedule& schedule) {
 
 void keep_costly_terms(const Trace& trace, Schedule& schedule) {
   const std::vector<bool> is_steady = steady_blocks(trace, schedule);
-  std::map<Dims, Keeper> keepers;
+  std::map<std::tuple<Dims, DeviceType, int>, Keeper> keepers;
   for (Pass* const pass : {&schedule.forward, &schedule.backward}) {
     for (Step& step : pass->steps) {
       if (!step.is_loop()) continue;
-      keepers.try_emplace(step.shape(), schedule, is_steady).first->second.visit(step);
+      const Device device = schedule.device_of(step);
+      const std::tuple kind(step.shape(), device.type(), device.index());
+      keepers.try_emplace(kind, schedule, is_steady, device).first->second.visit(step);
     }
   }
 }

@@ -63,6 +63,7 @@ class Lowering {
 
   const Layout& layout_of(int value) const { return trace_.values[value].layout; }
   DType dtype_of(int value) const { return trace_.buffer_of(value).options.dtype; }
+  Device device_of(int value) const { return trace_.buffer_of(value).options.device; }
 
   void lower_calls(std::size_t begin, std::size_t end, Pass& pass) {
     steps_ = &pass.steps;
@@ -98,8 +99,7 @@ class Lowering {
         {"dropout_with_key", &Lowering::fuse_dropout},
         {"dropout_with_key_", &Lowering::fuse_dropout}};
     const auto suits_loop = [&](int value) {
-      return value != kNone && trace_.buffer_of(value).options.device.is_cpu() &&
-             layout_of(value).numel() > 0;
+      return value != kNone && layout_of(value).numel() > 0;
     };
     if (!std::ranges::all_of(call.inputs, suits_loop) ||
         !std::ranges::all_of(call.results, suits_loop)) {
@@ -108,7 +108,19 @@ class Lowering {
     if (call.types) return &Lowering::fuse_pointwise;
     const auto* const found = std::ranges::find(kByName, std::string_view(call.name()),
                                                 [](const auto& entry) { return entry.first; });
-    return found == std::end(kByName) ? nullptr : found->second;
+    if (found == std::end(kByName)) return nullptr;
+    return found->second == &Lowering::fuse_dropout || stays_on_device(call) ? found->second
+                                                                             : nullptr;
+  }
+
+  // Copies between devices are the runtime's. A number in the function's text is on every device.
+  bool stays_on_device(const Call& call) const {
+    return std::ranges::all_of(call.inputs, [&](int value) {
+      const Buffer& buffer = trace_.buffer_of(value);
+      return buffer.options.device == device_of(target_of(call)) ||
+             (buffer.role == Buffer::Role::kConstant && buffer.options.device.is_cpu() &&
+              buffer.layout.numel() == 1);
+    });
   }
 
   static int target_of(const Call& call) {
@@ -118,7 +130,11 @@ class Lowering {
   // Returns the shape that the call computes over.
   IntList prepare(const Call& call, ListRef<int> read) {
     const IntList shape = layout_of(target_of(call)).sizes;
-    for (const int value : read) contents_.prepare_read(value, shape);
+    for (const int value : read) {
+      // A GPU's loop gets a CPU's scalar as a number, so the CPU computes it first.
+      if (device_of(value) != device_of(target_of(call))) contents_.in_memory(value);
+      contents_.prepare_read(value, shape);
+    }
     contents_.prepare_write(target_of(call));
     return shape;
   }
@@ -171,13 +187,13 @@ class Lowering {
     finish(call, terms_.constant(kValue, dtype_of(target_of(call))));
   }
 
-  // Coins go by row-major position, and a loop flips them a row at a time.
+  // Coins go by row-major position, and a CPU's loop flips them a row at a time.
   void fuse_dropout(const Call& call) {
     const Layout& layout = layout_of(target_of(call));
     const Layout positions =
         spread({.sizes = layout.sizes, .strides = dims_of(contiguous_strides(layout.sizes))});
-    if (layout.numel() > 1 && spread(layout).strides != positions.strides &&
-        layout.strides.back() != 1) {
+    if (device_of(target_of(call)).is_cpu() && layout.numel() > 1 &&
+        spread(layout).strides != positions.strides && layout.strides.back() != 1) {
       return call_kernel(call);
     }
     const int key = contents_.in_memory(call.inputs[1]).block;
@@ -299,7 +315,8 @@ class Lowering {
       const int term = is_whole ? contents_.whole_term(value) : kNone;
       std::size_t equal = 0;
       while (equal < terms.size() &&
-             (term == kNone || terms[equal] != term || outputs[equal].layout != layout_of(value))) {
+             (term == kNone || terms[equal] != term || outputs[equal].layout != layout_of(value) ||
+              schedule_.blocks[outputs[equal].block].options.device != device_of(value))) {
         ++equal;
       }
       outputs.push_back(equal < terms.size() ? outputs[equal] : contents_.in_memory(value));

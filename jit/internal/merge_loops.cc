@@ -80,6 +80,7 @@ class Merger {
   bool join(Placed& earlier, const Placed& next) {
     Step& loop = earlier.step;
     if (!loop.is_loop() || loop.shape() != next.step.shape() || loop.stores.size() == kMaxStores ||
+        schedule_.device_of(loop) != schedule_.device_of(next.step) ||
         meet(earlier.reads, next.writes) || meet(earlier.writes, next.writes)) {
       return false;
     }

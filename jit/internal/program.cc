@@ -46,7 +46,11 @@ Program::Program(const Schedule& schedule, const Pass& pass, std::vector<bool> g
   };
   for (const Step& step : pass.steps) {
     Stage& stage = stages_.emplace_back(Stage{.step = &step});
-    if (step.is_loop()) stage.loop = build_loop(schedule, step);
+    if (step.is_loop() && schedule.device_of(step).is_cuda()) {
+      stage.gpu_loop = build_gpu_loop(schedule, step);
+    } else if (step.is_loop()) {
+      stage.loop = build_loop(schedule, step);
+    }
     for (const int block : step.results) is_new(given, block);  // the kernel allocates these
     for (const int block : blocks_of(schedule, step)) {
       if (is_new(given, block)) stage.allocated.push_back(block);
@@ -113,6 +117,8 @@ void Program::run(Frame& frame) const {
     allocate(frame, stage.allocated);
     if (stage.loop) {
       stage.loop->run(frame);
+    } else if (stage.gpu_loop) {
+      stage.gpu_loop->run(frame);
     } else {
       call(frame, *stage.step);
     }

@@ -3,9 +3,11 @@
 
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "tessera/jit/internal/gpu_loop.h"
 #include "tessera/jit/internal/loop.h"
 #include "tessera/jit/internal/replay.h"
 
@@ -31,6 +33,7 @@ class Program {
   struct Stage {
     const Step* step;
     std::optional<Loop> loop = std::nullopt;
+    std::unique_ptr<const GpuLoop> gpu_loop = nullptr;
     std::vector<int> allocated = {};
     std::vector<int> freed = {};
   };

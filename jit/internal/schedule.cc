@@ -2,12 +2,12 @@
 
 namespace tessera::internal::jit {
 
-Region Schedule::add_block(const Layout& like, DType dtype) {
+Region Schedule::add_block(const Layout& like, TensorOptions options) {
   const Layout layout = {.sizes = like.sizes,
                          .strides = like.repeats()
                                         ? dims_of(contiguous_strides(like.sizes))
                                         : dims_of(dense_strides(like.sizes, like.strides))};
-  blocks.push_back({.options = {.dtype = dtype}, .layout = layout});
+  blocks.push_back({.options = options, .layout = layout});
   return {.block = static_cast<int>(blocks.size()) - 1, .layout = spread(layout)};
 }
 

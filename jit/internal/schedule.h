@@ -49,7 +49,12 @@ struct Pass {
 
 struct Schedule {
   // A new block with no gaps, whose axes lie in the order of `like`. Returns all of it.
-  Region add_block(const Layout& like, DType dtype);
+  Region add_block(const Layout& like, TensorOptions options);
+
+  // Where a loop runs. One on a GPU may also load single elements from the CPU.
+  Device device_of(const Step& loop) const {
+    return blocks[loop.stores.front().region.block].options.device;
+  }
 
   bool may_intersect(const Region& a, const Region& b) const;
 

@@ -57,7 +57,7 @@ Outcome outcome_of(const Function& function, const Tensors& inputs, std::uint64_
 }  // namespace
 
 Tensor variable(IntList sizes, std::uint64_t seed, DType dtype) {
-  return uniform(sizes, -2, 2).make(dtype, seed).requires_grad_();
+  return on_test_device(uniform(sizes, -2, 2).make(dtype, seed)).requires_grad_();
 }
 
 ::testing::AssertionResult agrees(const Function& eager, const CompiledFunction& compiled,
@@ -76,6 +76,12 @@ Tensor variable(IntList sizes, std::uint64_t seed, DType dtype) {
     }
   }
   return ::testing::AssertionSuccess();
+}
+
+jit::Graph checked_graph(const Function& function, const Tensors& inputs, Tolerance results) {
+  const CompiledFunction compiled = strictly(function);
+  EXPECT_TRUE(agrees(function, compiled, inputs, results));
+  return compiled.graph();
 }
 
 std::string outline(const std::vector<jit::Step>& steps) {

@@ -20,7 +20,13 @@ using CompiledFunction = jit::Compiled<Tensors(const Tensors&)>;
 // For results that a fused loop sums, and gradients: it adds in another order.
 inline constexpr Tolerance kSummed = {.relative = 8, .absolute = 8};
 
-// Seeded, and requires a gradient.
+// Each program defines this, so that some tests serve both the CPU and a GPU.
+Device test_device();
+
+// A copy with the same strides and no history.
+inline Tensor on_test_device(const Tensor& tensor) { return replicate(tensor, test_device()); }
+
+// Seeded, on that device, and requires a gradient.
 Tensor variable(IntList sizes, std::uint64_t seed, DType dtype = DType::kFloat32);
 
 // Throws where it cannot trace, so that no test passes by running eagerly.
@@ -33,6 +39,10 @@ inline CompiledFunction strictly(Function function) {
 ::testing::AssertionResult agrees(const Function& eager, const CompiledFunction& compiled,
                                   const Tensors& inputs, Tolerance results = kExact,
                                   Tolerance gradients = kSummed);
+
+// The graph of a function that agrees with eager mode. It fails the test otherwise.
+jit::Graph checked_graph(const Function& function, const Tensors& inputs,
+                         Tolerance results = kExact);
 
 // "linear linear fused"
 std::string outline(const std::vector<jit::Step>& steps);

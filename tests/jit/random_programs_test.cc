@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 #include <random>
+#include <string>
 
 #include "gtest/gtest.h"
 
@@ -188,14 +190,23 @@ Tensors inputs_for(Kind kind, std::uint64_t seed) {
             kSpecials[i]);
     }
     if (engine() % 2 == 0) input = with_layout(input, kStridedLayouts[engine() % 6]);
-    inputs.push_back(input.requires_grad_(kind != Kind::kExactValues && engine() % 4 != 0));
+    inputs.push_back(
+        on_test_device(input).requires_grad_(kind != Kind::kExactValues && engine() % 4 != 0));
   }
   return inputs;
 }
 
+// On a GPU each loop of each call is compiled, which takes a thousand times as long as the rest.
+int programs_for_device(int on_cpu) {
+  if (test_device().is_cpu()) return on_cpu;
+  const char* const percent = std::getenv("TESSERA_GPU_PROGRAMS_PERCENT");
+  return on_cpu * (percent == nullptr ? 1 : std::stoi(percent)) / 100;
+}
+
 // Each compiled program is called with three sets of shapes.
 void expect_agreement(Kind kind, int programs, Tolerance tolerance) {
-  for (int seed = 0; seed < programs; ++seed) {
+  ASSERT_GT(programs_for_device(programs), 0);
+  for (int seed = 0; seed < programs_for_device(programs); ++seed) {
     const Function function = [=](const Tensors& x) { return Program(kind, seed, x).run(); };
     const CompiledFunction compiled = strictly(function);
     for (int call = 0; call < 3; ++call) {

@@ -22,6 +22,7 @@ closures(
         "//cuda:stream",
         "//diagnostics:anomaly_mode",
         "//diagnostics:profiler",
+        "//jit",
         "//nn",
         "//nn:checkpoint",
         "//nn:clip_grad",
