@@ -13,16 +13,30 @@ tessera_library(
     ],
 )
 
+# What the products of convolutions and attention share with the engine.
 tessera_library(
-    name = "kernel_parts",
+    name = "register_tile",
     hdrs = [
         "blocks_cpu.h",
-        "outer_pack_cpu.h",
-        "outer_tile_cpu.h",
+        "lookahead_cpu.h",
+        "register_tile_cpu.h",
     ],
+    visibility = ["//ops:__subpackages__"],
     deps = [
         ":plan",
         "//core/math:vec",
+    ],
+)
+
+tessera_library(
+    name = "kernel_parts",
+    hdrs = [
+        "outer_pack_cpu.h",
+        "outer_tile_cpu.h",
+        "outer_walk_cpu.h",
+    ],
+    deps = [
+        ":register_tile",
         "//core/math:vec_widen",
     ],
 )
@@ -33,11 +47,13 @@ tessera_library(
     srcs = [
         "batch.cc",
         "gemm.cc",
+        "pairs.cc",
         "summation.cc",
     ],
     hdrs = [
         "batch.h",
         "kernels_cpu.h",
+        "pairs.h",
         "summation.h",
     ],
     cpu_deps = [":kernel_parts"],
@@ -45,6 +61,7 @@ tessera_library(
         "axpy_cpu.cc",
         "dot_cpu.cc",
         "outer_cpu.cc",
+        "pairs_cpu.cc",
     ],
     visibility = ["//:internal"],
     deps = [

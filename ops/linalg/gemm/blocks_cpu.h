@@ -8,23 +8,10 @@
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/linalg/gemm/gemm.h"
+#include "tessera/ops/linalg/gemm/register_tile_cpu.h"
 
 namespace tessera::internal::matrix_product {
 inline namespace TESSERA_ISA {
-
-TESSERA_INLINE std::int64_t at_most(std::int64_t value, std::int64_t limit) {
-  return value < limit ? value : limit;
-}
-
-TESSERA_INLINE std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
-  return (value + multiple - 1) / multiple * multiple;
-}
-
-// The next piece of `left` items. The last two pieces are made equal, since a small one is slow.
-TESSERA_INLINE std::int64_t next_piece(std::int64_t left, std::int64_t limit) {
-  if (left <= limit) return left;
-  return left < 2 * limit ? (left + 1) / 2 : limit;
-}
 
 // A StridedMatrix whose element type is known.
 template <typename T>

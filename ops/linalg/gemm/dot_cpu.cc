@@ -14,6 +14,7 @@
 #include "tessera/core/math/vec_widen.h"
 #include "tessera/ops/linalg/gemm/blocks_cpu.h"
 #include "tessera/ops/linalg/gemm/kernels_cpu.h"
+#include "tessera/ops/linalg/gemm/register_tile_cpu.h"
 
 namespace tessera::internal::matrix_product {
 namespace {
@@ -21,6 +22,9 @@ namespace {
 using math::Vec;
 
 constexpr int kCols = 4;
+
+// A `b` of up to this size is probably in the second-level cache from an earlier call.
+constexpr std::int64_t kCachedBytes = 512 << 10;
 
 // A row takes a register per column and one for `a`, and `b` takes one more.
 template <typename T>
@@ -71,8 +75,9 @@ struct Arrays {
   std::int64_t stride;
 };
 
+// Also fetches the two columns from `ahead` on, unless that is null.
 template <int kRows, typename T, typename B>
-[[gnu::noinline]] void multiply_tile(Arrays<T> a, Arrays<B> b, std::int64_t depth,
+[[gnu::noinline]] void multiply_tile(Arrays<T> a, Arrays<B> b, const B* ahead, std::int64_t depth,
                                      const Epilogue<T>& epilogue, std::int64_t row,
                                      std::int64_t col) {
   using V = Vec<T>;
@@ -91,6 +96,13 @@ template <int kRows, typename T, typename B>
     }
   };
   std::int64_t at = 0;
+  if (kRows > 1 && ahead != nullptr) {
+    for (; at + V::kLanes <= depth; at += V::kLanes) {
+      __builtin_prefetch(ahead + at, 0, 2);
+      __builtin_prefetch(ahead + b.stride + at, 0, 2);
+      step(at, V::kLanes);
+    }
+  }
   for (; at + V::kLanes <= depth; at += V::kLanes) step(at, V::kLanes);
   if (at < depth) step(at, depth - at);
 
@@ -105,15 +117,6 @@ template <int kRows, typename T, typename B>
       finish(add_groups(right), 2, epilogue, row + i, col + 2);
     }
   }
-}
-
-template <typename T, int kRows = kMaxRows<T>, typename B>
-TESSERA_INLINE void multiply_tile(std::int64_t rows, Arrays<T> a, Arrays<B> b, std::int64_t depth,
-                                  const Epilogue<T>& epilogue, std::int64_t row, std::int64_t col) {
-  if constexpr (kRows > 1) {
-    if (rows < kRows) return multiply_tile<T, kRows - 1>(rows, a, b, depth, epilogue, row, col);
-  }
-  multiply_tile<kRows>(a, b, depth, epilogue, row, col);
 }
 
 // One element. Four partial sums take turns, so that none waits for its last result.
@@ -148,15 +151,23 @@ TESSERA_INLINE Arrays<T> as_arrays(const StridedMatrix& matrix, std::int64_t fir
   return {static_cast<const T*>(buffer), depth};
 }
 
-// Multiplies all `m` rows by up to four columns, which then are not needed again.
+// Multiplies all `m` rows by up to four columns, which then are not needed again. Only the first
+// tile would wait for memory, and leave it idle during the others. So if `looks_ahead`, the last
+// two fetch the next four columns.
 template <typename T, typename B>
 TESSERA_INLINE void multiply_columns(Arrays<T> a, std::int64_t m, Arrays<B> b, std::int64_t col,
                                      std::int64_t cols, std::int64_t depth,
-                                     const Epilogue<T>& epilogue) {
+                                     const Epilogue<T>& epilogue, bool looks_ahead) {
   if (cols == kCols) {
     for (std::int64_t row = 0, rows = 0; row < m; row += rows) {
       rows = next_piece(m - row, kMaxRows<T>);
-      multiply_tile<T>(rows, {a.first + row * a.stride, a.stride}, b, depth, epilogue, row, col);
+      const std::int64_t later = pieces_of(m - row - rows, kMaxRows<T>);
+      const B* const ahead =
+          looks_ahead && later < 2 ? b.first + (2 * kCols - 2 - 2 * later) * b.stride : nullptr;
+      with_constant<kMaxRows<T>>(rows, [&]<int kRows>() __attribute__((always_inline)) {
+        const Arrays<T> part = {a.first + row * a.stride, a.stride};
+        multiply_tile<kRows>(part, b, ahead, depth, epilogue, row, col);
+      });
     }
     return;
   }
@@ -174,6 +185,8 @@ void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
   const std::int64_t max_depth = at_most(product.k, plan.depth);
   const std::int64_t b_elements = plan.pack_b ? at_most(product.n, kCols) * max_depth : 0;
   const PackBuffer<T> buffer(b_elements + (plan.pack_a ? product.m * max_depth : 0));
+  const bool looks_ahead = !plan.pack_b && product.m > kMaxRows<T> &&
+                           product.n * product.k > kCachedBytes / std::int64_t{sizeof(B)};
 
   Epilogue<T> first(product);
   for (std::int64_t i = 0; i < repeat.size; ++i, first.step(repeat)) {
@@ -186,7 +199,8 @@ void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
       for (std::int64_t col = 0; col < product.n; col += kCols) {
         const std::int64_t cols = at_most(product.n - col, kCols);
         const Arrays<B> b = as_arrays<B>(columns, col, cols, depth, plan.pack_b, buffer.data());
-        multiply_columns(a, product.m, b, col, cols, depth, epilogue);
+        multiply_columns(a, product.m, b, col, cols, depth, epilogue,
+                         looks_ahead && col + 2 * kCols <= product.n);
       }
     }
   }

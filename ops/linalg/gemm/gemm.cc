@@ -17,6 +17,7 @@
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/threads.h"
 #include "tessera/ops/linalg/gemm/batch.h"
+#include "tessera/ops/linalg/gemm/pairs.h"
 #include "tessera/ops/linalg/gemm/plan.h"
 #include "tessera/ops/linalg/gemm/summation.h"
 
@@ -30,23 +31,20 @@ constexpr double kTaskCost = 18000;
 // What a product costs before its first multiplication.
 constexpr double kCallCost = 60;
 
-// A thread gets several tasks, so that a fast one can help a slow one, only if each is this large:
-// every cut means more packing.
-constexpr double kSpareTaskCost = 4e6;
-constexpr double kMaxTasksPerThread = 8;
+// Threads do not run equally fast, so each one's share is cut into parts that others can take over.
+// A part has at least this cost on average, and so many rows or columns, since each cut means more
+// packing.
+constexpr double kPartCost = 2e5;
+constexpr std::int64_t kPartSide = 384;
+constexpr std::int64_t kMaxParts = 8;
 
 // A sum is cut if the result has no more elements than this, and into at most so many pieces.
 constexpr std::int64_t kSmallResult = std::int64_t{128} * 128;
 constexpr double kMaxSumPieces = 64;
 
-std::int64_t count_tasks(double cost) {
-  if (cost < 2 * kTaskCost) return 1;
-  const double threads = get_num_threads();
-  if (threads == 1 || cost < threads * kTaskCost) {
-    return static_cast<std::int64_t>(std::min(threads, cost / kTaskCost));
-  }
-  const double each = std::clamp(cost / (threads * kSpareTaskCost), 1.0, kMaxTasksPerThread);
-  return static_cast<std::int64_t>(threads) * static_cast<std::int64_t>(each);
+// How many pieces of at least `least` there are in `cost`, from 1 to `most`.
+std::int64_t count_pieces(double cost, double least, std::int64_t most) {
+  return static_cast<std::int64_t>(std::clamp(cost / least, 1.0, static_cast<double>(most)));
 }
 
 struct Grid {
@@ -95,24 +93,50 @@ void compute_positions(const Gemm& product, const Summation& sum, const Axes& re
   }
 }
 
+// Part `i` of a rectangle that is cut along its longer side. Each part is smaller than the one
+// before, so a thread that has run out of work waits only for a small one.
+Gemm tapered_part(const Gemm& whole, const Plan& plan, std::int64_t parts, std::int64_t i) {
+  const bool by_rows = whole.m >= whole.n;
+  const auto start = [&](std::int64_t part) {
+    return cut(by_rows ? whole.m : whole.n, by_rows ? kTileRows : plan.tile_cols, parts * parts,
+               part * (2 * parts - part));
+  };
+  const std::int64_t count = start(i + 1) - start(i);
+  return by_rows ? part_of(whole, start(i), count, 0, whole.n)
+                 : part_of(whole, 0, whole.m, start(i), count);
+}
+
+// `cost` is that of all positions.
 void share_result(const Gemm& product, const Plan& plan, const Summation& sum, const Axes& repeated,
-                  std::int64_t tasks) {
+                  std::int64_t threads, double cost) {
   const std::int64_t positions = count_positions(repeated);
-  if (positions % tasks == 0 || positions >= 4 * tasks) {
-    parallel_for(positions, ceil_div(positions, tasks), [&](std::int64_t begin, std::int64_t end) {
-      compute_positions(product, sum, repeated, begin, end);
-    });
+  const std::int64_t most_parts =
+      count_pieces(cost / static_cast<double>(threads), kPartCost, kMaxParts);
+  if (positions >= 4 * threads || (positions % threads == 0 && positions >= most_parts * threads)) {
+    const std::int64_t grain = std::max<std::int64_t>(positions / (threads * most_parts), 1);
+    parallel_for(positions, most_parts > 1 ? grain : ceil_div(positions, threads),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   compute_positions(product, sum, repeated, begin, end);
+                 });
     return;
   }
-  const Grid grid = choose_grid(product, plan, tasks / std::gcd(tasks, positions));
-  parallel_for(positions * grid.cols * grid.rows, 1, [&](std::int64_t task, std::int64_t) {
-    const std::int64_t i = task % grid.rows;
-    const std::int64_t j = task / grid.rows % grid.cols;
+  const Grid grid = choose_grid(product, plan, threads / std::gcd(threads, positions));
+  const std::int64_t side = std::max(product.m / grid.rows, product.n / grid.cols);
+  // The other kernels stream a large matrix, which short rows would slow down.
+  const bool has_tiles = plan.kernel == Kernel::kOuter || plan.kernel == Kernel::kPairs;
+  const std::int64_t parts =
+      has_tiles ? std::clamp<std::int64_t>(side / kPartSide, 1, most_parts) : 1;
+  parallel_for(positions * grid.cols * grid.rows * parts, 1, [&](std::int64_t task, std::int64_t) {
+    const std::int64_t rectangle = task / parts;
+    const std::int64_t i = rectangle % grid.rows;
+    const std::int64_t j = rectangle / grid.rows % grid.cols;
     const std::int64_t row = cut(product.m, kTileRows, grid.rows, i);
     const std::int64_t col = cut(product.n, plan.tile_cols, grid.cols, j);
-    sum.compute(part_of(at_position(product, repeated, task / grid.rows / grid.cols), row,
-                        cut(product.m, kTileRows, grid.rows, i + 1) - row, col,
-                        cut(product.n, plan.tile_cols, grid.cols, j + 1) - col));
+    const Gemm whole = part_of(at_position(product, repeated, rectangle / grid.rows / grid.cols),
+                               row, cut(product.m, kTileRows, grid.rows, i + 1) - row, col,
+                               cut(product.n, plan.tile_cols, grid.cols, j + 1) - col);
+    const Gemm part = tapered_part(whole, plan, parts, task % parts);
+    if (part.m > 0 && part.n > 0) sum.compute(part);
   });
 }
 
@@ -127,8 +151,11 @@ void share_sum(const Gemm& product, const Plan& plan, const Summation& sum, std:
 }
 
 void multiply(Gemm& product, Batch& batch) {
-  const Plan plan = make_plan(product);
+  Plan plan = make_plan(product);
   if (plan.transposed) transpose(batch);
+  if (product.a.dtype == DType::kBFloat16 && suits_pairs(product, plan, batch)) {
+    plan.kernel = Kernel::kPairs;
+  }
   const Summation sum(plan, product.k, batch.summed);
   const std::int64_t positions = count_positions(batch.repeated);
   const double cost = (plan.cost + kCallCost) * static_cast<double>(count_positions(batch.summed));
@@ -141,9 +168,11 @@ void multiply(Gemm& product, Batch& batch) {
     }
     return;
   }
-  const std::int64_t tasks = count_tasks(cost * static_cast<double>(positions));
-  if (tasks == 1) return compute_positions(product, sum, batch.repeated, 0, positions);
-  share_result(product, plan, sum, batch.repeated, tasks);
+  const double total = cost * static_cast<double>(positions);
+  const std::int64_t threads =
+      total < 2 * kTaskCost ? 1 : count_pieces(total, kTaskCost, get_num_threads());
+  if (threads == 1) return compute_positions(product, sum, batch.repeated, 0, positions);
+  share_result(product, plan, sum, batch.repeated, threads, total);
 }
 
 }  // namespace

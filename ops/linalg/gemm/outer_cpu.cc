@@ -11,22 +11,38 @@
 #include "tessera/ops/linalg/gemm/kernels_cpu.h"
 #include "tessera/ops/linalg/gemm/outer_pack_cpu.h"
 #include "tessera/ops/linalg/gemm/outer_tile_cpu.h"
+#include "tessera/ops/linalg/gemm/outer_walk_cpu.h"
 
 namespace tessera::internal::matrix_product {
 namespace {
 
-// The rows of `a` that are packed at a time: whole strips, and whole cache lines of a column.
-constexpr std::int64_t kPackedRows = 48;
+// The fewest terms between two prefetches. The unrolled loop takes a multiple of it best.
+constexpr std::int64_t kPaceUnit = 8;
 
-// Multiplies `rows` rows of `a`, wherever they are, by the block.
+// Spreads `pieces` prefetches over the tiles of `rows` rows.
+template <typename T>
+std::int64_t pace_for(std::int64_t pieces, std::int64_t rows, const Panels<T>& panels) {
+  const std::int64_t tiles = pieces_of(rows, kStripRows<T>) * pieces_of(panels.cols, kTileCols<T>);
+  if (pieces <= tiles) return panels.depth;
+  const std::int64_t units = panels.depth / pieces_of(pieces, tiles) / kPaceUnit;
+  return (units > 0 ? units : 1) * kPaceUnit;
+}
+
+// Multiplies `rows` rows of `a`, wherever they are, by the block. If `looks_ahead`, each strip
+// fetches the rows of the next.
 template <typename T>
 TESSERA_INLINE void multiply_rows(Typed<T> a, std::int64_t first_row, std::int64_t rows,
-                                  const Panels<T>& panels, const Epilogue<T>& epilogue) {
-  const bool prefetch = a.col_stride == 1 && rows > kPackedRows;
+                                  const Panels<T>& panels, const Epilogue<T>& epilogue,
+                                  Upcoming& upcoming, bool looks_ahead = false) {
+  constexpr DType kDType = dtype_of<T>();
   while (rows > 0) {
     const std::int64_t count = next_piece(rows, kStripRows<T>);
     T* const next = a.at(count, 0);
-    multiply_strip<T>(count, {a, first_row, prefetch ? next : nullptr}, panels, epilogue);
+    if (looks_ahead) {
+      upcoming.blocks.set(Upcoming::kA,
+                          {row_major(next, kDType, a.row_stride), count, panels.depth});
+    }
+    multiply_strip<T>(count, {a, first_row, &upcoming}, panels, epilogue);
     a.data = next;
     first_row += count;
     rows -= count;
@@ -34,26 +50,28 @@ TESSERA_INLINE void multiply_rows(Typed<T> a, std::int64_t first_row, std::int64
 }
 
 template <typename T>
+void multiply_unpacked_rows(const StridedMatrix& a, std::int64_t rows, const Panels<T>& panels,
+                            const Epilogue<T>& epilogue, Upcoming& upcoming) {
+  const bool looks_ahead = a.col_stride == 1 && rows > kPackedRows;
+  const std::int64_t pieces = looks_ahead ? Lookahead(a, rows, panels.depth).pieces() : 0;
+  upcoming.pace = pace_for(pieces + upcoming.blocks.pieces(Upcoming::kB), rows, panels);
+  multiply_rows(Typed<T>(a), 0, rows, panels, epilogue, upcoming, looks_ahead);
+}
+
+template <typename T>
 void pack_and_multiply_rows(const StridedMatrix& a, std::int64_t rows, T* buffer,
-                            const Panels<T>& panels, const Epilogue<T>& epilogue) {
-  constexpr DType kDType = dtype_of<T>();
-  constexpr std::int64_t kRows = kStripRows<T>;
-  const std::int64_t depth = panels.depth;
-  const bool has_columns = a.transposed().has_rows_of(kDType);
-  for (std::int64_t row = 0, count = 0; row < rows; row += count) {
-    count = at_most(rows - row, kPackedRows);
-    if (has_columns && count >= kRows) {
-      count -= count % kRows;
-      pack_strips(buffer, Typed<T>(a.from(row, 0)), count / kRows, depth);
-      for (std::int64_t i = 0; i < count; i += kRows) {
-        const Typed<T> strip(row_major(buffer + i * (depth + 1), kDType, kRows).transposed());
-        multiply_strip<kRows, T>({strip, row + i, nullptr}, panels, epilogue);
-      }
-    } else {
-      const StridedMatrix copy = row_major(buffer, kDType, depth);
-      copy_matrix(copy, a.from(row, 0), count, depth);
-      multiply_rows(Typed<T>(copy), row, count, panels, epilogue);
-    }
+                            const Panels<T>& panels, const Epilogue<T>& epilogue,
+                            Upcoming& upcoming) {
+  const Typed<T> copy(row_major(buffer, dtype_of<T>(), packed_row_stride<T>(panels.depth)));
+  for (std::int64_t row = 0; row < rows; row += kPackedRows) {
+    const std::int64_t count = at_most(rows - row, kPackedRows);
+    pack_a(copy, a.from(row, 0), count, panels.depth);
+    const Lookahead next(a.from(row + count, 0), at_most(rows - row - count, kPackedRows),
+                         panels.depth);
+    upcoming.blocks.set(Upcoming::kA, next);
+    const std::int64_t share = pieces_of(upcoming.blocks.pieces(Upcoming::kB) * count, rows - row);
+    upcoming.pace = pace_for(next.pieces() + share, count, panels);
+    multiply_rows(copy, row, count, panels, epilogue, upcoming);
   }
 }
 
@@ -68,14 +86,16 @@ TESSERA_INLINE Panels<T> panels_in_place(const StridedMatrix& b, std::int64_t de
           .cols = cols};
 }
 
-// Products of one block that need no packing, and so may be tiny: only pointers change per product.
+// Products of one block that need neither packing nor prefetching, and so may be tiny: only
+// pointers change per product.
 template <typename T>
 void multiply_in_place(const Gemm& product, const BatchAxis& repeat) {
   Typed<T> a(product.a);
   Panels<T> panels = panels_in_place<T>(product.b, product.k, 0, product.n);
   Epilogue<T> epilogue(product);
+  Upcoming nothing;
   for (std::int64_t i = 0; i < repeat.size; ++i) {
-    multiply_rows(a, 0, product.m, panels, epilogue);
+    multiply_rows(a, 0, product.m, panels, epilogue, nothing);
     a.data += repeat.a;
     panels.data += repeat.b;
     epilogue.step(repeat);
@@ -86,53 +106,38 @@ template <typename T>
 void multiply_by_blocks(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
   const std::int64_t max_depth = at_most(product.k, plan.depth);
   const std::int64_t max_cols = round_up(at_most(product.n, plan.width), kTileCols<T>);
+  const std::int64_t max_rows = round_up(at_most(product.m, kPackedRows), math::Vec<T>::kLanes);
   const std::int64_t panel_elements =
       plan.pack_b ? max_cols / kTileCols<T> * packed_panel_stride<T>(max_depth) : 0;
   const std::int64_t staged = plan.pack_b ? staging_elements<T>(max_depth, max_cols) : 0;
-  const std::int64_t strips = plan.pack_a ? at_most(product.m, kPackedRows) * (max_depth + 1) : 0;
+  const std::int64_t strips = plan.pack_a ? max_rows * packed_row_stride<T>(max_depth) : 0;
   const PackBuffer<T> buffer(panel_elements + (staged > strips ? staged : strips));
   T* const packed_b = buffer.data();
   T* const spare = packed_b + panel_elements;
 
-  const auto multiply_block = [&](const StridedMatrix& a, const StridedMatrix& b,
-                                  std::int64_t depth, std::int64_t col, std::int64_t cols,
-                                  const Epilogue<T>& epilogue) {
-    Panels<T> panels = panels_in_place<T>(b, depth, col, cols);
+  const auto multiply = [&](const Block& block, const Epilogue<T>& epilogue, Upcoming& upcoming) {
+    Panels<T> panels = panels_in_place<T>(block.b, block.depth, block.col, block.cols);
     if (plan.pack_b) {
-      pack_b(packed_b, spare, b, depth, cols);
+      pack_b(packed_b, spare, block.b, block.depth, block.cols);
       panels.data = packed_b;
       panels.row_stride = kTileCols<T>;
-      panels.panel_stride = packed_panel_stride<T>(depth);
+      panels.panel_stride = packed_panel_stride<T>(block.depth);
     }
     if (plan.pack_a) {
-      pack_and_multiply_rows(a, product.m, spare, panels, epilogue);
+      pack_and_multiply_rows(block.a, product.m, spare, panels, epilogue, upcoming);
     } else {
-      multiply_rows(Typed<T>(a), 0, product.m, panels, epilogue);
+      multiply_unpacked_rows(block.a, product.m, panels, epilogue, upcoming);
     }
   };
-
-  Epilogue<T> first(product);
-  for (std::int64_t i = 0; i < repeat.size; ++i, first.step(repeat)) {
-    const StridedMatrix a = product.a.moved(i * repeat.a);
-    const StridedMatrix b = product.b.moved(i * repeat.b);
-    const Epilogue<T> later = first.accumulating();
-    for (std::int64_t col = 0, cols = 0; col < product.n; col += cols) {
-      const std::int64_t left = product.n - col;
-      cols = at_most(round_up(next_piece(left, plan.width), kTileCols<T>), left);
-      for (std::int64_t done = 0, depth = 0; done < product.k; done += depth) {
-        depth = next_piece(product.k - done, plan.depth);
-        multiply_block(a.from(0, done), b.from(done, col), depth, col, cols,
-                       done == 0 ? first : later);
-      }
-    }
-  }
+  for_each_block<T>(product, plan, repeat, multiply);
 }
 
 }  // namespace
 
 template <typename Isa>
 void multiply_outer_cpu(Isa, const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
-  const bool one_block = product.k <= plan.depth && product.n <= plan.width;
+  const bool one_block =
+      product.m <= kPackedRows && product.k <= plan.depth && product.n <= plan.width;
   const bool in_place = product.k == 0 || (one_block && !plan.pack_a && !plan.pack_b);
   visit_compute_dtype(plan.dtype, [&]<typename T>(T) {
     in_place ? multiply_in_place<T>(product, repeat) : multiply_by_blocks<T>(product, plan, repeat);

@@ -14,6 +14,9 @@
 namespace tessera::internal::matrix_product {
 inline namespace TESSERA_ISA {
 
+// The rows of `a` that are packed at a time: whole strips, and whole cache lines of a column.
+inline constexpr std::int64_t kPackedRows = 48;
+
 // Rows that lie far apart are asked for this many ahead, since the hardware sees no pattern.
 inline constexpr std::int64_t kPrefetchRows = 4;
 
@@ -49,31 +52,39 @@ void pack_rows(T* panels, std::int64_t panel_stride, Typed<From> b, std::int64_t
   }
 }
 
+// Writes a whole square block, whose columns are `count` arrays of `length` elements, and zeros.
+template <typename T>
+TESSERA_INLINE void transpose_square(T* to, std::int64_t to_stride, const T* from,
+                                     std::int64_t from_stride, std::int64_t count,
+                                     std::int64_t length) {
+  using V = math::Vec<T>;
+  const auto move = [&](const auto& load) __attribute__((always_inline)) {
+    V square[V::kLanes];
+#pragma GCC unroll 16
+    for (int j = 0; j < V::kLanes; ++j) square[j] = load(from + j * from_stride, j);
+    math::transpose(square);
+#pragma GCC unroll 16
+    for (int i = 0; i < V::kLanes; ++i) square[i].store(to + i * to_stride);
+  };
+  if (count == V::kLanes && length == V::kLanes) [[likely]] {
+    move([&](const T* array, int) __attribute__((always_inline)) {
+      __builtin_prefetch(array + V::kLanes * from_stride, 0, 2);
+      return V::load(array);
+    });
+  } else {
+    move([&](const T* array, int j)
+             __attribute__((always_inline)) { return j < count ? V::load(array, length) : V(0); });
+  }
+}
+
 // Fills one vector's width of a panel from `cols` columns, which are arrays.
 template <typename T>
 void pack_columns(T* to, const T* from, std::int64_t col_stride, std::int64_t depth,
                   std::int64_t cols) {
-  using V = math::Vec<T>;
-  const auto move_square = [&](std::int64_t row, const auto& load) __attribute__((always_inline)) {
-    V square[V::kLanes];
-#pragma GCC unroll 16
-    for (int j = 0; j < V::kLanes; ++j) square[j] = load(from + j * col_stride + row, j);
-    math::transpose(square);
-#pragma GCC unroll 16
-    for (int i = 0; i < V::kLanes; ++i) square[i].store(to + (row + i) * kTileCols<T>);
-  };
-  std::int64_t row = 0;
-  for (; cols == V::kLanes && row + V::kLanes <= depth; row += V::kLanes) {
-    move_square(row, [&](const T* column, int) __attribute__((always_inline)) {
-      __builtin_prefetch(column + V::kLanes * col_stride, 0, 2);
-      return V::load(column);
-    });
-  }
-  for (; row < depth; row += V::kLanes) {
-    const std::int64_t count = at_most(depth - row, V::kLanes);
-    move_square(row, [&](const T* column, int j) __attribute__((always_inline)) {
-      return j < cols ? V::load(column, count) : V(0);
-    });
+  constexpr std::int64_t kLanes = math::Vec<T>::kLanes;
+  for (std::int64_t row = 0; row < depth; row += kLanes) {
+    transpose_square(to + row * kTileCols<T>, kTileCols<T>, from + row, col_stride, cols,
+                     at_most(depth - row, kLanes));
   }
 }
 
@@ -114,16 +125,26 @@ void pack_b(T* panels, T* staging, const StridedMatrix& b, std::int64_t depth, s
   }
 }
 
-// Copies `strips` whole strips from columns that are arrays. Each strip becomes column-major.
+// An odd number of cache lines, so that the rows of a strip use different sets of the cache.
 template <typename T>
-void pack_strips(T* to, Typed<T> a, std::int64_t strips, std::int64_t depth) {
-  constexpr std::int64_t kRows = kStripRows<T>;
-  for (std::int64_t col = 0; col < depth; ++col) {
-    const T* const from = a.at(0, col);
-    prefetch_row(from + 2 * kPrefetchRows * a.col_stride, strips * kRows);
-    for (std::int64_t strip = 0; strip < strips; ++strip) {
-      __builtin_memcpy(to + (strip * (depth + 1) + col) * kRows, from + strip * kRows,
-                       kRows * sizeof(T));
+TESSERA_INLINE std::int64_t packed_row_stride(std::int64_t depth) {
+  constexpr std::int64_t kLine = kCacheLineBytes / sizeof(T);
+  return (pieces_of(depth, kLine) | 1) * kLine;
+}
+
+// Makes arrays of `rows` rows of `a`. There is room for whole square blocks.
+template <typename T>
+void pack_a(Typed<T> to, const StridedMatrix& a, std::int64_t rows, std::int64_t depth) {
+  constexpr DType kDType = dtype_of<T>();
+  using V = math::Vec<T>;
+  if (!a.transposed().has_rows_of(kDType) || a.col_stride == 1) {
+    return copy_matrix(row_major(to.data, kDType, to.row_stride), a, rows, depth);
+  }
+  const Typed<T> from(a);
+  for (std::int64_t col = 0; col < depth; col += V::kLanes) {
+    for (std::int64_t row = 0; row < rows; row += V::kLanes) {
+      transpose_square(to.at(row, col), to.row_stride, from.at(row, col), from.col_stride,
+                       at_most(depth - col, V::kLanes), at_most(rows - row, V::kLanes));
     }
   }
 }

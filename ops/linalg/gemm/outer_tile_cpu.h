@@ -11,7 +11,9 @@
 
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/linalg/gemm/blocks_cpu.h"
+#include "tessera/ops/linalg/gemm/lookahead_cpu.h"
 #include "tessera/ops/linalg/gemm/plan.h"
+#include "tessera/ops/linalg/gemm/register_tile_cpu.h"
 
 namespace tessera::internal::matrix_product {
 inline namespace TESSERA_ISA {
@@ -39,12 +41,44 @@ struct Panels {
   std::int64_t cols;
 };
 
+// What the tiles fetch for those after them: a piece every `pace` terms.
+struct Upcoming {
+  enum Slot : std::uint8_t { kA, kB, kSlots };
+
+  Lookaheads<kSlots> blocks;
+  std::int64_t pace = __INT64_MAX__;
+};
+
 template <typename T>
 struct Strip {
   Typed<T> a;
   std::int64_t first_row;  // in `c`
-  const T* next_a;         // the rows of the next strip, if they are worth prefetching
+  Upcoming* upcoming;
 };
+
+// Writes a tile to its place in `c`, with `count` lanes of each vector.
+template <int kRows, int kVectors, typename T>
+TESSERA_INLINE void finish_tile(RegisterTile<kRows, kVectors, T>& tile, const Epilogue<T>& epilogue,
+                                std::int64_t row, std::int64_t col, std::int64_t count) {
+  using V = math::Vec<T>;
+  if (epilogue.alpha != 1) {
+    tile.for_each([&](V& sum, int, int) __attribute__((always_inline)) { sum *= epilogue.alpha; });
+  }
+  if (epilogue.addend.data != nullptr) {
+    const T* const addend = epilogue.addend.at(row, col);
+    const std::int64_t stride = epilogue.addend.row_stride;
+    if (epilogue.addend.col_stride == 0) {
+      tile.for_each([&](V& sum, int i, int) __attribute__((always_inline)) {
+        sum = fma(V(addend[i * stride]), epilogue.beta, sum);
+      });
+    } else {
+      tile.for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
+        sum = fma(V::load(addend + i * stride + j, count), epilogue.beta, sum);
+      });
+    }
+  }
+  tile.store(epilogue.c.at(row, col), epilogue.c.row_stride, count);
+}
 
 // kRows by kVectors vectors of `c`. If kPartial, the one vector has only `lanes` columns.
 template <int kRows, int kVectors, bool kPartial, typename T>
@@ -53,45 +87,34 @@ TESSERA_INLINE void multiply_tile(const Strip<T>& strip, const Panels<T>& panels
                                   std::int64_t lanes) {
   using V = math::Vec<T>;
   const std::int64_t count = kPartial ? lanes : V::kLanes;
-  V sums[kRows][kVectors];
-  const auto for_each_sum = [&](const auto& f) __attribute__((always_inline)) {
-#pragma GCC unroll 8
-    for (int i = 0; i < kRows; ++i) {
-#pragma GCC unroll 4
-      for (int j = 0; j < kVectors; ++j) f(sums[i][j], i, j * V::kLanes);
+  RegisterTile<kRows, kVectors, T> tile;
+  const T* a = strip.a.data;
+  const auto for_each_stretch = [&](const auto& add_terms) __attribute__((always_inline)) {
+    for (std::int64_t left = panels.depth; left > 0;) {
+      const std::int64_t terms = at_most(left, strip.upcoming->pace);
+      strip.upcoming->blocks.fetch();
+      add_terms(terms);
+      left -= terms;
     }
   };
 
-  for_each_sum([](V& sum, int, int) __attribute__((always_inline)) { sum = 0; });
-  const T* a = strip.a.data;
-  for (std::int64_t left = panels.depth; left > 0; --left) {
-    for_each_sum([&](V& sum, int i, int j) __attribute__((always_inline)) {
-      sum = fma(V(a[i * strip.a.row_stride]), V::load(b + j, count), sum);
+  // With constant strides, an unrolled loop has a tenth fewer instructions. That counts where two
+  // hardware threads share a core, and take turns at issuing.
+  constexpr bool kUnrolls = std::is_floating_point_v<T> && kRows > kTileRows / 2 && kVectors > 1;
+  if (kUnrolls && strip.a.col_stride == 1 && panels.row_stride == kTileCols<T>) {
+    for_each_stretch([&](std::int64_t terms) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+      for (; terms > 0; --terms, ++a, b += kTileCols<T>) tile.add_term(a, strip.a.row_stride, b);
     });
-    a += strip.a.col_stride;
-    b += panels.row_stride;
+  } else {
+    for_each_stretch([&](std::int64_t terms) __attribute__((always_inline)) {
+      for (; terms > 0; --terms, a += strip.a.col_stride, b += panels.row_stride) {
+        tile.add_term(a, strip.a.row_stride, b, count);
+      }
+    });
   }
 
-  if (epilogue.alpha != 1) {
-    for_each_sum([&](V& sum, int, int) __attribute__((always_inline)) { sum *= epilogue.alpha; });
-  }
-  if (epilogue.addend.data != nullptr) {
-    const T* const addend = epilogue.addend.at(strip.first_row, col);
-    const std::int64_t stride = epilogue.addend.row_stride;
-    if (epilogue.addend.col_stride == 0) {
-      for_each_sum([&](V& sum, int i, int) __attribute__((always_inline)) {
-        sum = fma(V(addend[i * stride]), epilogue.beta, sum);
-      });
-    } else {
-      for_each_sum([&](V& sum, int i, int j) __attribute__((always_inline)) {
-        sum = fma(V::load(addend + i * stride + j, count), epilogue.beta, sum);
-      });
-    }
-  }
-  T* const c = epilogue.c.at(strip.first_row, col);
-  const std::int64_t stride = epilogue.c.row_stride;
-  for_each_sum([&](V& sum, int i, int j)
-                   __attribute__((always_inline)) { sum.store(c + i * stride + j, count); });
+  finish_tile(tile, epilogue, strip.first_row, col, count);
 }
 
 // The columns after the last whole tile: fewer than kVectors + 1 vectors.
@@ -116,20 +139,12 @@ template <int kRows, typename T>
   const std::int64_t end = panels.first_col + panels.cols;
   const T* b = panels.data;
   std::int64_t col = panels.first_col;
-  std::int64_t fetched = strip.next_a == nullptr ? panels.depth : 0;
   for (; col + kTileCols<T> <= end; col += kTileCols<T>, b += panels.panel_stride) {
-    // Each tile asks for its own part of `c`, and for a share of the next strip's `a`.
     if (panels.depth >= kPrefetchDepth) {
 #pragma GCC unroll 8
       for (int i = 0; i < kRows; ++i) {
         const T* const c = epilogue.c.at(strip.first_row + i, col);
         for (std::int64_t j = 0; j < kTileCols<T>; j += kLine) __builtin_prefetch(c + j, 1);
-      }
-    }
-    for (int line = 0; line < kTileVectors && fetched < panels.depth; ++line, fetched += kLine) {
-#pragma GCC unroll 8
-      for (int i = 0; i < kRows; ++i) {
-        __builtin_prefetch(strip.next_a + i * strip.a.row_stride + fetched, 0, 2);
       }
     }
     multiply_tile<kRows, kTileVectors, false>(strip, panels, b, epilogue, col, 0);
@@ -138,13 +153,12 @@ template <int kRows, typename T>
 }
 
 // The same for a number of rows that is known only now.
-template <typename T, int kRows = kStripRows<T>>
+template <typename T>
 TESSERA_INLINE void multiply_strip(std::int64_t rows, const Strip<T>& strip,
                                    const Panels<T>& panels, const Epilogue<T>& epilogue) {
-  if constexpr (kRows > 1) {
-    if (rows < kRows) return multiply_strip<T, kRows - 1>(rows, strip, panels, epilogue);
-  }
-  multiply_strip<kRows>(strip, panels, epilogue);
+  with_constant<kStripRows<T>>(rows, [&]<int kRows>() __attribute__((always_inline)) {
+    multiply_strip<kRows>(strip, panels, epilogue);
+  });
 }
 
 }  // namespace TESSERA_ISA

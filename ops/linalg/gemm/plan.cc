@@ -25,6 +25,9 @@ constexpr std::int64_t kPackedDepth = 256;
 constexpr std::int64_t kSweepRows = 16;
 constexpr std::int64_t kDotRows = 32;
 
+// Up to this many rows, fetching `b` takes a good part of the time of its arithmetic.
+constexpr std::int64_t kFewRows = 96;
+
 // A large `b` that is read in place is swept this many rows at a time, which the hardware
 // prefetches side by side, and this far along them, so that `c` stays in cache.
 constexpr std::int64_t kSweepDepth = 16;
@@ -191,6 +194,8 @@ void choose_outer_blocks(const Machine& machine, const Gemm& product, Plan& plan
     plan.pack_a |= machine.spans_level1(product.k, product.a.col_stride);
     plan.depth = kPackedDepth;
     plan.width = machine.elements(packed_block_bytes(machine.vector_bytes) / kPackedDepth);
+    // Few rows are done with a block so soon that the next must be waiting beside it.
+    if (product.m <= kFewRows && !plan.pack_a) plan.width /= 2;
   }
 }
 

@@ -29,6 +29,7 @@ inline constexpr int kUpdateTerms = 6;
 
 enum class Kernel : std::uint8_t {
   kOuter,   // adds a column of `a` times a row of `b` at a time; vectors run along n
+  kPairs,   // the same with two bfloat16 terms at a time
   kAxpy,    // adds multiples of whole rows of `b` to a few rows of `c`
   kUpdate,  // adds multiples of a few rows of `b` to whole rows of `c`
   kDot,     // multiplies rows of `a` by columns of `b`; vectors run along k

@@ -26,6 +26,8 @@ void run_kernel(const Gemm& product, const Plan& plan, const BatchAxis& repeat =
     switch (plan.kernel) {
       case Kernel::kOuter:
         return multiply_outer_cpu(isa, product, plan, repeat);
+      case Kernel::kPairs:
+        return multiply_pairs_cpu(isa, product, plan, repeat);
       case Kernel::kAxpy:
       case Kernel::kUpdate:
         return multiply_axpy_cpu(isa, product, plan, repeat);

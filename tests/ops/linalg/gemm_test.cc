@@ -12,7 +12,10 @@
 #include "gtest/gtest.h"
 
 #include "tessera/core/internal/check.h"
+#include "tessera/core/internal/isa.h"
 #include "tessera/core/threads.h"
+#include "tessera/ops/linalg/gemm/batch.h"
+#include "tessera/ops/linalg/gemm/pairs.h"
 #include "tessera/tests/harness/assertions.h"
 
 namespace tessera::harness {
@@ -224,10 +227,107 @@ TEST(Gemm, SumsAlongBatchAxesWithoutAStrideInTheResult) {
   }
 }
 
+// Enough columns for the dot kernel to fetch ahead, and enough rows for each thread's share to be
+// cut.
+TEST(Gemm, LargeOperandsOfThinProducts) {
+  Cases cases;
+  for (const Shape shape :
+       {Shape{4, 1103, 515}, Shape{11, 701, 1030}, Shape{33, 2100, 270}, Shape{2100, 35, 270}}) {
+    for (const Layout b : {Layout::kContiguous, Layout::kTransposed}) {
+      cases.check(shape, DType::kFloat32, DType::kFloat32,
+                  {Layout::kContiguous, b, Layout::kContiguous});
+    }
+  }
+}
+
+// Packed blocks follow each other along the batch, which a thread takes a stretch at a time.
+TEST(Gemm, BatchesOfSeveralBlocks) {
+  Cases cases;
+  for (const std::int64_t count : {2, 3, 9}) {
+    const Tensor a = cases.integers({count, 50, 261}, DType::kFloat32, Layout::kTransposed);
+    const Tensor b = cases.integers({count, 261, 270}, DType::kFloat32, Layout::kTransposed);
+    const Tensor c = cases.integers({count, 50, 270}, DType::kFloat32, Layout::kContiguous);
+    const Tensor expected = replicate(c);
+    const BatchAxis axis = {.size = count, .a = a.stride(0), .b = b.stride(0), .c = c.stride(0)};
+    for (std::int64_t i = 0; i < count; ++i) {
+      gemm_serial(internal::matrix_product::at_position(product_of(a, b, expected), axis, i));
+    }
+    gemm_batched(product_of(a, b, c), &axis, 1);
+    EXPECT_TRUE(is_identical(c, expected)) << count;
+  }
+}
+
+// Where the processor has a fast instruction for pairs of bfloat16, AVX-512 uses it. The other
+// instruction sets emulate it.
+class GemmByPairs : public ::testing::Test {
+ protected:
+  void SetUp() override { internal::matrix_product::set_emulates_pairs(true); }
+  void TearDown() override { internal::matrix_product::set_emulates_pairs(false); }
+
+  // The last element of a product in which only the last row of `a` and column of `b` are not zero.
+  static float last_sum(const std::vector<float>& row, const std::vector<float>& column,
+                        Layout layout) {
+    const auto k = std::ssize(row);
+    const auto operand = [&](const std::vector<float>& last) {
+      std::vector<float> elements((kSide - 1) * k);
+      elements.insert(elements.end(), last.begin(), last.end());
+      const Tensor flat = tensor(elements, {.dtype = DType::kBFloat16});
+      return with_layout(from_blob(flat.data_ptr(), {kSide, k}, {.dtype = flat.dtype()}), layout);
+    };
+    const Tensor a = operand(row);
+    const Tensor b = operand(column);
+    const Tensor c = uniform({kSide, kSide}).make(DType::kFloat32);
+    gemm(Gemm{kSide, kSide, k, matrix_of(a), matrix_of(b).transposed(), matrix_of(c)});
+    return c.to_vector<float>().back();
+  }
+
+  static constexpr std::int64_t kSide = 67;
+};
+
+TEST_F(GemmByPairs, EveryTailAndLayout) {
+  Cases cases;
+  for (std::int64_t n = 48; n <= 113; ++n) {
+    const Shape shape = {47 + cases.up_to(13), n, 6 + cases.up_to(70)};
+    cases.check(shape, DType::kBFloat16, n % 2 == 0 ? DType::kBFloat16 : DType::kFloat32,
+                {cases.layout(), cases.layout(), cases.layout()});
+  }
+  for (const Layout layout : {Layout::kContiguous, Layout::kTransposed}) {
+    cases.check({101, 531, 517}, DType::kBFloat16, DType::kFloat32, {layout, layout, layout});
+  }
+}
+
+// In order, 2^24 + 1 + 2 rounds to 2^24 + 2. The instruction takes the later term of a pair first,
+// and gets 2^24 + 4.
+TEST_F(GemmByPairs, IsTakenWhenEmulated) {
+  const std::vector<float> ones(8, 1);
+  for_each_instruction_set([&] {
+    if (internal::instruction_set() == internal::InstructionSet::kAvx512) return;
+    EXPECT_EQ(last_sum({0x1p24F, 0, 1, 2, 0, 0, 0, 0}, ones, Layout::kContiguous), 0x1p24F + 4);
+  });
+}
+
+TEST_F(GemmByPairs, KeepsSubnormalFactorsAndSums) {
+  const auto one_term = [](float x) { return std::vector<float>{0, 0, 0, 0, 0, 0, 0, 0, x}; };
+  for_each_instruction_set([&] {
+    for (const Layout layout : {Layout::kContiguous, Layout::kTransposed}) {
+      EXPECT_EQ(last_sum(one_term(0x1p-130F), one_term(0x1p120F), layout), 0x1p-10F);
+      EXPECT_EQ(last_sum(one_term(0x1p120F), one_term(-0x1p-130F), layout), -0x1p-10F);
+      // (1 + e)^2 - (1 + 2e) = e^2, at the least scale that the instruction gets, and just below.
+      for (const float s : {0x1p-56F, 0x1p-57F}) {
+        const float x = (1 + 0x1p-7F) * s;
+        EXPECT_EQ(
+            last_sum({x, -s, 0, 0, 0, 0, 0, 0}, {x, (1 + 0x1p-6F) * s, 0, 0, 0, 0, 0, 0}, layout),
+            0x1p-14F * s * s);
+      }
+    }
+  });
+}
+
 TEST(Gemm, GivesTheSameBitsAtAnyThreadCount) {
   const int threads = get_num_threads();
-  for (const auto [m, n, k] : {Shape{150, 170, 300}, Shape{5, 1203, 301}, Shape{1203, 3, 301},
-                               Shape{2, 700, 2100}, Shape{600, 501, 3}, Shape{3, 2, 90000}}) {
+  for (const auto [m, n, k] :
+       {Shape{150, 170, 300}, Shape{5, 1203, 301}, Shape{1203, 3, 301}, Shape{2, 700, 2100},
+        Shape{600, 501, 3}, Shape{1600, 70, 300}, Shape{3, 2, 90000}}) {
     const Tensor a = uniform({m, k}).make(DType::kFloat32, 1);
     for (const Layout layout : {Layout::kContiguous, Layout::kTransposed}) {
       const Tensor b = with_layout(uniform({k, n}).make(DType::kFloat32, 2), layout);
