@@ -33,7 +33,10 @@ tessera_library(
         "rows_cpu.h",
         "tile_cpu.h",
     ],
-    cpu_deps = ["//core/math:vocabulary"],
+    cpu_deps = [
+        "//core/math:vocabulary",
+        "//ops/linalg/gemm:register_tile",
+    ],
     cpu_srcs = [
         "backward_cpu.cc",
         "forward_cpu.cc",

@@ -50,13 +50,18 @@ class Backward {
         mask_(problem),
         dropout_(problem) {}
 
-  void add_gradients(const Head& head, Range queries, Range keys) {
+  // The next call will probably be for the same queries and keys of `next`, if that is not null.
+  void add_gradients(const Head& head, Range queries, Range keys, const Head* next) {
     for (std::int64_t i = 0; i < queries.count; i += longest_span_) {
       span_ = queries.part(i, longest_span_);
       const Range seen = causal_keys(problem_, span_, keys);
-      if (seen.count > 0) load_span(head);
+      if (seen.count <= 0) continue;
+      load_span(head);
+      const bool is_last = span_.end() == queries.end();
+      const Head* const following = is_last ? next : &head;
+      expect_span(head, following, queries.part(is_last ? 0 : i + longest_span_, longest_span_));
       for (std::int64_t j = 0; j < seen.count; j += kStretchKeys) {
-        add_stretch(head, seen.part(j, kStretchKeys));
+        add_stretch(head, seen.part(j, kStretchKeys), following, keys);
       }
     }
   }
@@ -90,10 +95,25 @@ class Backward {
     }
   }
 
-  void add_stretch(const Head& head, Range keys) {
+  void expect_span(const Head& head, const Head* next, Range span) {
+    if (!packs_keys(problem_)) return;
+    expect_rows(upcoming_, kOwnResults, head[kGradQuery], span_, problem_.key_width);
+    if (next == nullptr) return;
+    expect_rows(upcoming_, kNextQueries, (*next)[kQuery], span, problem_.key_width);
+    expect_rows(upcoming_, kNextGradOutputs, (*next)[kGradOutput], span, problem_.value_width);
+    expect_rows(upcoming_, kNextOutputs, (*next)[kOutput], span, problem_.value_width);
+  }
+
+  // The last block fetches the first of `next_keys`.
+  void add_stretch(const Head& head, Range keys, const Head* next, Range next_keys) {
     const Rows<T> sums = grad_queries_.rows();
     if (head.has(kGradQuery)) fill_rows<T>(sums, span_.count, problem_.key_width, 0);
     for (std::int64_t j = 0; j < keys.count; j += kTileKeys) {
+      if (j + kTileKeys < keys.count) {
+        expect_keys(upcoming_, problem_, head, keys.part(j + kTileKeys, kTileKeys));
+      } else if (next != nullptr) {
+        expect_keys(upcoming_, problem_, *next, next_keys);
+      }
       add_block(head, keys.part(j, kTileKeys));
     }
     if (head.has(kGradQuery)) {
@@ -105,6 +125,10 @@ class Backward {
   void add_block(const Head& head, Range keys) {
     keys_.start(head[kKey].from(keys.first, 0));
     values_.start(head[kValue].from(keys.first, 0));
+    if (packs_keys(problem_)) {
+      expect_rows(upcoming_, kOwnGradKeys, head[kGradKey], keys, problem_.key_width);
+      expect_rows(upcoming_, kOwnGradValues, head[kGradValue], keys, problem_.value_width);
+    }
     std::int64_t seen = 0;  // the keys whose sums are under way
     for (std::int64_t i = 0; i < span_.count; i += kTileQueries) {
       const std::int64_t count = mask_.start(head, span_.part(i, kTileQueries), keys);
@@ -129,13 +153,15 @@ class Backward {
     const Range queries = span_.part(offset, kTileQueries);
     const Rows<T> weights = weights_.rows();
     const Rows<T> slopes = slopes_.rows();
-    queries_.products(weights, offset, queries.count, keys_.first(keys.count), keys.count);
+    queries_.products(weights, offset, queries.count, keys_.first(keys.count), keys.count,
+                      upcoming_);
     mask_.apply(weights);
     normalise(offset, queries.count, keys.count);
     const bool drops = problem_.dropout_p > 0;
     if (drops) dropout_.draw(head, queries, keys);
     if (needs_slopes_) {
-      grads_.products(slopes, offset, queries.count, values_.first(keys.count), keys.count);
+      grads_.products(slopes, offset, queries.count, values_.first(keys.count), keys.count,
+                      upcoming_);
       if (drops) dropout_.apply(slopes);
       pass_through_softmax(offset, queries.count, keys.count);
     }
@@ -147,7 +173,8 @@ class Backward {
                        .b = rows.from(offset),
                        .rows = keys.count,
                        .width = width,
-                       .depth = queries.count});
+                       .depth = queries.count,
+                       .upcoming = &upcoming_});
     };
     if (head.has(kGradValue)) {
       if (drops) dropout_.apply(weights);
@@ -162,7 +189,8 @@ class Backward {
                        .b = keys_.first(keys.count),
                        .rows = queries.count,
                        .width = problem_.key_width,
-                       .depth = keys.count});
+                       .depth = keys.count,
+                       .upcoming = &upcoming_});
     }
     if (head.has(kGradMask)) {
       transpose_rows(grad_mask_.rows(), slopes, keys.count, queries.count);
@@ -176,12 +204,10 @@ class Backward {
     const auto exp = Exponential<T>::for_weights(problem_);
     const Rows<T> tile = weights_.rows();
     for (std::int64_t i = 0; i < queries; i += V::kLanes) {
-      const V maximum = finite_offset<T>({tile.data + i, tile.stride}, keys,
-                                         V::load(scalars_[kMaxima] + offset + i));
+      const Rows<T> column = {tile.data + i, tile.stride};
+      const V maximum = finite_offset(column, keys, V::load(scalars_[kMaxima] + offset + i));
       const V normaliser = V::load(scalars_[kNormalisers] + offset + i);
-      for (std::int64_t j = 0; j < keys; ++j) {
-        (exp(V::load(tile[j] + i) - maximum) * normaliser).store(tile[j] + i);
-      }
+      exp.of_column(column, keys, maximum, [&](V weight) { return weight * normaliser; });
     }
   }
 
@@ -218,6 +244,7 @@ class Backward {
   TileMask<T> mask_;
   TileDropout<T> dropout_;
   Range span_ = {};
+  Upcoming upcoming_;
 };
 
 // Part i of `whole`, which is cut at multiples of `unit`.
@@ -242,8 +269,18 @@ void run_task(Backward<T>& backward, const Problem& problem, const Schedule& sch
   const Range keys = part_of(own_run(Runs::kKeys, problem.keys, kKeyUnit), kKeyUnit, parts,
                              (task + round) % parts);
   const Head first = apart.moved(problem.first, task / parts);
+  // A thread takes neighbouring chunks, so it will probably get the next task as well.
+  const bool looks_ahead =
+      packs_keys(problem) && parts == 1 && runs.count == 1 && task + 1 < apart.count();
   for (std::int64_t i = heads.first; i < heads.end(); ++i) {
-    backward.add_gradients(sharing.moved(first, i), queries, keys);
+    const Head head = sharing.moved(first, i);
+    if (looks_ahead) {
+      const Head next =
+          i + 1 < heads.end() ? sharing.moved(first, i + 1) : apart.moved(problem.first, task + 1);
+      backward.add_gradients(head, queries, keys, &next);
+    } else {
+      backward.add_gradients(head, queries, keys, nullptr);
+    }
   }
 }
 

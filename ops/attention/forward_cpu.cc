@@ -118,12 +118,21 @@ class Forward {
 
   void start(const Head& head, Range span) {
     span_ = span;
+    next_ = nullptr;
     for (std::int64_t i = 0; i < span.count; i += kTileQueries) {
       const Range tile = span.part(i, kTileQueries);
       const Rows<T> rows = stage_rows(staged_queries_.rows(), head[kQuery].from(tile.first, 0),
                                       tile.count, problem_.key_width);
       queries_.set(i, rows, tile.count, problem_.scale);
     }
+  }
+
+  // Has the walk through the present span of `head` fetch its results' place, and then what the
+  // next span starts with. `next` outlives that walk.
+  void expect(const Head& head, const Head& next, Range span) {
+    expect_rows(upcoming_, kOwnResults, head[kOutput], span_, problem_.value_width);
+    expect_rows(upcoming_, kNextQueries, next[kQuery], span, problem_.key_width);
+    next_ = &next;
   }
 
   // Sets `sums` to what the span takes from a stretch of keys.
@@ -137,6 +146,11 @@ class Forward {
       const Range block = keys.part(j, kTileKeys);
       keys_.start(head[kKey].from(block.first, 0));
       values_.start(head[kValue].from(block.first, 0));
+      if (block.end() < keys.end()) {
+        expect_keys(upcoming_, problem_, head, keys.part(j + kTileKeys, kTileKeys));
+      } else if (next_ != nullptr) {
+        expect_keys(upcoming_, problem_, *next_, all);
+      }
       for (std::int64_t i = 0; i < span_.count; i += kTileQueries) {
         attend_tile(head, i, block, sums.from(i));
       }
@@ -151,10 +165,11 @@ class Forward {
     keys.count = mask_.start(head, queries, keys);
     if (keys.count == 0) return;
     const Rows<T> tile = scores_.rows();
-    queries_.products(tile, offset, queries.count, keys_.first(keys.count), keys.count);
+    queries_.products(tile, offset, queries.count, keys_.first(keys.count), keys.count, upcoming_);
     mask_.apply(tile);
+    const auto exp = Exponential<T>::for_weights(problem_);
     for (std::int64_t i = 0; i < queries.count; i += V::kLanes) {
-      exponentiate({tile.data + i, tile.stride}, keys.count, sums.from(i),
+      exponentiate(exp, {tile.data + i, tile.stride}, keys.count, sums.from(i),
                    at_most(queries.count - i, V::kLanes));
     }
     if (problem_.dropout_p > 0) {
@@ -166,11 +181,13 @@ class Forward {
                      .b = values_.first(keys.count),
                      .rows = queries.count,
                      .width = problem_.value_width,
-                     .depth = keys.count});
+                     .depth = keys.count,
+                     .upcoming = &upcoming_});
   }
 
   // Turns the scores of one vector of queries into weights, and brings `sums` to the same maximum.
-  void exponentiate(Rows<T> column, std::int64_t keys, Sums<T> sums, std::int64_t queries) const {
+  void exponentiate(const Exponential<T>& exp, Rows<T> column, std::int64_t keys, Sums<T> sums,
+                    std::int64_t queries) const {
     const V before = V::load(sums.maxima);
     V even = before;
     V odd = max(V::load(column[keys - 1]), before);  // `max` drops a NaN on its left
@@ -180,24 +197,20 @@ class Forward {
     }
     const V maximum = max(even, odd);
 
-    const auto exp = Exponential<T>::for_weights(problem_);
     const V offset = finite_offset(column, keys, maximum);
-    V total = 0;
-    for (std::int64_t j = 0; j < keys; ++j) {
-      const V weight = exp(V::load(column[j]) - offset);
-      weight.store(column[j]);
-      total += weight;
-    }
+    const V total = exp.of_column(column, keys, offset, [](V weight) { return weight; });
 
     const V earlier = V::load(sums.weights);
     const V shrink = Exponential<T>()(excess(before, maximum));
     maximum.store(sums.maxima);
     fma(earlier, shrink, total).store(sums.weights);
     if (all(earlier == 0) || all(shrink == 1)) return;
+    const std::int64_t width = problem_.value_width;
     for (int lane = 0; lane < queries; ++lane) {
       T* const values = sums.values[lane];
-      for (std::int64_t j = 0; j < problem_.value_width; j += V::kLanes) {
-        weighted<V>(V::load(values + j), shrink[lane]).store(values + j);
+      const V factor = shrink[lane];
+      for (std::int64_t j = 0; j < width; j += V::kLanes) {
+        weighted(V::load(values + j), factor).store(values + j);
       }
     }
   }
@@ -211,6 +224,8 @@ class Forward {
   TileMask<T> mask_;
   TileDropout<T> dropout_;
   Range span_ = {};
+  Upcoming upcoming_;
+  const Head* next_ = nullptr;
 };
 
 // The cut of all queries into spans.
@@ -259,6 +274,10 @@ void share_queries(const Problem& problem, const Tasks& tasks, std::int64_t stre
       const Head head = tasks.head(task);
       const Range queries = tasks.queries(task);
       forward.start(head, queries);
+      // A thread takes neighbouring chunks, so it will probably get the next task as well.
+      const bool looks_ahead = packs_keys(problem) && task + 1 < tasks.count();
+      const Head next = looks_ahead ? tasks.head(task + 1) : head;
+      if (looks_ahead) forward.expect(head, next, tasks.queries(task + 1));
       forward.attend(head, 0, sums[0]);
       for (std::int64_t stretch = 1; stretch < stretches; ++stretch) {
         forward.attend(head, stretch, sums[1]);

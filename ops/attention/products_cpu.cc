@@ -19,7 +19,7 @@ constexpr int kBusySums = 8;
 
 // The sums of a block, with the terms of weight zero left out.
 template <typename T>
-[[gnu::cold, gnu::noinline]] void add_nonzero_terms(const Product<T>& product, std::int64_t row,
+[[gnu::cold, gnu::noinline]] void add_nonzero_terms(Product<T> product, std::int64_t row,
                                                     std::int64_t rows, std::int64_t col,
                                                     std::int64_t cols) {
   using V = math::Vec<T>;
@@ -37,56 +37,50 @@ template <typename T>
 }
 
 template <int kRows, int kVectors, typename T>
-[[gnu::noinline]] void multiply_block(const Product<T>& product, bool adds, std::int64_t row,
-                                      std::int64_t col) {
+TESSERA_INLINE void multiply_block(const Product<T>& product, bool adds, std::int64_t row,
+                                   std::int64_t col) {
   using V = math::Vec<T>;
-  V sums[kRows][kVectors];
-  const auto for_each_sum = [&](const auto& f) __attribute__((always_inline)) {
-#pragma GCC unroll 8
-    for (int i = 0; i < kRows; ++i) {
-#pragma GCC unroll 8
-      for (int j = 0; j < kVectors; ++j) f(sums[i][j], i, j * V::kLanes);
-    }
-  };
-
-  for_each_sum([](V& sum, int, int) __attribute__((always_inline)) { sum = 0; });
+  product.upcoming->fetch();
+  matrix_product::RegisterTile<kRows, kVectors, T> tile;
   const T* a = product.a.data + row * product.a.row_stride;
   const T* b = product.b.data + col;
-  for (std::int64_t left = product.depth; left > 0; --left) {
-    for_each_sum([&](V& sum, int i, int j) __attribute__((always_inline)) {
-      sum = fma(V(a[i * product.a.row_stride]), V::load(b + j), sum);
-    });
-    a += product.a.col_stride;
-    b += product.b.stride;
+  std::int64_t left = product.depth;
+  if (kRows == kBlockRows && kVectors == kBlockVectors && product.a.col_stride == 1) {
+#pragma GCC unroll 4
+    for (; left > 0; --left, ++a, b += product.b.stride) tile.add_term(a, product.a.row_stride, b);
+  } else {
+#pragma GCC unroll 2
+    for (; left > 0; --left, a += product.a.col_stride, b += product.b.stride) {
+      tile.add_term(a, product.a.row_stride, b);
+    }
   }
 
-  const Rows<T> c = {product.c[row] + col, product.c.stride};
-  if (adds) {
-    // An infinity or NaN in `b` spoils its whole column, so the first row shows it.
-    V total = sums[0][0];
-#pragma GCC unroll 8
-    for (int j = 1; j < kVectors; ++j) total += sums[0][j];
-    if (any(is_nan(total * 0))) [[unlikely]] {
-      return add_nonzero_terms(product, row, kRows, col, kVectors * V::kLanes);
-    }
-    for_each_sum([&](V& sum, int i, int j)
-                     __attribute__((always_inline)) { sum += V::load(c[i] + j); });
+  T* const c = product.c[row] + col;
+  if (!adds) return tile.store(c, product.c.stride);
+  // An infinity or NaN in `b` spoils its whole column, so the first row shows it.
+  V total;
+  tile.for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
+    if (i == 0) total = j == 0 ? sum : total + sum;
+  });
+  if (any(is_nan(total * 0))) [[unlikely]] {
+    return add_nonzero_terms(product, row, kRows, col, kVectors * V::kLanes);
   }
-  for_each_sum([&](V& sum, int i, int j) __attribute__((always_inline)) { sum.store(c[i] + j); });
+  tile.add_to(c, product.c.stride);
 }
 
 // The rows from `row` on, in blocks of at most kRows. The last two are made equal, since a low
-// block is slow.
+// block is slow. The product is a copy, which no store can change.
 template <int kRows, int kVectors, typename T>
-TESSERA_INLINE void multiply_panel(const Product<T>& product, bool adds, std::int64_t row,
-                                   std::int64_t col) {
+[[gnu::noinline]] void multiply_panel(const Product<T>& original, bool adds, std::int64_t row,
+                                      std::int64_t col) {
+  const Product<T> product = original;
   for (; row + kRows <= product.rows; row += kRows) {
     const std::int64_t after = product.rows - row - kRows;
     if (after > 0 && after + 1 < kRows) break;
     multiply_block<kRows, kVectors>(product, adds, row, col);
   }
   if constexpr (kRows > 1) {
-    if (row < product.rows) multiply_panel<kRows - 1, kVectors>(product, adds, row, col);
+    if (row < product.rows) multiply_panel<kRows - 1, kVectors>(original, adds, row, col);
   }
 }
 

@@ -8,9 +8,25 @@
 #include <cstdint>
 
 #include "tessera/ops/attention/rows_cpu.h"
+#include "tessera/ops/linalg/gemm/lookahead_cpu.h"
 
 namespace tessera::internal::attention {
 inline namespace TESSERA_ISA {
+
+// What a pass will read or write next, in the order in which it does. The rows of a head are short
+// and far apart, so each register tile fetches a piece of these.
+enum Slot : std::uint8_t {
+  kNextKeys,
+  kNextValues,
+  kOwnGradKeys,
+  kOwnGradValues,
+  kOwnResults,
+  kNextQueries,
+  kNextGradOutputs,
+  kNextOutputs,
+  kSlots,
+};
+using Upcoming = matrix_product::Lookaheads<kSlots>;
 
 // The left operand of a product, which is read an element at a time.
 template <typename T>
@@ -31,6 +47,7 @@ struct Product {
   std::int64_t rows;
   std::int64_t width;
   std::int64_t depth;
+  Upcoming* upcoming;
 };
 
 // c = a @ b.

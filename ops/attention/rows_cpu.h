@@ -8,17 +8,13 @@
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/strided_matrix.h"
 #include "tessera/core/math/vec.h"
+#include "tessera/ops/linalg/gemm/register_tile_cpu.h"
 
 namespace tessera::internal::attention {
 inline namespace TESSERA_ISA {
 
-TESSERA_INLINE std::int64_t at_most(std::int64_t value, std::int64_t limit) {
-  return value < limit ? value : limit;
-}
-
-TESSERA_INLINE std::int64_t pieces_of(std::int64_t count, std::int64_t piece) {
-  return (count + piece - 1) / piece;
-}
+using matrix_product::at_most;
+using matrix_product::pieces_of;
 
 template <typename T>
 TESSERA_INLINE std::int64_t whole_vectors(std::int64_t count) {

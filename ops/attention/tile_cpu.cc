@@ -28,14 +28,15 @@ void Probes<T>::set(std::int64_t offset, Rows<T> rows, std::int64_t count, doubl
 
 template <typename T>
 void Probes<T>::products(Rows<T> to, std::int64_t offset, std::int64_t count, Rows<T> rows,
-                         std::int64_t row_count) const {
+                         std::int64_t row_count, Upcoming& upcoming) const {
   if (!stay_rows_) {
     return multiply<T>({.c = to,
                         .a = Factors<T>::of(rows),
                         .b = tile_at(offset),
                         .rows = row_count,
                         .width = count,
-                        .depth = width_});
+                        .depth = width_,
+                        .upcoming = &upcoming});
   }
   for (std::int64_t j = 0; j < row_count; ++j) math::Vec<T>(0).store(to[j]);
   dot_rows<T>({.to = to,
@@ -163,17 +164,19 @@ void TileMask<T>::hide_later_keys(Rows<T> scores) const {
 template <typename T>
 TileDropout<T>::TileDropout(const Problem& problem)
     : problem_(problem),
+      ones_(problem.dropout_p > 0 ? 1 : 0, tile_keys(problem)),
       by_query_(problem.dropout_p > 0 ? tile_queries(problem) : 0, tile_keys(problem)),
-      by_key_(problem.dropout_p > 0 ? tile_keys(problem) : 0, tile_queries(problem)) {}
+      by_key_(problem.dropout_p > 0 ? tile_keys(problem) : 0, tile_queries(problem)) {
+  if (problem.dropout_p > 0) fill_rows<T>(ones_.rows(), 1, tile_keys(problem), 1);
+}
 
 template <typename T>
 void TileDropout<T>::draw(const Head& head, Range queries, Range keys) {
   queries_ = queries.count;
   keys_ = keys.count;
-  fill_rows<T>(by_query_.rows(), queries.count, keys.count, 1);
   for (std::int64_t i = 0; i < queries.count; ++i) {
     const std::int64_t first = head.first_weight + (queries.first + i) * problem_.keys + keys.first;
-    dropout_cpu(ThisIsa{}, problem_.dropout_start, problem_.dropout_p, first, by_query_[i],
+    dropout_cpu(ThisIsa{}, problem_.dropout_start, problem_.dropout_p, first, ones_[0],
                 by_query_[i], keys.count);
   }
   transpose_rows(by_key_.rows(), by_query_.rows(), queries.count, keys.count);

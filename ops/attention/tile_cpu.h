@@ -6,9 +6,11 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "tessera/core/math/approximation.h"
 #include "tessera/ops/attention/problem.h"
+#include "tessera/ops/attention/products_cpu.h"
 #include "tessera/ops/attention/rows_cpu.h"
 
 namespace tessera::internal::attention {
@@ -28,6 +30,21 @@ TESSERA_INLINE bool packs_keys(const Problem& problem) { return problem.queries 
 // The keys of `keys` that causality shows to at least one of `queries`. The count may be negative.
 TESSERA_INLINE Range causal_keys(const Problem& problem, Range queries, Range keys) {
   return problem.is_causal ? keys.part(0, queries.end() - keys.first) : keys;
+}
+
+// Has `upcoming` fetch some rows of one of a head's matrices, if it has that.
+TESSERA_INLINE void expect_rows(Upcoming& upcoming, Slot slot, const StridedMatrix& matrix,
+                                Range rows, std::int64_t width) {
+  if (matrix.data != nullptr) upcoming.set(slot, {matrix.from(rows.first, 0), rows.count, width});
+}
+
+// Has it fetch the first block of `keys`.
+TESSERA_INLINE void expect_keys(Upcoming& upcoming, const Problem& problem, const Head& head,
+                                Range keys) {
+  if (!packs_keys(problem)) return;
+  const Range block = keys.part(0, kTileKeys);
+  expect_rows(upcoming, kNextKeys, head[kKey], block, problem.key_width);
+  expect_rows(upcoming, kNextValues, head[kValue], block, problem.value_width);
 }
 
 // `x` times a weight, of which zero leaves nothing.
@@ -53,11 +70,63 @@ class Exponential {
   }
 
   TESSERA_INLINE V operator()(V x) const {
-    x = max(lowest_, x);                               // keeps a NaN
-    const V rounded = fma(x, math::kLog2E, rounder_);  // its low bits are the result's exponent
-    const V fraction = fma(x, math::kLog2E, rounder_ - rounded);
-    const V power = math::from_bits<V>(to_bits(rounded) << Format::kFractionBits);
-    return fma(polynomial(fraction, math::CoefficientsOf<V>::kExp2), fraction, 1) * power;
+    V one[] = {x};
+    apply(one);
+    return one[0];
+  }
+
+  // Takes each step for all vectors in turn. One chain of steps is too long for the processor to
+  // overlap with enough others.
+  template <int kCount>
+  TESSERA_INLINE void apply(V (&x)[kCount]) const {
+    constexpr auto& kTerms = math::CoefficientsOf<V>::kExp2;
+    constexpr int kLast = std::extent_v<std::remove_reference_t<decltype(kTerms)>> - 1;
+    const auto for_each = [](const auto& f) __attribute__((always_inline)) {
+#pragma GCC unroll 8
+      for (int i = 0; i < kCount; ++i) f(i);
+    };
+    V rounded[kCount];  // the low bits are the result's exponent
+    V sum[kCount];
+    for_each([&](int i) __attribute__((always_inline)) {
+      x[i] = max(lowest_, x[i]);  // keeps a NaN
+      rounded[i] = fma(x[i], math::kLog2E, rounder_);
+    });
+    for_each([&](int i) __attribute__((always_inline)) {
+      x[i] = fma(x[i], math::kLog2E, rounder_ - rounded[i]);
+      sum[i] = kTerms[kLast];
+    });
+#pragma GCC unroll 16
+    for (int term = kLast - 1; term >= 0; --term) {
+      for_each([&](int i)
+                   __attribute__((always_inline)) { sum[i] = fma(sum[i], x[i], kTerms[term]); });
+    }
+    for_each([&](int i) __attribute__((always_inline)) {
+      const V power = math::from_bits<V>(to_bits(rounded[i]) << Format::kFractionBits);
+      x[i] = fma(sum[i], x[i], 1) * power;
+    });
+  }
+
+  // Replaces each score x of a column by finish(exp(x - offset)), and returns the sum of those.
+  template <typename Finish>
+  TESSERA_INLINE V of_column(Rows<T> column, std::int64_t keys, V offset,
+                             const Finish& finish) const {
+    V total = 0;
+    std::int64_t j = 0;
+    for (; j + 4 <= keys; j += 4) {
+      V x[4];
+#pragma GCC unroll 4
+      for (int i = 0; i < 4; ++i) x[i] = V::load(column[j + i]) - offset;
+      apply(x);
+#pragma GCC unroll 4
+      for (int i = 0; i < 4; ++i) (x[i] = finish(x[i])).store(column[j + i]);
+      total += (x[0] + x[1]) + (x[2] + x[3]);
+    }
+    for (; j < keys; ++j) {
+      const V x = finish((*this)(V::load(column[j]) - offset));
+      x.store(column[j]);
+      total += x;
+    }
+    return total;
   }
 
  private:
@@ -96,7 +165,7 @@ class Probes {
 
   // to[j][i] is the product of row j of `rows` with probe i of that tile.
   void products(Rows<T> to, std::int64_t offset, std::int64_t count, Rows<T> rows,
-                std::int64_t row_count) const;
+                std::int64_t row_count, Upcoming& upcoming) const;
 
   // to[i] is the product of row i of `rows` with probe i, rounded as in `products`. `room` takes
   // the transpose of `rows`.
@@ -157,6 +226,7 @@ class TileDropout {
 
  private:
   const Problem& problem_;
+  Buffer<T> ones_;
   Buffer<T> by_query_;
   Buffer<T> by_key_;
   std::int64_t queries_ = 0;
