@@ -1,5 +1,5 @@
-// The register tile is that of ops/linalg/gemm: six rows of broadcast numbers times a few vectors.
-// It differs in where its operands come from, which is one look-up per step.
+// These products have the register tile of ops/linalg/gemm. They differ in where its operands come
+// from, which is one look-up per step.
 
 #include "tessera/ops/convolution/products_cpu.h"
 
@@ -10,11 +10,19 @@
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
+#include "tessera/ops/linalg/gemm/blocks_cpu.h"
+#include "tessera/ops/linalg/gemm/register_tile_cpu.h"
 
 namespace tessera::internal::conv {
 namespace {
 
 using math::Vec;
+using matrix_product::at_most;
+using matrix_product::next_piece;
+using matrix_product::pieces_of;
+using matrix_product::RegisterTile;
+using matrix_product::visit_compute_dtype;
+using matrix_product::with_constant;
 
 constexpr int kTileVectors = math::kVectorRegisters / 8;
 
@@ -26,20 +34,8 @@ constexpr int kStripRows = std::is_floating_point_v<T> ? kTileRows : 2;
 // in the first-level cache while the strips of weights pass by.
 constexpr std::int64_t kDepth = 192;
 
-// The next piece of `left` items. The last two pieces are made equal, since a small one is slow.
-TESSERA_INLINE std::int64_t next_piece(std::int64_t left, std::int64_t limit) {
-  if (left <= limit) return left;
-  return left < 2 * limit ? (left + 1) / 2 : limit;
-}
-
-// Calls `f<count>()` for a count in [1, kMost].
-template <int kMost, typename F>
-TESSERA_INLINE void with_constant(std::int64_t count, const F& f) {
-  if constexpr (kMost > 1) {
-    if (count < kMost) return with_constant<kMost - 1>(count, f);
-  }
-  f.template operator()<kMost>();
-}
+// From this many rows on, there are enough strips to fetch the staged image a little at a time.
+constexpr std::int64_t kFetchingRows = 24;
 
 // Calls `f<vectors>(first)` for tiles that cover [first, end): kMost vectors wide, then narrower.
 template <int kMost, typename T, typename F>
@@ -62,39 +58,6 @@ TESSERA_INLINE void for_each_strip(std::int64_t rows, const F& f) {
   }
 }
 
-template <int kRows, int kVectors, typename T>
-struct Tile {
-  using V = Vec<T>;
-
-  TESSERA_INLINE Tile() {
-    for_each([](V& sum, int, int) __attribute__((always_inline)) { sum = 0; });
-  }
-
-  template <typename F>
-  TESSERA_INLINE void for_each(const F& f) {
-#pragma GCC unroll 8
-    for (int i = 0; i < kRows; ++i) {
-#pragma GCC unroll 8
-      for (int j = 0; j < kVectors; ++j) f(sums[i][j], i, j * V::kLanes);
-    }
-  }
-
-  TESSERA_INLINE void add_product(const T* const (&rows)[kRows], std::int64_t at,
-                                  const T* vectors) {
-    for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
-      sum = fma(V(rows[i][at]), V::load(vectors + j), sum);
-    });
-  }
-
-  TESSERA_INLINE void add_to(T* to, std::int64_t stride) {
-    for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
-      (sum + V::load(to + i * stride + j)).store(to + i * stride + j);
-    });
-  }
-
-  V sums[kRows][kVectors];
-};
-
 // Some of the terms of a WindowProduct.
 struct Terms {
   std::int64_t first;
@@ -112,9 +75,9 @@ TESSERA_INLINE void window_tile(const WindowProduct& product, Terms terms, std::
   }
   const T* const staged = static_cast<const T*>(product.staged) + position;
   const std::int64_t* const offsets = product.offsets + terms.first;
-  Tile<kRows, kVectors, T> tile;
+  RegisterTile<kRows, kVectors, T> tile;
 #pragma GCC unroll 2
-  for (std::int64_t k = 0; k < terms.count; ++k) tile.add_product(weights, k, staged + offsets[k]);
+  for (std::int64_t k = 0; k < terms.count; ++k) tile.add_term(weights, k, staged + offsets[k]);
 
   const std::int64_t stride = product.sum_stride;
   T* const sums = static_cast<T*>(product.sums) + row * stride + position;
@@ -123,16 +86,29 @@ TESSERA_INLINE void window_tile(const WindowProduct& product, Terms terms, std::
     tile.for_each([&](Vec<T>& sum, int i, int)
                       __attribute__((always_inline)) { sum += bias[row + i]; });
   }
-  tile.for_each([&](Vec<T>& sum, int i, int j)
-                    __attribute__((always_inline)) { sum.store(sums + i * stride + j); });
+  tile.store(sums, stride);
 }
 
-// All rows at one tile's positions. Each strip also asks for the weights of the terms `ahead`.
+// All rows at one tile's positions. Each strip also asks for its weights of the terms `ahead`, and
+// for a share of the staged image under the next column of tiles.
 template <int kVectors, typename T>
 [[gnu::noinline]] void window_column(const WindowProduct& product, Terms terms,
                                      std::int64_t position, Terms ahead) {
   constexpr std::int64_t kLine = kCacheLineBytes / sizeof(T);
+  constexpr std::int64_t kCols = std::int64_t{kVectors} * Vec<T>::kLanes;
+  const bool is_last = position + kCols >= product.positions;
+  const T* const image = static_cast<const T*>(product.staged) + (is_last ? 0 : position + kCols);
+  std::int64_t fetched = is_last ? terms.first + terms.count : terms.first;
+  const std::int64_t end =
+      product.rows >= kFetchingRows ? at_most(fetched + terms.count, product.depth) : 0;
+  const std::int64_t share = pieces_of(terms.count * kStripRows<T>, product.rows);
   for_each_strip<T>(product.rows, [&]<int kRows>(std::int64_t row) __attribute__((always_inline)) {
+    for (const std::int64_t stop = at_most(fetched + share, end); fetched < stop; ++fetched) {
+      // A window may start within a line, of which this column has the first part.
+      for (std::int64_t j = kLine - 1; j < kCols + kLine - 1; j += kLine) {
+        __builtin_prefetch(image + product.offsets[fetched] + j, 0, 2);
+      }
+    }
     const T* const next =
         static_cast<const T*>(product.weights) + row * product.weight_stride + ahead.first;
     for (std::int64_t k = 0; k < ahead.count; k += kLine) {
@@ -196,10 +172,10 @@ TESSERA_INLINE void panel_tile(const PanelProduct& product, std::int64_t k, std:
     __builtin_prefetch(sums + i * product.sum_stride, 1);
   }
   const T* panel = static_cast<const T*>(product.panel) + row;
-  Tile<kRows, kVectors, T> tile;
+  RegisterTile<kRows, kVectors, T> tile;
 #pragma GCC unroll 2
   for (std::int64_t p = 0; p < product.positions; ++p, panel += kTileVectors * Vec<T>::kLanes) {
-    tile.add_product(windows, product.places[p], panel);
+    tile.add_term(windows, product.places[p], panel);
   }
   tile.add_to(sums, product.sum_stride);
 }
@@ -228,7 +204,7 @@ void multiply(const WindowDots& product) {
     for (int i = 0; i < kRows; ++i) {
       windows[i] = static_cast<const T*>(product.staged) + product.offsets[k + i];
     }
-    Tile<kRows, 1, T> tile;
+    RegisterTile<kRows, 1, T> tile;
     for (std::int64_t p = 0; p < product.positions; p += V::kLanes) {
       tile.for_each([&](V& sum, int i, int) __attribute__((always_inline)) {
         sum = fma(V::load(windows[i] + p), V::load(values + p), sum);
@@ -241,15 +217,6 @@ void multiply(const WindowDots& product) {
   });
 }
 
-// Calls `f(T{})`, with T the C++ type of a dtype that arithmetic is done in.
-template <typename F>
-TESSERA_INLINE auto visit_arithmetic(DType dtype, const F& f) {
-  if (dtype == DType::kFloat32) return f(float{});
-  if (dtype == DType::kFloat64) return f(double{});
-  if (dtype == DType::kInt32) return f(std::int32_t{});
-  return f(std::int64_t{});
-}
-
 }  // namespace
 
 template <typename Isa>
@@ -260,22 +227,22 @@ VectorShape vector_shape_cpu(Isa, DType dtype) {
 
 template <typename Isa>
 void multiply_cpu(Isa, const WindowProduct& product) {
-  visit_arithmetic(product.dtype, [&]<typename T>(T) { multiply<T>(product); });
+  visit_compute_dtype(product.dtype, [&]<typename T>(T) { multiply<T>(product); });
 }
 
 template <typename Isa>
 void multiply_cpu(Isa, const PanelProduct& product) {
-  visit_arithmetic(product.dtype, [&]<typename T>(T) { multiply<T>(product); });
+  visit_compute_dtype(product.dtype, [&]<typename T>(T) { multiply<T>(product); });
 }
 
 template <typename Isa>
 void multiply_cpu(Isa, const WindowDots& product) {
-  visit_arithmetic(product.dtype, [&]<typename T>(T) { multiply<T>(product); });
+  visit_compute_dtype(product.dtype, [&]<typename T>(T) { multiply<T>(product); });
 }
 
 template <typename Isa>
 void add_array_cpu(Isa, DType dtype, void* total, const void* part, std::int64_t count) {
-  visit_arithmetic(dtype, [&]<typename T>(T) {
+  visit_compute_dtype(dtype, [&]<typename T>(T) {
     using V = Vec<T>;
     T* to = static_cast<T*>(total);
     const T* from = static_cast<const T*>(part);

@@ -20,8 +20,8 @@ namespace {
 
 // Each block of rows stages the input again, and each block of channels transposes the output
 // again. With this many lines and bytes to a block, either takes a few percent of the time.
-constexpr std::int64_t kBlockLines = 576;
-constexpr std::int64_t kBlockBytes = 160 << 10;
+constexpr std::int64_t kBlockLines = 288;
+constexpr std::int64_t kBlockBytes = 320 << 10;
 
 // A panel of this many positions stays in the first-level cache.
 constexpr std::int64_t kPanelPositions = 256;
