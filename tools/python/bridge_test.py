@@ -432,6 +432,45 @@ class CompileTest(Case):
         gc.collect()
         self.assertIsNone(alive())
 
+    def test_a_decorated_method_has_plans_for_each_object(self):
+        class Scaled:
+            def __init__(self, factor):
+                self.factor = tensor([factor])
+
+            @tessera.compile
+            def forward(self, x):
+                return x * self.factor
+
+        class Shifted(Scaled):
+            @tessera.compile
+            def forward(self, x):
+                return super().forward(x) + 1
+
+        models = [Scaled(2.0), Scaled(3.0), Shifted(4.0)]
+        for x in (1.0, 5.0):
+            results = [model.forward(tensor([x])).item() for model in models]
+            self.assertEqual(results, [2 * x, 3 * x, 4 * x + 1])
+        self.assertEqual([model.forward.plan_count() for model in models], [1, 1, 1])
+        self.assertIsInstance(Scaled.forward, tessera.Compiled)
+
+        alive = [weakref.ref(model) for model in models]
+        del models
+        self.assertEqual([one() for one in alive], [None] * 3)
+        for factor in (6.0, 7.0):  # at the addresses of those before
+            self.assertEqual(Scaled(factor).forward(tensor([1.0])).item(), factor)
+
+    def test_only_what_python_binds_becomes_a_method(self):
+        class Slim:
+            __slots__ = ()
+            negated = tessera.compile(ops.neg)
+            doubled = staticmethod(tessera.compile(lambda x: x * 2))
+            method = tessera.compile(lambda self, x: x)
+
+        self.assertEqual(Slim().negated(tensor([1.0])).item(), -1)
+        self.assertEqual(Slim().doubled(tensor([1.0])).item(), 2)
+        with self.assertRaisesRegex(tessera.Error, "compile: .* weak references, which .*Slim"):
+            Slim().method(tensor([1.0]))
+
     def test_other_objects_are_refused_and_exceptions_pass(self):
         with self.assertRaisesRegex(tessera.Error, "compile: .* got set"):
             tessera.compile(lambda x: x)({1})

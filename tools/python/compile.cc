@@ -9,6 +9,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -150,6 +151,9 @@ class PythonInvocation final : public jit::Invocation {
   nb::object result_;
 };
 
+// Under the interpreter's lock. An entry goes with its object.
+using PlansByObject = std::unordered_map<PyObject*, std::shared_ptr<jit::PlanCache>>;
+
 struct Compiled {
   nb::object call(const nb::args& args, const nb::kwargs& kwargs) const {
     if (!jit::PlanCache::is_in_use()) return function(*args, **kwargs);
@@ -162,9 +166,42 @@ struct Compiled {
     return invocation.take_result();
   }
 
+  // A plan captures the tensors of one object, so each has plans of its own.
+  std::shared_ptr<jit::PlanCache> plans_of(nb::handle object) const {
+    if (const auto found = by_object->find(object.ptr()); found != by_object->end()) {
+      return found->second;
+    }
+    const auto forget = [all = std::weak_ptr(by_object), key = object.ptr()] {
+      // Freeing plans may run Python code, so that happens once they are out of the map.
+      if (const auto map = all.lock()) const auto entry = map->extract(key);
+    };
+    try {
+      nb::module_::import_("weakref").attr("finalize")(object, nb::cpp_function(forget));
+    } catch (const nb::python_error& error) {
+      if (!error.matches(PyExc_TypeError)) throw;
+      throw Error("compile", concat("the object of a compiled method must allow weak references, "
+                                    "which ",
+                                    class_name(object), " does not"));
+    }
+    return by_object->try_emplace(object.ptr(), std::make_shared<jit::PlanCache>(options))
+        .first->second;
+  }
+
   nb::callable function;
+  tessera::jit::CompileOptions options;
   std::shared_ptr<jit::PlanCache> plans;
+  std::shared_ptr<PlansByObject> by_object;  // null unless `function` would bind as a method
 };
+
+nb::object bind(nb::pointer_and_handle<Compiled> self, nb::handle object, nb::handle /*type*/) {
+  const Compiled& method = *self.p;
+  if (object.is_none() || !method.by_object) return nb::borrow(self.h);
+  return nb::cast(
+      Compiled{.function = nb::borrow<nb::callable>(method.function.attr("__get__")(object)),
+               .options = method.options,
+               .plans = method.plans_of(object),
+               .by_object = nullptr});
+}
 
 // A compiled method that its object keeps is a cycle, which the collector has to see. The object's
 // dict is what breaks it.
@@ -176,7 +213,11 @@ int traverse(PyObject* self, visitproc visit, void* arg) {
 
 Compiled compile(nb::callable function, std::int64_t max_plans, bool strict) {
   const tessera::jit::CompileOptions options = {.max_plans = max_plans, .strict = strict};
-  return {std::move(function), std::make_shared<jit::PlanCache>(options)};
+  const bool binds = nb::isinstance(function, nb::module_::import_("types").attr("FunctionType"));
+  return {.function = std::move(function),
+          .options = options,
+          .plans = std::make_shared<jit::PlanCache>(options),
+          .by_object = binds ? std::make_shared<PlansByObject>() : nullptr};
 }
 
 }  // namespace
@@ -187,6 +228,7 @@ void define_compile(nb::module_& module) {
   nb::class_<Compiled>(module, "Compiled", "What compile returns.", nb::is_final(),
                        nb::type_slots(slots))
       .def("__call__", &Compiled::call)
+      .def("__get__", &bind, "instance"_a.none(), "owner"_a.none() = nb::none())
       .def(
           "graph", [](const Compiled& self) { return self.plans->graph().text; }, released,
           "The plan that was used last.")
