@@ -26,6 +26,8 @@ def _progress(text: str, end: str = "\n") -> None:
 def _plan(settings: Settings) -> Plan:
     rows = [row for row in all_rows() if not (settings.on_gpu and isinstance(row, NativeRow))]
     passes = [[p for p in row.targets if settings.filter.search(f"{row.name} {p}")] for row in rows]
+    if settings.on_gpu:  # all turns there share one process, so no call is a first one
+        passes = [[p for p in chosen if not p.is_first_call] for chosen in passes]
     return [(row, chosen) for row, chosen in zip(rows, passes, strict=True) if chosen]
 
 

@@ -22,12 +22,14 @@ from benchmarks.comparison.settings import Settings
 from benchmarks.comparison.turn import Contender, Data, is_differentiable, make_step, take_turn
 
 
-def _contenders(row: Row, on_gpu: bool) -> list[Contender]:
+def _contenders(row: Row, pass_: Pass, on_gpu: bool) -> list[Contender]:
     """Tessera, then its rivals."""
     libraries = pytorches(on_gpu, row.channels_last)
     rivals = [Contender(library.name, library, row.run) for library in libraries]
     if row.against_compiled:
         rivals.append(replace(rivals[-1], name="torch.compile", compile=compile_in_pytorch))
+    if pass_.is_first_call:
+        rivals = rivals[-1:]
     if row.versus:
         rivals = [Contender("Tessera, another way", TESSERA, row.versus)]
     if row.floor:
@@ -100,7 +102,7 @@ class RowRunner:
 
     def _take_turns(self, pass_: Pass) -> tuple[list[Timing], str | None]:
         """Each contender's timing, and how the first two disagree, if they do."""
-        contenders = _contenders(self._row, self._settings.on_gpu)
+        contenders = _contenders(self._row, pass_, self._settings.on_gpu)
         turns: list[list[Timing]] = [[] for _ in contenders]
         computed: list[list[Any]] = []
         for _ in range(self._settings.rounds):
@@ -137,7 +139,7 @@ class RowRunner:
             pass_=pass_,
             size=self._size,
             target=row.target(pass_, self._settings.on_gpu),
-            group=None if row.versus or row.floor else row.group or row.name,
+            group=None if row.versus or row.floor or pass_.is_first_call else row.group or row.name,
             ours=ours,
             rivals=rivals,
             disagreement=problem,

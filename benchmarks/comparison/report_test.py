@@ -69,6 +69,8 @@ class VerdictTest(unittest.TestCase):
             (result(9, Target(1, copy=0.8), share_of_copy=0.79), False),
             (result(0.9, Target(1, copy=0.8), share_of_copy=1), False),
             (result(9, Target(2), disagreement="differs"), False),
+            (result(0.5, Target(seconds=1.1e-3)), True),
+            (result(9, Target(seconds=0.9e-3)), False),
             (result(9, Target()), None),
         ]:
             with self.subTest(measured):

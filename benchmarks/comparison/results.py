@@ -76,7 +76,9 @@ class Result:
         near_copy = target.or_copy is not None and (self.share_of_copy or 0) >= target.or_copy
         near_peak = (self.share_of_peak or 0) >= (target.peak or 0)
         has_share = (self.share_of_copy or 0) >= (target.copy or 0)
-        return (self.ratio >= (target.ratio or 0) or near_copy) and near_peak and has_share
+        is_ahead = self.ratio >= (target.ratio or 0) or near_copy
+        is_quick = target.seconds is None or self.ours.median < target.seconds
+        return is_ahead and near_peak and has_share and is_quick
 
     @property
     def is_memory_met(self) -> bool:

@@ -18,10 +18,16 @@ class Pass(enum.StrEnum):
     STEP = "training step"  # forward, backward and the row's optimiser
     INFERENCE = "inference"  # in evaluation mode, with gradients off
     TAIL = "99th percentile"  # of single calls of INFERENCE
+    FIRST = "first call"  # of a traced function in a new process, against torch.compile's
+    FIRST_BACKWARD = "first call with backward"
+
+    @property
+    def is_first_call(self) -> bool:
+        return self in (Pass.FIRST, Pass.FIRST_BACKWARD)
 
     @property
     def has_gradients(self) -> bool:
-        return self in (Pass.BACKWARD, Pass.SECOND, Pass.STEP)
+        return self in (Pass.BACKWARD, Pass.SECOND, Pass.STEP, Pass.FIRST_BACKWARD)
 
     @property
     def is_inference(self) -> bool:
@@ -39,6 +45,8 @@ class Target:
     peak: float | None = None
     # A share of the speed of a copy that it must reach as well.
     copy: float | None = None
+    # A time that it must stay under as well.
+    seconds: float | None = None
 
     def __str__(self) -> str:
         parts = [f"{self.ratio:.3g}x"] if self.ratio else []
@@ -48,6 +56,8 @@ class Target:
             parts.append(f"{self.peak:.0%} of peak")
         if self.copy:
             parts.append(f"{self.copy:.0%} of copy")
+        if self.seconds:
+            parts.append(f"under {self.seconds * 1e3:g} ms")
         return " and ".join(parts)
 
 

@@ -70,7 +70,7 @@ def make_step(contender: Contender, pass_: Pass, data: Data, device: str) -> Ste
             leaves.append(inputs[-1].requires_grad_())
     if contender.compile:
         run = _compiled(contender.compile, run, ops, inputs)
-    if pass_ == Pass.FORWARD:
+    if pass_ in (Pass.FORWARD, Pass.FIRST):
         return lambda: [run(ops, *inputs)]
 
     def inference() -> Sequence[Any]:
@@ -94,7 +94,7 @@ def make_step(contender: Contender, pass_: Pass, data: Data, device: str) -> Ste
         return tuple(library.grad([ops.sum(slope) for slope in slopes], leaves))
 
     if pass_ != Pass.STEP:
-        return with_backward if pass_ == Pass.BACKWARD else second_gradient
+        return second_gradient if pass_ == Pass.SECOND else with_backward
     assert data.optimizer, "a row with Pass.STEP needs an optimizer"
     update = library.updater(data.optimizer, leaves)
 
@@ -152,11 +152,13 @@ def take_turn(
     wait = waiter(library, settings.device)
 
     calls = 1
-    for _ in range(settings.warmup):
+    for _ in range(0 if pass_.is_first_call else settings.warmup):
         while (seconds := seconds_per_call(step, calls, wait)) * calls < _SHORTEST_REPEAT_SECONDS:
             calls = math.ceil(1.2 * _SHORTEST_REPEAT_SECONDS / seconds)
 
-    if pass_ == Pass.TAIL:
+    if pass_.is_first_call:
+        samples = [seconds_per_call(step, 1, wait)]
+    elif pass_ == Pass.TAIL:
         samples = [_tail(step, wait, settings)]
     else:
         samples = _repeats(step, calls, wait, settings)

@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
-from benchmarks.comparison.row import Row, Size, targets
+from benchmarks.comparison.row import Pass, Row, Size, Target, targets
+
+_FIRST_CALLS = dict.fromkeys([Pass.FIRST, Pass.FIRST_BACKWARD], Target(seconds=0.02))
 
 
 def _boxes(draw: Any, size: Size) -> list[Any]:
@@ -40,7 +42,7 @@ ROWS = [
         (1024, 1024),
         _boxes,
         _intersection_over_union,
-        targets(3, 5),
+        targets(3, 5) | _FIRST_CALLS,
         traced=True,
         against_compiled=True,
     ),
@@ -49,7 +51,7 @@ ROWS = [
         (64, 2048),
         lambda draw, s: [draw.normal(s), draw.normal((s[0], s[1] // 4))],
         _lstm_gates,
-        targets(2, 2),
+        targets(2, 2) | _FIRST_CALLS,
         traced=True,
         against_compiled=True,
     ),
