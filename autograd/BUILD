@@ -28,6 +28,12 @@ tessera_library(
     deps = [":recording"],
 )
 
+tessera_library(
+    name = "retention",
+    hdrs = ["internal/retention.h"],
+    visibility = ["//jit:__subpackages__"],
+)
+
 # Calls operators through their declarations only. //ops:base links those together with this.
 tessera_library(
     name = "engine",
@@ -49,6 +55,7 @@ tessera_library(
     ],
     implementation_deps = [
         ":node_listener",
+        ":retention",
         ":streams",
     ] + ["//ops:%s.decl" % name for name in ENGINE_OPERATORS],
     visibility = [

@@ -14,6 +14,7 @@
 #include "tessera/autograd/internal/history.h"
 #include "tessera/autograd/internal/node.h"
 #include "tessera/autograd/internal/node_listener.h"
+#include "tessera/autograd/internal/retention.h"
 #include "tessera/autograd/internal/streams.h"
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
@@ -130,6 +131,7 @@ class Pass {
 
   std::vector<Tensor> run() {
     const GradModeGuard mode(request_.create_graph);
+    const Retention retention(request_.retain_graph.value_or(request_.create_graph));
     discover();
     select();
     const Small<GradientSink> sinks = sinks_of(tasks_[0]);

@@ -28,11 +28,13 @@ tessera_library(
     name = "tracer",
     srcs = [
         "guards.cc",
+        "lazy_values.cc",
         "trace_backward.cc",
         "tracer.cc",
     ],
     hdrs = [
         "guards.h",
+        "lazy_values.h",
         "trace_backward.h",
         "tracer.h",
     ],
@@ -40,6 +42,7 @@ tessera_library(
     deps = [
         ":trace",
         "//core:variables",
+        "//ops/pointwise:fusing",
     ],
 )
 
@@ -47,15 +50,18 @@ tessera_library(
     name = "schedule",
     srcs = [
         "contents.cc",
+        "identities.cc",
         "keep_costly_terms.cc",
         "lower.cc",
         "merge_loops.cc",
         "remove_dead_steps.cc",
+        "reuse_blocks.cc",
         "schedule.cc",
         "terms.cc",
     ],
     hdrs = [
         "contents.h",
+        "identities.h",
         "lower.h",
         "passes.h",
         "schedule.h",
@@ -64,6 +70,7 @@ tessera_library(
     copts = ONCE_PER_PLAN,
     deps = [
         ":trace",
+        "//ops/pointwise:fusing",
         "@abseil-cpp//absl/functional:function_ref",
     ],
 )
@@ -81,12 +88,19 @@ tessera_library(
     srcs = [
         "build_loop.cc",
         "loop.cc",
+        "merge_arithmetic.cc",
+        "x86.cc",
     ],
-    hdrs = ["loop.h"],
+    hdrs = [
+        "loop.h",
+        "merge_arithmetic.h",
+        "x86.h",
+    ],
     deps = [
         ":schedule",
         ":totals",
         "//ops/random:coins",
+        "@abseil-cpp//absl/functional:function_ref",
     ],
 )
 
@@ -134,6 +148,8 @@ tessera_library(
     deps = [
         ":gpu_loop",
         ":loop",
+        "//autograd:retention",
+        "//ops:sum",
     ],
 )
 

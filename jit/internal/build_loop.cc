@@ -9,6 +9,7 @@
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/tile.h"
 #include "tessera/jit/internal/loop.h"
+#include "tessera/jit/internal/merge_arithmetic.h"
 
 namespace tessera::internal::jit {
 namespace {
@@ -50,6 +51,9 @@ class Builder {
         if (store.term == number) emit_store(store);
       }
     }
+    const auto unmerged = std::ssize(loop_.instructions);
+    merge_arithmetic(loop_);
+    cost_ -= (unmerged - std::ssize(loop_.instructions)) * 2 / 3;  // a third is the arithmetic
     choose_tile(assign_registers());
     choose_chunks();
     return std::move(loop_);
@@ -143,7 +147,7 @@ class Builder {
   }
 
   void emit(Instruction::Kind kind, int output, int input) {
-    loop_.instructions.push_back({.kind = kind, .output = output, .inputs = {input}});
+    loop_.instructions.push_back({.kind = kind, .outputs = {output}, .inputs = {input}});
   }
 
   int operand(int term, bool may_repeat) {
@@ -183,7 +187,7 @@ class Builder {
       stream_of_[number] = add_block(term.block, term.layout_over(step_.shape()));
       return;
     }
-    Instruction instruction = {.kind = Instruction::Kind::kCopy, .output = kNone, .inputs = {}};
+    Instruction instruction = {.kind = Instruction::Kind::kCopy, .outputs = {}, .inputs = {}};
     if (term.kind == Term::Kind::kCast) {
       instruction.inputs = {stream_of_[term.operands[0]]};
     } else if (term.kind == Term::Kind::kDropout) {
@@ -195,6 +199,7 @@ class Builder {
       instruction.key = term.block;
     } else {
       instruction.kind = Instruction::Kind::kApply;
+      instruction.name = term.name();
       instruction.kernel = term.op->pointwise->kernel(term.compute).run;
       for (const int input : term.operands) {
         const int stream = operand(input, /*may_repeat=*/true);
@@ -205,7 +210,7 @@ class Builder {
       }
     }
     cost_ += term.cost();
-    instruction.output = stream_of_[number] = output_for(number);
+    instruction.outputs = {stream_of_[number] = output_for(number)};
     loop_.instructions.push_back(std::move(instruction));
   }
 
@@ -232,8 +237,9 @@ class Builder {
     int count = 0;
     std::vector<int> free;
     for (const Instruction& instruction : loop_.instructions) {
-      if (Stream& output = loop_.streams[instruction.output];
-          output.kind == Stream::Kind::kRegister) {
+      for (const int number : instruction.outputs) {
+        Stream& output = loop_.streams[number];
+        if (output.kind != Stream::Kind::kRegister) continue;
         if (free.empty()) free.push_back(count++);
         output.number = free.back();
         free.pop_back();
@@ -273,7 +279,8 @@ class Builder {
     }
     for (Instruction& instruction : loop_.instructions) {
       const auto follows = [&](int stream) { return rows_follow(loop_.streams[stream]); };
-      instruction.is_flat = loop_.tile_cols == loop_.cols && follows(instruction.output) &&
+      instruction.is_flat = loop_.tile_cols == loop_.cols &&
+                            std::ranges::all_of(instruction.outputs, follows) &&
                             std::ranges::all_of(instruction.inputs, follows);
     }
   }

@@ -35,6 +35,12 @@ Contents::Contents(const Trace& trace, Schedule& schedule, std::vector<Step>& st
   for (std::size_t call = 0; call < trace.calls.size(); ++call) {
     for (const int value : trace.calls[call].inputs) use(value, call);
   }
+  for (const Call& call : trace.backward()) {
+    for (const int value : call.inputs) {
+      if (value == kNone || call.is_view || !covers_buffer(value)) continue;
+      state_of(value).is_read_whole_backward = true;
+    }
+  }
   for (const int value : trace.outputs) use(value, kForever);
   for (const int buffer : trace.inputs) states_[buffer].last_use = kForever;
   for (const Slope& slope : trace.slopes) use(slope.gradient, kForever);
@@ -53,6 +59,12 @@ bool Contents::covers_buffer(int value) const {
   return layout.numel() == whole.numel() && (is_reshaped || place(layout, whole));
 }
 
+bool Contents::has_saved_term(int term) const {
+  return !saved_.empty() && std::ranges::any_of(schedule_.terms.closure(term), [&](int number) {
+    return saved_.contains(number);
+  });
+}
+
 int Contents::load(const Region& region) {
   loaded_.insert(region.block);
   versions_.resize(schedule_.blocks.size());
@@ -69,7 +81,9 @@ void Contents::prepare_read(int value, IntList shape) {
     const bool is_wasteful = view.repeats() && schedule_.terms[piece.term].is_computed() &&
                              (trace_.buffers[buffer].options.device.is_cpu() ||
                               schedule_.terms.closure(piece.term).size() > kMaxRepeatedOnGpu);
-    if (is_wasteful || schedule_.terms.depth(piece.term) >= kMaxDepth ||
+    // Nor is a term that backward needs computed in parts, which would be saved beside its inputs.
+    const bool is_split = view != piece.region && has_saved_term(piece.term);
+    if (is_wasteful || is_split || schedule_.terms.depth(piece.term) >= kMaxDepth ||
         !place(view, piece.region)) {
       flush(buffer);
     }
@@ -112,6 +126,12 @@ void Contents::write(int value, int term) {
   std::erase_if(state.pieces,
                 [&](const Piece& piece) { return place(piece.region, region).has_value(); });
   state.pieces.push_back({.region = region, .term = term});
+  if (steps_ == &schedule_.forward.steps && state.is_read_whole_backward &&
+      trace_.buffer_of(value).options.device.is_cpu()) {
+    const Term& whole = schedule_.terms[term];
+    const int computed = whole.kind == Term::Kind::kCast ? whole.operands[0] : term;
+    if (schedule_.terms[computed].is_costly()) saved_.insert(computed);
+  }
   noted_.insert(trace_.values[value].buffer);
 }
 

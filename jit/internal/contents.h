@@ -56,10 +56,12 @@ class Contents {
     std::vector<Piece> pieces = {};
     int background = kNone;  // a constant
     std::size_t last_use = 0;
+    bool is_read_whole_backward = false;
   };
 
   State& state_of(int value) { return states_[trace_.values[value].buffer]; }
   bool covers_buffer(int value) const;
+  bool has_saved_term(int term) const;
   int load(const Region& region);
   void flush(int buffer);
   void store(const Region& region, int term);
@@ -71,6 +73,7 @@ class Contents {
   std::vector<State> states_;
   std::set<int> noted_;   // the buffers that have pieces
   std::set<int> loaded_;  // the blocks that some term loads
+  std::set<int> saved_;   // costly terms of the forward pass, which backward needs in one piece
   std::vector<int> versions_;
 };
 

@@ -19,11 +19,6 @@ void append_item(std::string& list, const std::string& item) {
   list += list.empty() ? item : ", " + item;
 }
 
-std::string without_underscore(std::string name) {
-  if (name.ends_with('_')) name.pop_back();
-  return name;
-}
-
 class Printer {
  public:
   explicit Printer(const Plan& plan) : plan_(plan), schedule_(plan.schedule()) {}
@@ -105,8 +100,9 @@ class Printer {
     for (const int block : step.results) {
       if (block != kNone) append_item(results, declare(block));
     }
-    return concat("  ", results, results.empty() ? "" : " = ", step.call->name(), "(", arguments,
-                  ")\n");
+    if (!results.empty()) results += " = ";
+    return concat("  ", step.call->is_check() ? "check for " : results, step.call->name(), "(",
+                  arguments, ")\n");
   }
 
   static std::string spell_constant(const Term& term) {
@@ -117,7 +113,7 @@ class Printer {
   }
 
   static std::string operator_of(const Term& term) {
-    if (term.kind == Term::Kind::kApply) return without_underscore(term.op->name);
+    if (term.kind == Term::Kind::kApply) return std::string(term.name());
     return term.kind == Term::Kind::kDropout ? "dropout" : "to";
   }
 

@@ -12,7 +12,6 @@ namespace {
 
 // Keeping a term costs a store and a load of full size. It is worth that if it applies a costly
 // function to something of full size, if it loads more than those two, or if it is long.
-constexpr std::int64_t kCostlyOperator = 3;
 constexpr std::size_t kMostLoads = 2;
 constexpr std::size_t kLongest = 16;
 
@@ -70,7 +69,7 @@ class Keeper {
     if (term.is_computed()) {
       work.computed.insert(number);
       const bool is_cpu = device_.is_cpu();
-      work.is_worth_keeping = (is_cpu && term.cost() >= kCostlyOperator && !work.loads.empty()) ||
+      work.is_worth_keeping = (is_cpu && term.is_costly() && !work.loads.empty()) ||
                               work.loads.size() > kMostLoads ||
                               work.computed.size() > (is_cpu ? kLongest : kLongestOnGpu);
     }

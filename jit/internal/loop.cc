@@ -105,16 +105,19 @@ class Chunk {
     switch (instruction.kind) {
       case Instruction::Kind::kApply:
         return apply(instruction, rows, cols);
+      case Instruction::Kind::kMachineCode:
+        return run_code(instruction, rows, cols);
       case Instruction::Kind::kCopy:
-        return copy_tile(tile_of(instruction.output), tile_of(instruction.inputs[0]), rows, cols);
+        return copy_tile(tile_of(instruction.outputs[0]), tile_of(instruction.inputs[0]), rows,
+                         cols);
       case Instruction::Kind::kDropout:
-        return loop_.streams[instruction.output].dtype == DType::kFloat32
+        return loop_.streams[instruction.outputs[0]].dtype == DType::kFloat32
                    ? drop<float>(instruction, rows, cols)
                    : drop<double>(instruction, rows, cols);
       case Instruction::Kind::kSum:
         return with_isa([&](auto isa) {
-          add_to_totals_cpu(isa, tile_of(instruction.output), tile_of(instruction.inputs[0]), rows,
-                            cols);
+          add_to_totals_cpu(isa, tile_of(instruction.outputs[0]), tile_of(instruction.inputs[0]),
+                            rows, cols);
         });
     }
   }
@@ -125,10 +128,21 @@ class Chunk {
     call.repeated = instruction.repeated;
     call.streaming = false;
     for (std::int64_t row = 0; row < rows; ++row) {
-      call.output = address_of(instruction.output, row);
+      call.output = address_of(instruction.outputs[0], row);
       const void** argument = call.arguments;
       for (const int input : instruction.inputs) *argument++ = address_of(input, row);
       instruction.kernel(call);
+    }
+  }
+
+  void run_code(const Instruction& instruction, std::int64_t rows, std::int64_t cols) const {
+    const std::int64_t bytes = cols * size_of(loop_.streams[instruction.outputs[0]].dtype);
+    void* addresses[Assembler::kMostRows + Assembler::kRegisters];
+    for (std::int64_t row = 0; row < rows; ++row) {
+      void** next = addresses;
+      for (const int output : instruction.outputs) *next++ = address_of(output, row);
+      for (const int input : instruction.inputs) *next++ = address_of(input, row);
+      instruction.code->run(addresses, bytes);
     }
   }
 
@@ -141,7 +155,7 @@ class Chunk {
     with_isa([&](auto isa) {
       for (std::int64_t row = 0; row < rows; ++row) {
         const auto* const from = reinterpret_cast<const T*>(address_of(instruction.inputs[0], row));
-        auto* const to = reinterpret_cast<T*>(address_of(instruction.output, row));
+        auto* const to = reinterpret_cast<T*>(address_of(instruction.outputs[0], row));
         for (std::int64_t col = 0; col < cols; col += run) {
           dropout_cpu(isa, start, instruction.probability, offset_of(coins, row) + col * step,
                       from + col, to + col, run);

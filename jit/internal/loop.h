@@ -1,13 +1,16 @@
 // A fused loop for the CPU. It takes its shape a tile at a time, and runs each operator's own row
 // kernel on the tile. Intermediate values stay in registers: scratch tiles in the first-level
-// cache.
+// cache. Plain arithmetic is merged into machine code (merge_arithmetic.h).
 
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <string_view>
 #include <vector>
 
 #include "tessera/jit/internal/schedule.h"
+#include "tessera/jit/internal/x86.h"
 
 namespace tessera::internal::jit {
 
@@ -30,15 +33,19 @@ struct Loop {
   };
 
   struct Instruction {
-    enum class Kind : std::uint8_t { kApply, kCopy, kDropout, kSum };
+    enum class Kind : std::uint8_t { kApply, kMachineCode, kCopy, kDropout, kSum };
 
     Kind kind;
-    int output;  // a stream, like the inputs
+    std::vector<int> outputs;  // streams, like the inputs; only machine code has several
     std::vector<int> inputs;
     bool is_flat = false;  // all rows follow each other, so one call does the tile
 
+    std::string_view name = {};
     void (*kernel)(const Row& row) = nullptr;
     std::uint32_t repeated = 0;
+
+    // Its rows are the outputs and then the inputs.
+    std::shared_ptr<const MachineCode> code = nullptr;
 
     double probability = 0;
     int key = kNone;  // a block

@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "tessera/jit/internal/contents.h"
+#include "tessera/jit/internal/identities.h"
+#include "tessera/ops/pointwise/fusing.h"
 
 namespace tessera::internal::jit {
 namespace {
@@ -145,7 +147,6 @@ class Lowering {
 
   // Converts as the pointwise driver does, so that the bits are eager mode's.
   void fuse_pointwise(const Call& call) {
-    using Kind = PointwiseParameter::Kind;
     const PointwiseOperator& op = *call.op->pointwise;
     const PointwiseTypes types = call.types.value_or(PointwiseTypes());
     const IntList shape = prepare(call, call.inputs);
@@ -155,10 +156,7 @@ class Lowering {
                  .compute = types.compute};
     const int* input = call.inputs.data();
     for (std::size_t k = 0; k < call.arguments.size(); ++k) {
-      const Kind kind = op.parameters[k].kind;
-      const DType read_as = kind == Kind::kCondition ? DType::kBool
-                            : kind == Kind::kChoice  ? DType::kInt64
-                                                     : types.compute;
+      const DType read_as = argument_dtype(op.parameters[k].kind, types.compute);
       if (const auto* const number = std::get_if<Scalar>(&call.arguments[k])) {
         term.operands.push_back(terms_.constant(*number, read_as));
         continue;
@@ -167,7 +165,8 @@ class Lowering {
       if ((types.rounded >> k & 1) != 0) operand = terms_.cast(operand, types.common);
       term.operands.push_back(terms_.cast(operand, read_as));
     }
-    const int result = terms_.add(std::move(term));
+    const bool is_gradient = steps_ == &schedule_.backward.steps;
+    const int result = add_unless_identity(terms_, std::move(term), is_gradient);
     finish(call, op.returns_bool ? result : terms_.cast(result, types.common));
   }
 

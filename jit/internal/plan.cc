@@ -3,17 +3,20 @@
 #include "tessera/jit/internal/plan.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "tessera/autograd/internal/engine.h"
 #include "tessera/autograd/internal/history.h"
 #include "tessera/autograd/internal/node.h"
 #include "tessera/autograd/internal/recording.h"
+#include "tessera/autograd/internal/retention.h"
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/overlap.h"
 #include "tessera/jit/internal/lower.h"
 #include "tessera/jit/internal/passes.h"
+#include "tessera/ops/sum.h"
 
 namespace tessera::internal::jit {
 namespace {
@@ -61,6 +64,7 @@ Plan::Plan(Trace trace) : trace_(std::move(trace)), schedule_(lower(trace_)) {
   remove_dead_steps(trace_, schedule_);
   keep_costly_terms(trace_, schedule_);
   remove_dead_steps(trace_, schedule_);
+  reuse_blocks(trace_, schedule_);
 
   const std::vector<bool> in_forward = blocks_used_by(schedule_, schedule_.forward);
   is_read_backward_ = blocks_used_by(schedule_, schedule_.backward);
@@ -195,12 +199,7 @@ void Plan::record(Frame& frame, TensorList inputs, TensorList before, TensorList
   for (const Tensor& values : before) save(values, {}, false);
 
   node->formula = [plan = shared_from_this(), draws = std::move(draws)](const BackwardStep& step) {
-    bool has_all = true;
-    for (std::size_t i = 0; i < plan->trace_.incoming.size(); ++i) {
-      has_all &= plan->trace_.incoming[i] == kNone || step.grad(i).defined();
-    }
-    has_all && !is_grad_enabled() ? plan->run_backward(step)
-                                  : plan->run_backward_eagerly(step, draws);
+    plan->differentiate(step, draws);
   };
   node->outputs.resize(outputs.size());
   for (std::uint32_t i = 0; i < outputs.size(); ++i) {
@@ -211,38 +210,85 @@ void Plan::record(Frame& frame, TensorList inputs, TensorList before, TensorList
   }
 }
 
-void Plan::run_backward(const BackwardStep& step) const {
+void Plan::differentiate(const BackwardStep& step, const Draws& draws) const {
+  if (is_grad_enabled()) return run_backward_eagerly(step, draws);  // the fused pass has no history
+  bool has_all = true;
+  for (std::size_t i = 0; i < trace_.incoming.size(); ++i) {
+    has_all &= trace_.incoming[i] == kNone || step.grad(i).defined();
+  }
+  if (has_all) return run_backward(step);
+  if (!run_backward_with_zeros(step)) run_backward_eagerly(step, draws);
+}
+
+Frame Plan::saved_frame(const BackwardStep& step) const {
   const std::size_t inputs = trace_.inputs.size();
   Frame frame = new_frame();
-  const auto provide = [&](int value, Tensor tensor) {
-    frame[trace_.values[value].buffer] =
-        with_layout(std::move(tensor), trace_.values[value].layout);
-  };
   for (std::size_t i = 0; i < inputs; ++i) {
     if (is_read_backward_[trace_.inputs[i]]) frame[trace_.inputs[i]] = step.saved(i);
   }
   for (std::size_t i = 0; i < saved_.size(); ++i) frame[saved_[i]] = step.saved(inputs + i);
-  for (std::size_t i = 0; i < trace_.incoming.size(); ++i) {
-    if (trace_.incoming[i] != kNone) provide(trace_.incoming[i], std::move(step.grad(i)));
-  }
-  for (std::size_t i = 0; i < inputs; ++i) {
-    const int value = trace_.slopes[i].accumulator;
-    if (value == kNone) continue;
-    const Buffer& buffer = trace_.buffer_of(value);
-    provide(value, step.needs(i) ? step.take_buffer(i)
-                                 : allocate_zeros(buffer.layout.sizes, buffer.options));
-  }
-  backward_->run(frame);
+  return frame;
+}
 
+void Plan::provide(Frame& frame, int value, Tensor tensor) const {
+  if (value == kNone || !tensor.defined()) return;
+  frame[trace_.values[value].buffer] = with_layout(std::move(tensor), trace_.values[value].layout);
+}
+
+// The frame ends here, so that the engine may keep what nothing else holds.
+TensorVector Plan::gradients_from(Frame frame) const {
+  backward_->run(frame);
   TensorVector gradients;
   for (const Region& region : schedule_.backward.outputs) {
     gradients.push_back(tensor_at(frame, region));
   }
-  frame.clear();  // so that the engine may keep what nothing else holds
-  for (std::size_t i = 0; i < inputs; ++i) step.give(i, std::move(gradients[i]));
+  return gradients;
 }
 
-// The fused pass has no history, and would make NaN of a missing gradient times an infinite slope.
+void Plan::run_backward(const BackwardStep& step) const {
+  Frame frame = saved_frame(step);
+  if (!retains_graph) step.node().release_saved();  // each block then goes after its last use
+  for (std::size_t i = 0; i < trace_.incoming.size(); ++i) {
+    provide(frame, trace_.incoming[i], std::move(step.grad(i)));
+  }
+  for (std::size_t i = 0; i < trace_.slopes.size(); ++i) {
+    const int value = trace_.slopes[i].accumulator;
+    const bool has_sum = value != kNone && step.needs(i) && step.sinks()[i].sum->defined();
+    if (has_sum) provide(frame, value, step.take_buffer(i));
+  }
+  TensorVector gradients = gradients_from(std::move(frame));
+  for (std::size_t i = 0; i < gradients.size(); ++i) step.give(i, std::move(gradients[i]));
+}
+
+// Backward is linear in the gradients, so zeros in place of a missing one add nothing, unless they
+// meet a slope that is not finite. That shows as NaN, and then this gives nothing and returns
+// false.
+bool Plan::run_backward_with_zeros(const BackwardStep& step) const {
+  if (step.node().device.is_cuda()) return false;  // looking for NaN would wait for the GPU
+  Outputs present = 0;
+  Outputs missing = 0;
+  for (std::size_t i = 0; i < trace_.incoming.size(); ++i) {
+    if (trace_.incoming[i] == kNone) continue;
+    if (output_bit(i) == 0) return false;
+    (step.grad(i).defined() ? present : missing) |= output_bit(i);
+  }
+  Frame frame = saved_frame(step);
+  for (std::size_t i = 0; i < trace_.incoming.size(); ++i) {
+    provide(frame, trace_.incoming[i], step.grad(i));
+  }
+  TensorVector gradients = gradients_from(std::move(frame));
+  for (std::size_t i = 0; i < gradients.size(); ++i) {
+    const Outputs sources = trace_.slopes[i].sources;
+    if (!step.needs(i) || (sources & present) == 0) {
+      gradients[i] = {};
+    } else if ((sources & missing) != 0 && std::isnan(sum(gradients[i]).item<double>())) {
+      return false;
+    }
+  }
+  for (std::size_t i = 0; i < gradients.size(); ++i) step.give(i, std::move(gradients[i]));
+  return true;
+}
+
 void Plan::run_backward_eagerly(const BackwardStep& step, Draws draws) const {
   const bool create_graph = is_grad_enabled();
   std::vector<Tensor> inputs;

@@ -78,8 +78,12 @@ Entry make_entry(const Signature& signature, Invocation& invocation, Draws& draw
   } catch (const Error& error) {
     entry.reason = concat("fails when it is traced (", error.what(), ")");
   } catch (...) {
-    if (tracer.refusal() == nullptr) throw;
+    if (tracer.refusal() == nullptr) {
+      tracer.finish();
+      throw;
+    }
   }
+  tracer.finish();
   if (tracer.refusal() != nullptr) entry.reason = tracer.refusal();
   if (undo_assignments(tracer, variables)) {
     entry.reason = "assigns to a parameter or buffer; write into it with copy_";

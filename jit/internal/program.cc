@@ -44,6 +44,8 @@ Program::Program(const Schedule& schedule, const Pass& pass, std::vector<bool> g
     if (block == kNone || seen[block]) return false;
     return static_cast<bool>(seen[block] = true);
   };
+  std::vector<bool> is_used = given;
+  is_used.flip();  // so that only the given ones are new
   for (const Step& step : pass.steps) {
     Stage& stage = stages_.emplace_back(Stage{.step = &step});
     if (step.is_loop() && schedule.device_of(step).is_cuda()) {
@@ -54,12 +56,14 @@ Program::Program(const Schedule& schedule, const Pass& pass, std::vector<bool> g
     for (const int block : step.results) is_new(given, block);  // the kernel allocates these
     for (const int block : blocks_of(schedule, step)) {
       if (is_new(given, block)) stage.allocated.push_back(block);
+      if (is_new(is_used, block)) stage.first_given.push_back(block);
     }
   }
   for (std::size_t block = 0; block < kept.size(); ++block) {
     const auto number = static_cast<int>(block);
     if (std::ranges::count(pass.outputs, number, &Region::block) > 0) kept[block] = true;
     if (kept[block] && is_new(given, number)) never_written_.push_back(number);
+    if (kept[block] && is_new(is_used, number)) passed_on_.push_back(number);
   }
   for (Stage& stage : std::views::reverse(stages_)) {
     for (const int block : blocks_of(schedule, *stage.step)) {
@@ -72,6 +76,14 @@ void Program::allocate(Frame& frame, const std::vector<int>& blocks) const {
   for (const int block : blocks) {
     const auto& [options, layout] = schedule_.blocks[block];
     frame[block] = allocate_strided(layout.sizes, layout.strides, options);
+  }
+}
+
+void Program::zero_if_missing(Frame& frame, const std::vector<int>& blocks) const {
+  for (const int block : blocks) {
+    if (frame[block].defined()) continue;
+    allocate(frame, {block});
+    fill_elements(frame[block], 0);
   }
 }
 
@@ -115,6 +127,7 @@ void Program::call(Frame& frame, const Step& step) const {
 void Program::run(Frame& frame) const {
   for (const Stage& stage : stages_) {
     allocate(frame, stage.allocated);
+    zero_if_missing(frame, stage.first_given);
     if (stage.loop) {
       stage.loop->run(frame);
     } else if (stage.gpu_loop) {
@@ -125,6 +138,7 @@ void Program::run(Frame& frame) const {
     for (const int block : stage.freed) frame[block] = {};
   }
   allocate(frame, never_written_);
+  zero_if_missing(frame, passed_on_);
 }
 
 }  // namespace tessera::internal::jit

@@ -22,7 +22,8 @@ Tensor tensor_at(const Frame& frame, const Region& region);
 class Program {
  public:
   // The blocks of `given` are in the frame at the start. Those of `kept`, and the pass's outputs,
-  // are there at the end. The program points into the schedule.
+  // are there at the end. A given one that is undefined stands for zeros, which are made at its
+  // first use. The program points into the schedule.
   Program(const Schedule& schedule, const Pass& pass, std::vector<bool> given,
           std::vector<bool> kept);
 
@@ -35,15 +36,18 @@ class Program {
     std::optional<Loop> loop = std::nullopt;
     std::unique_ptr<const GpuLoop> gpu_loop = nullptr;
     std::vector<int> allocated = {};
+    std::vector<int> first_given = {};
     std::vector<int> freed = {};
   };
 
   void allocate(Frame& frame, const std::vector<int>& blocks) const;
+  void zero_if_missing(Frame& frame, const std::vector<int>& blocks) const;
   void call(Frame& frame, const Step& step) const;
 
   const Schedule& schedule_;
   std::vector<Stage> stages_;
   std::vector<int> never_written_;  // outputs that are as `empty` made them
+  std::vector<int> passed_on_;      // outputs that were given, and that no step uses
 };
 
 }  // namespace tessera::internal::jit

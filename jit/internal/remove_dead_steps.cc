@@ -18,8 +18,8 @@ void remove_dead_steps(const Trace& trace, Schedule& schedule) {
     std::vector<Step> kept;
     for (Step& step : std::views::reverse(pass->steps)) {
       std::erase_if(step.stores, [&](const Store& store) { return !is_needed(store.region); });
-      const bool is_random = !step.is_loop() && step.call->is_random;
-      if (!is_random && std::ranges::none_of(schedule.writes_of(step), is_needed)) continue;
+      const bool has_effect = !step.is_loop() && (step.call->is_random || step.call->is_check());
+      if (!has_effect && std::ranges::none_of(schedule.writes_of(step), is_needed)) continue;
       for (const Region& region : schedule.reads_of(step)) is_live[region.block] = true;
       kept.push_back(std::move(step));
     }

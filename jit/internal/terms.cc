@@ -11,10 +11,20 @@
 
 namespace tessera::internal::jit {
 
+std::string_view Term::name() const {
+  const std::string_view name = op->name;
+  return op->is_in_place && name.ends_with('_') ? name.substr(0, name.size() - 1) : name;
+}
+
 std::int64_t Term::cost() const {
   constexpr std::int64_t kDropoutCost = 3;  // a coin, and a product
   if (kind == Kind::kApply) return op->pointwise->kernel(compute).cost;
   return kind == Kind::kDropout ? kDropoutCost : 1;
+}
+
+bool Term::is_costly() const {
+  constexpr std::int64_t kCostlyOperator = 3;
+  return cost() >= kCostlyOperator;
 }
 
 int Terms::add(Term term) {

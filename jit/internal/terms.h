@@ -6,6 +6,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -22,8 +23,14 @@ struct Term {
   bool is_computed() const { return !operands.empty(); }
   Layout layout_over(IntList shape) const { return {offset, dims_of(shape), strides}; }
 
+  // That of the operator that it applies, in the plain form.
+  std::string_view name() const;
+
   // Of one element, in units of copying one.
   std::int64_t cost() const;
+
+  // Whether its own operator costs more than a store and a load would.
+  bool is_costly() const;
 
   Kind kind = Kind::kConstant;
   DType dtype = DType::kFloat32;

@@ -17,4 +17,17 @@ const char* Call::name() const {
   }
 }
 
+std::vector<PointwiseArgument> pointwise_arguments(const Call& call, TensorList inputs) {
+  std::vector<PointwiseArgument> arguments;
+  const Tensor* next = inputs.begin();
+  for (const Argument& argument : call.arguments) {
+    if (const auto* const number = std::get_if<Scalar>(&argument)) {
+      arguments.emplace_back(*number);
+    } else {
+      arguments.emplace_back(*next++);
+    }
+  }
+  return arguments;
+}
+
 }  // namespace tessera::internal::jit

@@ -72,6 +72,9 @@ struct Call {
 
   const char* name() const;
 
+  // It only looks at its inputs, and may throw.
+  bool is_check() const { return results.empty() && written.empty(); }
+
   Kind kind = Kind::kOperator;
   const TracedOperator* op = nullptr;
   std::vector<Argument> arguments;
@@ -86,16 +89,25 @@ struct Call {
   std::optional<PointwiseTypes> types;  // if it is pointwise and can be fused
 };
 
+// For a pointwise call with these inputs. The result points to them.
+std::vector<PointwiseArgument> pointwise_arguments(const Call& call, TensorList inputs);
+
 // A flag, and the value that the function found in it.
 struct Assumption {
   std::shared_ptr<const bool> flag;
   bool value;
 };
 
-// How one input is differentiated. All are values, or kNone.
+// Some of the outputs: a bit for each of the first 64.
+using Outputs = std::uint64_t;
+
+constexpr Outputs output_bit(std::size_t output) { return output < 64 ? Outputs{1} << output : 0; }
+
+// How one input is differentiated. The first two are values, or kNone.
 struct Slope {
   int accumulator = kNone;
   int gradient = kNone;
+  Outputs sources = 0;  // those whose gradients reach it
 };
 
 struct Trace {

@@ -25,6 +25,52 @@ class Walk {
     }
   }
 
+  // `root` points to the outputs that have a gradient in `incoming`.
+  void run(Node& root, TensorList incoming) {
+    const std::vector<GradientSink> sinks = sinks_of(root);
+    for (std::size_t i = 0; i < sinks.size(); ++i) {
+      BackwardStep(root, nullptr, sinks).give(i, incoming[i]);
+      if (sinks[i].sum != nullptr) sources_[sinks[i].sum] |= output_bit(i);
+    }
+    for (; !waiting_.empty(); waiting_.erase(waiting_.begin())) {
+      auto& [node, grads] = waiting_.begin()->second;
+      if (std::ranges::any_of(grads, &Tensor::defined)) step(*node, grads);
+    }
+  }
+
+  Outputs sources_of(const Tensor& sum) { return sources_[&sum]; }
+
+ private:
+  struct Waiting {
+    Node* node;
+    std::vector<Tensor> grads;
+  };
+
+  // It changes when a formula gives the sink something.
+  using Stamp = std::pair<int, std::uint32_t>;
+
+  Stamp stamp_of(const GradientSink& sink) {
+    if (sink.sum == nullptr || !sink.sum->defined()) return {kNone, 0};
+    return {tracer_.value_of(*sink.sum), impl_of(*sink.sum).storage->version()};
+  }
+
+  void step(Node& node, std::vector<Tensor>& grads) {
+    Outputs sources = 0;
+    for (const Tensor& grad : grads) {
+      sources |= sources_of(grad);
+      sources_.erase(&grad);
+    }
+    const std::vector<GradientSink> sinks = sinks_of(node);
+    std::vector<Stamp> before;
+    before.reserve(sinks.size());
+    for (const GradientSink& sink : sinks) before.push_back(stamp_of(sink));
+    node.formula(BackwardStep(node, grads.data(), sinks));
+    for (std::size_t i = 0; i < sinks.size(); ++i) {
+      if (stamp_of(sinks[i]) != before[i]) sources_[sinks[i].sum] |= sources;
+    }
+    node.release_saved();
+  }
+
   std::vector<GradientSink> sinks_of(const Node& node) {
     std::vector<GradientSink> sinks;
     for (const Edge& edge : node.inputs) {
@@ -33,21 +79,6 @@ class Walk {
     }
     return sinks;
   }
-
-  void run() {
-    for (; !waiting_.empty(); waiting_.erase(waiting_.begin())) {
-      auto& [node, grads] = waiting_.begin()->second;
-      if (std::ranges::none_of(grads, &Tensor::defined)) continue;
-      const std::vector<GradientSink> sinks = sinks_of(*node);
-      node->formula(BackwardStep(*node, grads.data(), sinks));
-    }
-  }
-
- private:
-  struct Waiting {
-    Node* node;
-    std::vector<Tensor> grads;
-  };
 
   Tensor* sum_at(const Edge& edge) {
     Node* const node = edge.node.get();
@@ -63,6 +94,7 @@ class Walk {
   Tracer& tracer_;
   std::map<std::pair<Node*, std::uint32_t>, Tensor*> sums_of_inputs_;
   std::map<std::uint64_t, Waiting, std::greater<>> waiting_;
+  std::map<const Tensor*, Outputs> sources_;  // of each sum
 };
 
 // An input that is handed back keeps its history, and an output that repeats shares one.
@@ -99,14 +131,13 @@ void trace_backward(Tracer& tracer, TensorList outputs) {
 
   Walk walk(tracer);
   const NoGradGuard no_grad;
-  const std::vector<GradientSink> sinks = walk.sinks_of(*root);
-  BackwardStep(*root, nullptr, sinks).give_from(0, incoming);
-  walk.run();
+  walk.run(*root, incoming);
   if (trace.inputs.size() != trace.slopes.size()) {
     tracer.refuse("has a derivative that reads a tensor which the forward pass does not");
   }
   for (std::size_t input = 0; input < trace.slopes.size(); ++input) {
     trace.slopes[input].gradient = tracer.value_of(tracer.sums()[input]);
+    trace.slopes[input].sources = walk.sources_of(tracer.sums()[input]);
   }
 }
 

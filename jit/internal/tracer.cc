@@ -8,26 +8,11 @@
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
+#include "tessera/ops/pointwise/fusing.h"
 
 namespace tessera::internal::jit {
-namespace {
 
 using Role = Buffer::Role;
-
-std::optional<PointwiseTypes> types_of(const Call& call, TensorList tensors) {
-  std::vector<PointwiseArgument> arguments;
-  const Tensor* next = tensors.begin();
-  for (const Argument& argument : call.arguments) {
-    if (const auto* const number = std::get_if<Scalar>(&argument)) {
-      arguments.emplace_back(*number);
-    } else {
-      arguments.emplace_back(*next++);
-    }
-  }
-  return pointwise_types(*call.op->pointwise, arguments);
-}
-
-}  // namespace
 
 Tracer::~Tracer() {
   for (const Backup& backup : std::views::reverse(backups_)) {
@@ -42,6 +27,7 @@ void Tracer::refuse(const char* reason) {
 }
 
 void Tracer::drop_call() noexcept {
+  skips_pointwise_loops = false;
   call_ = {};
   tensors_.clear();
   writes_.clear();
@@ -87,9 +73,9 @@ Tensor Tracer::add_argument(const Tensor& argument) {
 
 Tensor Tracer::add_placeholder(Role role, const Tensor& like) {
   const ObserverScope unobserved(nullptr);
-  Tensor zeros = allocate_zeros_like(Geometry(like));
-  add_buffer(role, zeros);
-  return zeros;
+  Tensor placeholder = allocate_like(Geometry(like));
+  lazy_.add_placeholder(add_buffer(role, placeholder), placeholder);
+  return placeholder;
 }
 
 int Tracer::value_of(const Tensor& tensor) {
@@ -100,6 +86,19 @@ int Tracer::value_of(const Tensor& tensor) {
   }
   trace_.values[found->second].is_number = is_number(tensor);  // `detach` sets it afterwards
   return found->second;
+}
+
+bool Tracer::prepare_values() {
+  std::vector<std::size_t> targets;
+  targets.reserve(writes_.size());
+  for (const PossibleWrite& write : writes_) targets.push_back(write.input);
+  return lazy_.begin(call_, tensors_, targets);
+}
+
+void Tracer::finish_computed_call(const Tensor& result) {
+  trace_.calls.push_back(std::exchange(call_, {}));
+  const ObserverScope unobserved(nullptr);
+  lazy_.end(std::exchange(tensors_, {}), result);
 }
 
 void Tracer::finish_call() {
@@ -129,9 +128,10 @@ void Tracer::copy(const Tensor& to, const Tensor& from) {
   write(from);
   call_.kind = Call::Kind::kCopy;
   prepare_write(0, /*is_certain=*/true);
+  prepare_values();
   copy_elements(to, from);
   settle_writes();
-  finish_call();
+  finish_computed_call({});
 }
 
 void Tracer::fill(const Tensor& to, Scalar value) {
@@ -140,9 +140,10 @@ void Tracer::fill(const Tensor& to, Scalar value) {
   write(value);
   call_.kind = Call::Kind::kFill;
   prepare_write(0, /*is_certain=*/true);
+  prepare_values();
   fill_elements(to, value);
   settle_writes();
-  finish_call();
+  finish_computed_call({});
 }
 
 void Tracer::assume(std::shared_ptr<const bool> flag) {
@@ -232,6 +233,7 @@ void Tracer::begin_call(const TracedOperator& op) {
       if ((op.updated >> position & 1) != 0) prepare_write(input, /*is_certain=*/false);
     }
   }
+  skips_pointwise_loops = prepare_values();
 }
 
 int Tracer::add_result(const Tensor& result) {
@@ -252,15 +254,18 @@ int Tracer::add_result(const Tensor& result) {
 }
 
 void Tracer::end_call(ListRef<TensorList> results) {
+  skips_pointwise_loops = false;
   settle_writes();
-  if (call_.op->pointwise != nullptr) call_.types = types_of(call_, tensors_);
+  if (call_.op->pointwise != nullptr) {
+    call_.types = pointwise_types(*call_.op->pointwise, pointwise_arguments(call_, tensors_));
+  }
   observer = this;
   call_.is_random = draws_.size() != draws_before_;
-  call_.is_view = call_.written.empty() && !call_.is_random;
+  call_.is_view = call_.written.empty() && !call_.is_random && !results.empty();
   for (const TensorList tensors : results) {
     for (const Tensor& result : tensors) call_.results.push_back(add_result(result));
   }
-  finish_call();
+  finish_computed_call(results.empty() || results[0].empty() ? Tensor() : results[0][0]);
 }
 
 void Tracer::abandon_call() noexcept {

@@ -1,5 +1,5 @@
-// Writes down what one thread does with tensors. Everything also happens, as it would untraced, so
-// shapes, errors and the autograd graph are eager mode's own.
+// Writes down what one thread does with tensors. The operators really run, so shapes, errors and
+// the autograd graph are eager mode's own. Only loops that nobody needs are left out.
 
 #pragma once
 
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tessera/core/internal/draw_log.h"
+#include "tessera/jit/internal/lazy_values.h"
 #include "tessera/jit/internal/trace.h"
 
 namespace tessera::internal::jit {
@@ -17,7 +18,7 @@ namespace tessera::internal::jit {
 class Tracer final : public CallObserver {
  public:
   // `draws` is the thread's DrawLog, by which random calls are known.
-  Tracer(Trace& trace, const Draws& draws) : trace_(trace), draws_(draws) {}
+  Tracer(Trace& trace, const Draws& draws) : trace_(trace), draws_(draws), lazy_(trace) {}
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
 
@@ -38,7 +39,7 @@ class Tracer final : public CallObserver {
   // A tensor to call the function with in place of `argument`.
   Tensor add_argument(const Tensor& argument);
 
-  // Zeros laid out like `like`, which a later run replaces.
+  // A gradient laid out like `like`, which a later run replaces. Kernels find zeros in it.
   Tensor add_placeholder(Buffer::Role role, const Tensor& like);
 
   bool knows(const TensorImpl* tensor) const { return values_.contains(tensor); }
@@ -48,6 +49,9 @@ class Tracer final : public CallObserver {
 
   // The gradient of each input so far. `offer_buffer` may fill one in.
   std::vector<Tensor>& sums() { return sums_; }
+
+  // Gives the tensors that the function has kept their values. The thread must have no observer.
+  void finish() { lazy_.catch_up(); }
 
   [[noreturn]] void refuse(const char* reason) override;
 
@@ -89,10 +93,13 @@ class Tracer final : public CallObserver {
   bool is_recorded() const;
   void prepare_write(std::size_t input, bool is_certain);
   void settle_writes();
+  bool prepare_values();
   void finish_call();
+  void finish_computed_call(const Tensor& result);
 
   Trace& trace_;
   const Draws& draws_;
+  LazyValues lazy_;
   const char* refusal_ = nullptr;
   bool has_failed_call_ = false;
   std::vector<Tensor> inputs_;

@@ -10,7 +10,10 @@ operator_family(
 operator_library(
     name = "checks",
     srcs = ["checks.cc"],
-    deps = [":all_pairs_gpu"],
+    deps = [
+        ":all_pairs_gpu",
+        "//ops/wrapper:value_check",
+    ],
 )
 
 operator_library(

@@ -8,6 +8,7 @@
 #include "tessera/core/internal/promotion.h"
 #include "tessera/ops/binary/all_pairs_gpu.h"
 #include "tessera/ops/binary/checks.gen.h"
+#include "tessera/ops/wrapper/value_check.h"
 
 namespace tessera::internal {
 namespace {
@@ -23,10 +24,19 @@ bool has_zero(const Tensor& tensor) {
   return std::memchr(nonzero.data_ptr(), 0, nonzero.numel()) != nullptr;
 }
 
-void check_divisor(const Tensor& input, const Tensor& other) {
+void check_nonzero(TensorList divisor) {
+  check(!has_zero(divisor[0]), "integer division by zero: other must not hold 0");
+}
+
+constexpr TracedOperator kDivCheck = value_check<check_nonzero>("div");
+constexpr TracedOperator kRemainderCheck = value_check<check_nonzero>("remainder");
+constexpr TracedOperator kFmodCheck = value_check<check_nonzero>("fmod");
+
+void check_divisor(const TracedOperator& op, const Tensor& input, const Tensor& other) {
   if (input.is_floating_point() || other.is_floating_point()) return;
   if (input.numel() == 0 || other.numel() == 0) return;
-  check(!has_zero(other), "integer division by zero: other must not hold 0");
+  if (is_number(other) && other.item<bool>()) return;
+  check_values<check_nonzero>(op, other);
 }
 
 // For a number that can end up in the result unchanged.
@@ -43,13 +53,21 @@ void sub_check(const Tensor& input, const Tensor& other, Scalar /*alpha*/) {
         "neither input nor other may be bool, got ", input.dtype(), " and ", other.dtype());
 }
 
-void trunc_divide_check(const Tensor& input, const Tensor& other) { check_divisor(input, other); }
+void trunc_divide_check(const Tensor& input, const Tensor& other) {
+  check_divisor(kDivCheck, input, other);
+}
 
-void floor_quotient_check(const Tensor& input, const Tensor& other) { check_divisor(input, other); }
+void floor_quotient_check(const Tensor& input, const Tensor& other) {
+  check_divisor(kDivCheck, input, other);
+}
 
-void remainder_check(const Tensor& input, const Tensor& other) { check_divisor(input, other); }
+void remainder_check(const Tensor& input, const Tensor& other) {
+  check_divisor(kRemainderCheck, input, other);
+}
 
-void fmod_check(const Tensor& input, const Tensor& other) { check_divisor(input, other); }
+void fmod_check(const Tensor& input, const Tensor& other) {
+  check_divisor(kFmodCheck, input, other);
+}
 
 void pow_check(const Tensor& input, const Tensor& exponent) {
   if (input.is_floating_point() || exponent.is_floating_point() || !is_number(exponent)) return;

@@ -129,6 +129,7 @@ operator_library(
         ":arguments",
         ":bernoulli_constants",
         ":pointwise_sum",
+        "//ops/wrapper:value_check",
     ],
 )
 

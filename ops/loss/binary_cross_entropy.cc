@@ -21,6 +21,7 @@
 #include "tessera/ops/sub.h"
 #include "tessera/ops/sum.h"
 #include "tessera/ops/to.h"
+#include "tessera/ops/wrapper/value_check.h"
 
 namespace tessera::internal {
 namespace {
@@ -48,6 +49,21 @@ void check_probabilities(const Tensor& tensor, std::string_view name) {
   }
 }
 
+// A term is NaN if an argument is out of range, so valid arguments need not be read again.
+void check_range(TensorList tensors) {
+  const Tensor& input = tensors[0];
+  const Tensor& target = tensors[1];
+  const Tensor& loss = tensors[2];
+  if (loss.is_cuda()) {
+    cuda::report_improbable(input, target, loss);
+  } else if (std::isnan((loss.dim() == 0 ? loss : sum(loss.detach())).item<double>())) {
+    check_probabilities(input, "input");
+    check_probabilities(target, "target");
+  }
+}
+
+constexpr TracedOperator kRangeCheck = value_check<check_range>("binary_cross_entropy");
+
 Tensor curvature_of_probabilities(const Tensor& x, const Tensor& y, bool mixed) {
   const Tensor variance = clamp(x * (1 - x), {.min = functor::kMinVariance});
   return mixed ? -1 / variance : (square(x - y) + y * (1 - y)) / square(variance);
@@ -67,13 +83,7 @@ Tensor binary_cross_entropy_composite(const Tensor& input, const Tensor& target,
   check(target.dtype() == input.dtype(), "target must have the dtype of input, ", input.dtype(),
         ", got ", target.dtype());
   Tensor loss = reduced_nll(input, target, weight, /*pos_weight=*/{}, /*logits=*/false, reduction);
-  // A term is NaN if an argument is out of range, so valid arguments need not be read again.
-  if (loss.is_cuda()) {
-    cuda::report_improbable(input, target, loss);
-  } else if (std::isnan((loss.dim() == 0 ? loss : sum(loss.detach())).item<double>())) {
-    check_probabilities(input, "input");
-    check_probabilities(target, "target");
-  }
+  check_values<check_range>(kRangeCheck, {input, target, loss});
   return loss;
 }
 

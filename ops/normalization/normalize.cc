@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 
+#include "tessera/core/internal/observer.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/any.h"
 #include "tessera/ops/clamp.h"
@@ -70,8 +71,9 @@ Tensor divide_by_norm(const Tensor& input, double p, IntList dim, double eps) {
   };
   Tensor x = to(input, compute_dtype(input.dtype()));
   Tensor norm = norm_of(x);
-  // Asking a GPU would make the host wait for it.
-  if (const Tensor overflowed = isinf(norm); input.is_cuda() || any(overflowed).item<bool>()) {
+  // Asking a GPU would make the host wait for it, and a trace has to suit any values.
+  const bool may_ask = !input.is_cuda() && observer == nullptr;
+  if (const Tensor overflowed = isinf(norm); !may_ask || any(overflowed).item<bool>()) {
     x = x * where(overflowed, kRescale, 1.0);
     norm = norm_of(x);
   }

@@ -28,11 +28,24 @@ tessera_library(
         "row_loop.h",
         "small_call.h",
     ],
-    implementation_deps = [":gpu_loop"],
+    implementation_deps = [
+        ":fusing",
+        ":gpu_loop",
+    ],
     deps = [
         ":row_kernel",
         "//core:runtime",
         "//ops/wrapper:arguments",
+    ],
+)
+
+tessera_library(
+    name = "fusing",
+    hdrs = ["fusing.h"],
+    deps = [
+        ":pointwise.headers",
+        ":row",
+        "//core:runtime",
     ],
 )
 

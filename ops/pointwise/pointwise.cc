@@ -13,6 +13,7 @@
 #include "tessera/core/internal/overlap.h"
 #include "tessera/core/internal/promotion.h"
 #include "tessera/core/internal/shape.h"
+#include "tessera/ops/pointwise/fusing.h"
 #include "tessera/ops/pointwise/gpu_loop.h"
 #include "tessera/ops/pointwise/row_loop.h"
 #include "tessera/ops/pointwise/small_call.h"
@@ -91,12 +92,9 @@ class Call {
       if (tensor != nullptr && tensor->device() != device_) {
         number = std::exchange(tensor, nullptr)->item();
       }
-      const DType read_as = kind == Kind::kCondition ? DType::kBool
-                            : kind == Kind::kChoice  ? DType::kInt64
-                                                     : compute;
-      arguments[k] = {.tensor = tensor, .number = number, .read_as = read_as};
+      arguments[k] = {.tensor = tensor, .number = number, .read_as = argument_dtype(kind, compute)};
     }
-    if (output.numel() == 0) return;
+    if (output.numel() == 0 || skips_pointwise_loops) return;
     if (device_.is_cuda()) {
       cuda::run_pointwise(op_.cuda_kernel, compute, op_.returns_bool ? DType::kBool : compute,
                           output, arguments);

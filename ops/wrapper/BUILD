@@ -14,6 +14,13 @@ tessera_library(
 )
 
 tessera_library(
+    name = "value_check",
+    hdrs = ["value_check.h"],
+    visibility = ["//:internal"],
+    deps = [":arguments"],
+)
+
+tessera_library(
     name = "listener",
     srcs = ["listener.cc"],
     hdrs = ["listener.h"],

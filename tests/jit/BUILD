@@ -17,7 +17,10 @@ tessera_test(
     size = "medium",
     srcs = glob(
         ["*_test.cc"],
-        exclude = ["cuda*_test.cc"],
+        exclude = [
+            "cuda*_test.cc",
+            "linking_test.cc",
+        ],
     ),
     deps = [
         ":agreement",
@@ -28,6 +31,8 @@ tessera_test(
         "//nn:dropout",
         "//nn:linear",
         "//ops:add",
+        "//ops:batch_norm",
+        "//ops:binary_cross_entropy",
         "//ops:cat",
         "//ops:chunk",
         "//ops:clamp",
@@ -49,11 +54,14 @@ tessera_test(
         "//ops:mul",
         "//ops:narrow",
         "//ops:neg",
+        "//ops:normalize",
         "//ops:relu",
+        "//ops:remainder",
         "//ops:select",
         "//ops:sigmoid",
         "//ops:slice",
         "//ops:softmax",
+        "//ops:stack",
         "//ops:sub",
         "//ops:sum",
         "//ops:t",
@@ -64,7 +72,17 @@ tessera_test(
         "//ops:where",
         "//ops:zeros",
         "//ops:zeros_like",
+        "//ops/wrapper:listener",
         "//tests/harness:assertions",
+    ],
+)
+
+tessera_test(
+    name = "linking",
+    srcs = ["linking_test.cc"],
+    deps = [
+        "//jit",
+        "//ops:mul",
     ],
 )
 

@@ -60,7 +60,7 @@ Tensor variable(IntList sizes, std::uint64_t seed, DType dtype) {
   return on_test_device(uniform(sizes, -2, 2).make(dtype, seed)).requires_grad_();
 }
 
-::testing::AssertionResult agrees(const Function& eager, const CompiledFunction& compiled,
+::testing::AssertionResult agrees(const Function& eager, const Function& compiled,
                                   const Tensors& inputs, Tolerance results, Tolerance gradients) {
   for (const std::uint64_t seed : {1, 2}) {
     const Outcome expected = outcome_of(eager, inputs, seed);
@@ -72,7 +72,9 @@ Tensor variable(IntList sizes, std::uint64_t seed, DType dtype) {
       verdict = ::testing::AssertionFailure() << "the generator has moved otherwise";
     }
     if (!verdict) {
-      return verdict << "\n" << (compiled.plan_count() > 0 ? compiled.graph().text : "");
+      const auto* const plans = compiled.target<CompiledFunction>();
+      return verdict << "\n"
+                     << (plans != nullptr && plans->plan_count() > 0 ? plans->graph().text : "");
     }
   }
   return ::testing::AssertionSuccess();

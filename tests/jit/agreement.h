@@ -36,7 +36,7 @@ inline CompiledFunction strictly(Function function) {
 
 // Both start from one seed and from copies of `inputs`. Their results, what they leave in the
 // inputs and their gradients agree, in the call that traces and in the next.
-::testing::AssertionResult agrees(const Function& eager, const CompiledFunction& compiled,
+::testing::AssertionResult agrees(const Function& eager, const Function& compiled,
                                   const Tensors& inputs, Tolerance results = kExact,
                                   Tolerance gradients = kSummed);
 

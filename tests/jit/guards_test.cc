@@ -14,11 +14,15 @@
 #include "tessera/nn/dropout.h"
 #include "tessera/nn/linear.h"
 #include "tessera/ops/add.h"
+#include "tessera/ops/batch_norm.h"
+#include "tessera/ops/binary_cross_entropy.h"
 #include "tessera/ops/dropout.h"
 #include "tessera/ops/gt.h"
 #include "tessera/ops/index.h"
 #include "tessera/ops/mul.h"
+#include "tessera/ops/normalize.h"
 #include "tessera/ops/relu.h"
+#include "tessera/ops/remainder.h"
 #include "tessera/ops/sigmoid.h"
 #include "tessera/ops/sub.h"
 #include "tessera/ops/sum.h"
@@ -152,6 +156,22 @@ TEST(Modules, TrainAsTheyDoEagerly) {
   EXPECT_EQ(compiled.plan_count(), 2);
 }
 
+TEST(Modules, StepsWithStatisticsOfTheirOwnShareOnePlan) {
+  constexpr int kSteps = 20;
+  const auto step = [](const Tensor& h, const Tensor& mean, const Tensor& variance) {
+    return sigmoid(batch_norm(h, mean, variance, {.training = true}));
+  };
+  const auto compiled = jit::compile(step, {.strict = true});
+  const auto statistics_after = [](const auto& f) {
+    const Tensor all = uniform({2, kSteps, 3}, 1, 2).make(DType::kFloat32, 1);
+    Tensor h = variable({5, 3}, 2);
+    for (int i = 0; i < kSteps; ++i) h = f(h, index(all, {0, i}), index(all, {1, i}));
+    return all;
+  };
+  EXPECT_TRUE(is_identical(statistics_after(compiled), statistics_after(step)));
+  EXPECT_EQ(compiled.plan_count(), 1);
+}
+
 TEST(Modules, ThatAreCapturedAreWatchedToo) {
   Net net;
   net.eval();
@@ -235,6 +255,50 @@ TEST(Fallback, AValueIsNeverBakedIn) {
     EXPECT_THAT(warnings_of(run), ElementsAre(HasSubstr("compile: the function runs eagerly")));
     EXPECT_TRUE(throws([&] { jit::compile(reader, {.strict = true})(tensor({1.F, 2.F})); },
                        "compile: the function cannot be traced, since it "));
+  }
+}
+
+TEST(Checks, OfValuesAreMadeAtEachCall) {
+  const Tensor valid = tensor({0.25F, 0.5F}).requires_grad_();
+  for (const Reduction reduction : {Reduction::kMean, Reduction::kNone}) {
+    const Function loss = [=](const Tensors& x) {
+      return Tensors{binary_cross_entropy(x[0] * 1.5, x[1], {.reduction = reduction})};
+    };
+    const CompiledFunction compiled = strictly(loss);
+    EXPECT_TRUE(agrees(loss, compiled, {valid, valid}));
+    EXPECT_TRUE(throws([&] { compiled({valid * 2, valid}); },
+                       "binary_cross_entropy: the elements of input must be in [0, 1], got 1.5"));
+    EXPECT_EQ(compiled.plan_count(), 1);
+  }
+  const auto rest = jit::compile(
+      [](const Tensor& a, const Tensor& b) { return remainder(a, b - 1) + remainder(a, 2); },
+      {.strict = true});
+  EXPECT_TRUE(has_elements(rest(tensor({7, 8}), tensor({5, 4})), {4, 2}));
+  EXPECT_TRUE(
+      throws([&] { rest(tensor({7, 8}), tensor({5, 1})); }, "remainder: integer division by zero"));
+}
+
+TEST(Checks, NormalizeIsTracedForNormsThatOverflowToo) {
+  const Function unit = [](const Tensors& x) { return Tensors{normalize(x[0], {.p = 1})}; };
+  const CompiledFunction compiled = strictly(unit);
+  EXPECT_TRUE(agrees(unit, compiled, {tensor({{1.F, 3.F}}).requires_grad_()}));
+  EXPECT_TRUE(has_elements(compiled({tensor({{3e38F, 3e38F}}).requires_grad_()})[0], {{0.5, 0.5}}));
+  EXPECT_EQ(compiled.plan_count(), 1);
+}
+
+TEST(FirstCall, LeavesRealValuesInATableThatTheFunctionMakesOnce) {
+  const Tensor w = variable({200, 300}, 1).detach();
+  for (const bool reads_value : {false, true}) {
+    Tensor table;
+    const auto f = jit::compile([&](const Tensor& x) {
+      if (!table.defined()) table = sigmoid(w * 2) + 1;
+      return x * table * (reads_value ? x.item<float>() : 1);
+    });
+    const auto run = [&] {
+      EXPECT_TRUE(is_identical(f(tensor(1.F)), sigmoid(w * 2) + 1));
+      EXPECT_TRUE(is_identical(f(tensor({1.F})), sigmoid(w * 2) + 1));
+    };
+    EXPECT_EQ(warnings_of(run).size(), reads_value ? 2 : 0);
   }
 }
 

@@ -1,5 +1,7 @@
 // Views, writes and gradients mean in a compiled function what they mean outside.
 
+#include <string_view>
+
 #include "gtest/gtest.h"
 
 #include "tessera/autograd/grad.h"
@@ -18,6 +20,7 @@
 #include "tessera/ops/sum.h"
 #include "tessera/ops/t.h"
 #include "tessera/ops/tanh.h"
+#include "tessera/ops/wrapper/listener.h"
 #include "tessera/ops/zeros.h"
 #include "tessera/tests/jit/agreement.h"
 
@@ -27,6 +30,14 @@ namespace {
 void expect_agreement(const Function& function, const Tensors& inputs) {
   EXPECT_TRUE(agrees(function, strictly(function), inputs));
 }
+
+struct TanhCounter final : internal::CallListener {
+  void begin(const internal::OperatorCall& call) override {
+    if (std::string_view(call.op->name) == "tanh") ++count;
+  }
+
+  int count = 0;
+};
 
 TEST(Writes, AReadBeforeAWriteGetsTheOldValues) {
   expect_agreement(
@@ -131,6 +142,32 @@ TEST(Gradients, OfAnUnusedResultAreNoZeros) {
   f(x[0], x[1]).second.backward();
   EXPECT_TRUE(has_elements(x[0].grad(), {2}));
   EXPECT_FALSE(x[1].grad().defined());
+}
+
+TEST(Gradients, OfSomeResultsComeFromTheFusedPass) {
+  const Function function = [](const Tensors& x) {
+    const Tensor c = tanh(linear(x[0], x[1]));
+    return Tensors{c * x[2], c};
+  };
+  const Tensors x = {variable({3, 4}, 1), variable({5, 4}, 2), variable({5}, 3)};
+  const Tensor incoming = variable({3, 5}, 4).detach();
+  const CompiledFunction compiled = strictly(function);
+  for (const int used : {0, 1}) {
+    const auto gradients_of = [&](const Tensor& result) {
+      return autograd::grad(result, x, {.grad_outputs = {incoming}, .allow_unused = true});
+    };
+    const Tensor result = compiled(x)[used];
+    TanhCounter calls;
+    const internal::Listening listening(calls);
+    const Tensors actual = gradients_of(result);
+    EXPECT_EQ(calls.count, 0);
+    const Tensors expected = gradients_of(function(x)[used]);
+    EXPECT_EQ(calls.count, 1);
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      ASSERT_EQ(actual[i].defined(), expected[i].defined());
+      EXPECT_TRUE(!actual[i].defined() || is_close(actual[i], expected[i], kSummed));
+    }
+  }
 }
 
 TEST(Gradients, OfASharedWeightAddUpOverSteps) {

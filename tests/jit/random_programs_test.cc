@@ -171,14 +171,18 @@ class Program {
   Tensors values_;
 };
 
-Tensors inputs_for(Kind kind, std::uint64_t seed) {
+// A trace leaves out only large loops.
+enum class Size : std::uint8_t { kSmall, kLarge };
+
+Tensors inputs_for(Kind kind, Size scale, std::uint64_t seed) {
   constexpr std::int64_t kSizes[] = {1, 2, 3, 7, 33, 70};
   constexpr DType kDTypes[] = {DType::kFloat32, DType::kFloat32, DType::kFloat64, DType::kBFloat16,
                                DType::kFloat16, DType::kInt32,   DType::kInt64};
   constexpr double kSpecials[] = {std::numeric_limits<double>::quiet_NaN(), HUGE_VAL, -HUGE_VAL};
   std::mt19937_64 engine(seed);
-  const std::vector<std::int64_t> shape = {kSizes[engine() % 4], kSizes[engine() % 6],
-                                           kSizes[engine() % 6]};
+  std::vector<std::int64_t> shape = {kSizes[engine() % 4], kSizes[engine() % 6],
+                                     kSizes[engine() % 6]};
+  if (scale == Size::kLarge) shape = {2, 95, 90};
   Tensors inputs;
   for (int i = 0; i < 3; ++i) {
     std::vector<std::int64_t> sizes(shape.begin() + (i == 2 ? 0 : engine() % 4), shape.end());
@@ -210,8 +214,8 @@ void expect_agreement(Kind kind, int programs, Tolerance tolerance) {
     const Function function = [=](const Tensors& x) { return Program(kind, seed, x).run(); };
     const CompiledFunction compiled = strictly(function);
     for (int call = 0; call < 3; ++call) {
-      ASSERT_TRUE(
-          agrees(function, compiled, inputs_for(kind, 3 * seed + call), tolerance, tolerance))
+      ASSERT_TRUE(agrees(function, compiled, inputs_for(kind, Size::kSmall, 3 * seed + call),
+                         tolerance, tolerance))
           << "program " << seed << ", call " << call;
     }
   }
@@ -224,6 +228,41 @@ TEST(RandomPrograms, GiveEagerModesBits) { expect_agreement(Kind::kExactValues, 
 TEST(RandomPrograms, GiveItsGradients) { expect_agreement(Kind::kGradients, 700, kReordered); }
 TEST(RandomPrograms, GiveItsNanAndInfinities) {
   expect_agreement(Kind::kNotFinite, 300, kReordered);
+}
+
+TEST(RandomPrograms, GiveItsGradientsOfAnyOneResult) {
+  for (int seed = 0; seed < programs_for_device(300); ++seed) {
+    const Function program = [=](const Tensors& x) {
+      return Program(Kind::kNotFinite, seed, x).run();
+    };
+    const CompiledFunction compiled = strictly(program);
+    const auto one_of = [=](const Function& all) {
+      return [=](const Tensors& x) { return Tensors{all(x)[seed % 3]}; };
+    };
+    const Tensors x =
+        inputs_for(seed % 2 == 0 ? Kind::kNotFinite : Kind::kGradients, Size::kSmall, seed);
+    ASSERT_TRUE(agrees(one_of(program), one_of(compiled), x, kReordered, kReordered))
+        << "program " << seed << "\n"
+        << compiled.graph();
+  }
+}
+
+// Each keeps some values of its trace, which must then be those of eager mode.
+TEST(RandomPrograms, OnLargeTensorsKeepRealValues) {
+  for (int seed = 0; seed < programs_for_device(120); ++seed) {
+    const Kind kind = seed % 2 == 0 ? Kind::kExactValues : Kind::kGradients;
+    const Tolerance tolerance = kind == Kind::kExactValues ? kExact : kReordered;
+    std::vector<Tensor> kept;
+    const Function function = [&](const Tensors& x) {
+      Tensors results = Program(kind, seed, x).run();
+      kept.push_back((results.back() * 2).detach());
+      return results;
+    };
+    ASSERT_TRUE(agrees(function, strictly(function), inputs_for(kind, Size::kLarge, seed),
+                       tolerance, tolerance))
+        << "program " << seed;
+    ASSERT_TRUE(is_identical(kept[1], kept[0])) << "program " << seed;
+  }
 }
 
 }  // namespace
