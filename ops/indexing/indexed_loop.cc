@@ -85,6 +85,8 @@ IndexedPlane IndexedLoop::plane(std::int64_t number) const {
 
 bool IndexedLoop::all_tiles(std::int64_t height, std::int64_t width,
                             absl::FunctionRef<bool(const IndexedPlane&)> visit) const {
+  // No index is in range, and the other sizes of an empty table may be too large to walk.
+  if (first_.table_rows == 0) return false;
   height = std::min(height, first_.rows);
   width = std::min(width, first_.cols);
   const bool whole_planes = height == first_.rows && width == first_.cols;

@@ -210,5 +210,14 @@ TEST(Backward, OfManyWritesToOneTensorSharesOneBuffer) {
   }
 }
 
+TEST(IndexPut, RefusesAnIndexIntoNothingWithoutWalkingTheOtherSizes) {
+  const Tensor x = zeros({std::int64_t{1} << 58, 0});
+  for (const bool accumulate : {false, true}) {
+    EXPECT_TRUE(throws(
+        [&] { index_put(x, {Slice(), tensor({0, 1})}, zeros({2}), {.accumulate = accumulate}); },
+        "index must be in [0, 0) for dimension 1"));
+  }
+}
+
 }  // namespace
 }  // namespace tessera::harness
