@@ -194,9 +194,7 @@ nn_library(
 nn_library(
     name = "data_loader",
     ops = [
-        "arange",
         "index_select",
-        "narrow",
         "randint",
         "randperm",
         "to",

@@ -11,9 +11,7 @@
 #include "tessera/cuda/memory.h"
 #include "tessera/nn/internal/prefetcher.h"
 #include "tessera/nn/internal/saved_state.h"
-#include "tessera/ops/arange.h"
 #include "tessera/ops/index_select.h"
-#include "tessera/ops/narrow.h"
 #include "tessera/ops/randint.h"
 #include "tessera/ops/randperm.h"
 #include "tessera/ops/to.h"
@@ -32,7 +30,7 @@ struct Cursor {
 };
 
 // Each epoch has a key of its own, whose stream is cut into parts of 2^32 blocks: one for each
-// batch, after the first half, which shuffles. Saved runs depend on this.
+// batch of each rank, after the first half, which shuffles. Saved runs depend on this.
 Generator stream_of(const Cursor& cursor, std::uint64_t offset) {
   constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;  // keeps nearby seeds' epochs apart
   Generator generator(0);
@@ -40,9 +38,9 @@ Generator stream_of(const Cursor& cursor, std::uint64_t offset) {
   return generator;
 }
 
-Generator batch_stream(const Cursor& cursor) {
-  return stream_of(cursor, std::uint64_t{1} << 63 | static_cast<std::uint64_t>(cursor.position)
-                                                        << 32);
+Generator batch_stream(const Cursor& cursor, const Sampler& sampler) {
+  const std::uint64_t part = cursor.position * sampler.world_size + sampler.rank;
+  return stream_of(cursor, std::uint64_t{1} << 63 | part << 32);
 }
 
 std::int64_t rows_of(TensorList tensors) {
@@ -85,7 +83,11 @@ Batch on_current_stream(Batch batch) {
   return batch;
 }
 
-std::uint64_t draw_seed() {
+std::uint64_t seed_of(const DataLoaderOptions& options) {
+  if (options.seed) return *options.seed;
+  if (options.sampler.seed) return *options.sampler.seed;
+  check(!options.shuffle || options.sampler.world_size == 1,
+        "DataLoader: loaders that share an epoch need a seed, to shuffle alike");
   return randint(std::numeric_limits<std::int64_t>::max(), {}).item<std::int64_t>();
 }
 
@@ -101,12 +103,22 @@ class DataLoader::Source {
           options.batch_size);
     check(options.prefetch >= 0, "DataLoader: prefetch must not be negative, got ",
           options.prefetch);
-    move_to({.seed = options.seed ? *options.seed : draw_seed()});
+    const Sampler& sampler = options.sampler;
+    check(sampler.rank >= 0 && sampler.rank < sampler.world_size,
+          "DataLoader: the sampler's rank must be at least 0 and below its world_size, got ",
+          sampler.rank, " and ", sampler.world_size);
+    check(options.batch_size <= std::numeric_limits<std::int64_t>::max() / sampler.world_size,
+          "DataLoader: batch_size is too large for ", sampler.world_size, " ranks, got ",
+          options.batch_size);
+    move_to({.seed = seed_of(options)});
   }
 
+  // That of all ranks together. A state holds this, and so fits any number of them.
+  std::int64_t joined_batch_size() const { return options.batch_size * options.sampler.world_size; }
+
   std::int64_t batches() const {
-    const bool has_short_one = !options.drop_last && samples % options.batch_size != 0;
-    return samples / options.batch_size + static_cast<int>(has_short_one);
+    const bool has_short_one = !options.drop_last && own_samples() % options.batch_size != 0;
+    return own_samples() / options.batch_size + static_cast<int>(has_short_one);
   }
 
   void move_to(const Cursor& target) {
@@ -135,6 +147,26 @@ class DataLoader::Source {
   Cursor cursor;
 
  private:
+  std::int64_t own_samples() const {
+    const Sampler& sampler = options.sampler;
+    const std::int64_t left_over = options.drop_last ? 0 : samples % sampler.world_size;
+    const bool has_extra = left_over > (sampler.pad ? 0 : sampler.rank);
+    return samples / sampler.world_size + static_cast<int>(has_extra);
+  }
+
+  // The indices of this rank's samples from `first` on.
+  Tensor indices(std::int64_t first, std::int64_t count) const {
+    const Sampler& sampler = options.sampler;
+    const std::int64_t* const order = options.shuffle ? order_.data<std::int64_t>() : nullptr;
+    std::vector<std::int64_t> chosen(count);
+    for (std::int64_t i = 0; i < count; ++i) {
+      std::int64_t place = (first + i) * sampler.world_size + sampler.rank;
+      if (place >= samples) place %= samples;
+      chosen[i] = order != nullptr ? order[place] : place;
+    }
+    return tensor(chosen);
+  }
+
   Batch produce() {
     const NoGradGuard no_grad;
     if (ahead_.position == batches()) {
@@ -144,13 +176,11 @@ class DataLoader::Source {
     const Cursor here = ahead_;
     ++ahead_.position;
     const std::int64_t first = here.position * options.batch_size;
-    const std::int64_t count = std::min(options.batch_size, samples - first);
+    const std::int64_t count = std::min(options.batch_size, own_samples() - first);
     if (options.shuffle && !order_.defined()) {
       order_ = randperm(samples, {.generator = stream_of(here, 0)});
     }
-    Batch batch = make_batch_(
-        options.shuffle ? narrow(order_, 0, first, count) : arange(first, first + count),
-        batch_stream(here));
+    Batch batch = make_batch_(indices(first, count), batch_stream(here, options.sampler));
     return options.pin_memory && cuda::is_available() ? pinned(std::move(batch)) : batch;
   }
 
@@ -179,7 +209,7 @@ std::optional<Batch> DataLoader::next() { return source_->next(); }
 TensorDict DataLoader::state_dict() const {
   TensorDict state = internal::new_state();
   state["samples"] = state_number(source_->samples);
-  state["batch_size"] = state_number(source_->options.batch_size);
+  state["batch_size"] = state_number(source_->joined_batch_size());
   state["seed"] = state_number(static_cast<std::int64_t>(source_->cursor.seed));
   state["epoch"] = state_number(epoch());
   state["position"] = state_number(position());
@@ -189,7 +219,7 @@ TensorDict DataLoader::state_dict() const {
 void DataLoader::load_state_dict(const TensorDict& state) try {
   internal::StateReader reader(state);
   reader.take_size("samples", source_->samples);
-  reader.take_size("batch_size", source_->options.batch_size);
+  reader.take_size("batch_size", source_->joined_batch_size());
   const Cursor cursor = {
       .seed = static_cast<std::uint64_t>(reader.take_number<std::int64_t>("seed")),
       .epoch = reader.take_number<std::int64_t>("epoch"),

@@ -30,6 +30,20 @@ using Batch = std::vector<Tensor>;
 // thread's work on a GPU goes to the default stream, for which the reader's stream then waits.
 using MakeBatch = std::function<Batch(const Tensor& indices, const Generator& generator)>;
 
+// One of several loaders that share each epoch: it takes the samples at `rank`, `rank + world_size`
+// and so on of the epoch's order. Their batches together are those of one loader with `world_size`
+// times the batch size. `parallel::distributed_sampler` makes one.
+struct Sampler {
+  [[no_unique_address]] internal::ByName by_name = {};
+  std::int64_t rank = 0;
+  std::int64_t world_size = 1;
+  // Give all the same number of samples, by repeating the epoch's first ones. `drop_last` makes
+  // that needless.
+  bool pad = true;
+  // For a loader that is given none. All must have the same, to shuffle alike.
+  std::optional<std::uint64_t> seed = std::nullopt;
+};
+
 struct DataLoaderOptions {
   [[no_unique_address]] internal::ByName by_name = {};
   std::int64_t batch_size = 1;
@@ -38,10 +52,11 @@ struct DataLoaderOptions {
   bool drop_last = false;
   // The batches to keep ready. With 0 there is no thread.
   std::int64_t prefetch = 2;
-  // By default it is drawn from the default generator.
+  // By default it is the sampler's, or else drawn from the default generator.
   std::optional<std::uint64_t> seed = std::nullopt;
   // Put a batch's CPU tensors in pinned memory, for non-blocking copies. Ignored without a GPU.
   bool pin_memory = false;
+  Sampler sampler = {};
 };
 
 class DataLoader {

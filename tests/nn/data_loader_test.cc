@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <future>
+#include <set>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -46,6 +47,50 @@ TEST(DataLoader, ShufflesEachEpochAnewAndKeepsRowsTogether) {
   EXPECT_NE(epochs[0], epochs[1]);
   for (const Numbers& rows : epochs)
     EXPECT_TRUE(std::ranges::is_permutation(rows, arange(50).to_vector<double>()));
+}
+
+TEST(DataLoader, TakesItsSamplersShare) {
+  const auto share = [](std::int64_t samples, const nn::Sampler& sampler, bool drop_last = false) {
+    nn::DataLoader loader(arange(samples),
+                          {.batch_size = 2, .drop_last = drop_last, .sampler = sampler});
+    return drain(loader);
+  };
+  using Batches = std::vector<Numbers>;
+  EXPECT_EQ(share(10, {.rank = 0, .world_size = 3}), (Batches{{0, 3}, {6, 9}}));
+  EXPECT_EQ(share(10, {.rank = 2, .world_size = 3}), (Batches{{2, 5}, {8, 1}}));
+  EXPECT_EQ(share(10, {.rank = 0, .world_size = 3, .pad = false}), (Batches{{0, 3}, {6, 9}}));
+  EXPECT_EQ(share(10, {.rank = 1, .world_size = 3, .pad = false}), (Batches{{1, 4}, {7}}));
+  EXPECT_EQ(share(10, {.rank = 0, .world_size = 3}, true), (Batches{{0, 3}}));
+  EXPECT_EQ(share(2, {.rank = 5, .world_size = 6}), Batches{{1}});
+  EXPECT_EQ(share(0, {.rank = 1, .world_size = 2}), Batches());
+  EXPECT_TRUE(throws([&] { share(4, {.rank = 2, .world_size = 2}); }, "got 2 and 2"));
+  EXPECT_TRUE(
+      throws([] { nn::DataLoader(arange(4), {.shuffle = true, .sampler = {.world_size = 2}}); },
+             "need a seed"));
+}
+
+TEST(DataLoader, GivesEachRankItsOwnRandomNumbers) {
+  const auto draw = [](const Tensor& /*indices*/, const Generator& generator) {
+    return nn::Batch{rand({4}, {.generator = generator})};
+  };
+  std::set<Numbers> draws;
+  for (const int rank : {0, 1, 2}) {
+    nn::DataLoader loader(9, draw, {.sampler = {.rank = rank, .world_size = 3, .seed = 5}});
+    for (const Numbers& batch : drain(loader)) draws.insert(batch);
+  }
+  EXPECT_EQ(draws.size(), 9);
+}
+
+TEST(DataLoader, ResumesOnOtherRanksWithTheSameJoinedBatch) {
+  nn::DataLoader whole(arange(12), {.batch_size = 4, .shuffle = true});
+  whole.next();
+  nn::DataLoader half(
+      arange(12),
+      {.batch_size = 2, .shuffle = true, .sampler = {.rank = 1, .world_size = 2, .seed = 0}});
+  half.load_state_dict(whole.state_dict());
+  const std::vector<Numbers> rest = drain(whole);
+  EXPECT_EQ(drain(half),
+            (std::vector<Numbers>{{rest[0][1], rest[0][3]}, {rest[1][1], rest[1][3]}}));
 }
 
 TEST(DataLoader, ResumesAnywhereWithAnyPrefetch) {
