@@ -18,6 +18,7 @@ package(default_visibility = ["//:internal"])
         "cublas": "//cuda/host/cublas",
         "cudart": "//cuda/host",
         "cudnn": "//cuda/host/cudnn",
+        "nccl": "//cuda/host/nccl",
         "nvrtc": "//cuda/host/nvrtc",
     }.items()
 ]

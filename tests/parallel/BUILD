@@ -1,0 +1,102 @@
+load("//tools/python:rules.bzl", "python_test")
+load("//tools/rules:cc.bzl", "tessera_binary", "tessera_library", "tessera_test")
+
+tessera_library(
+    name = "fixtures",
+    testonly = True,
+    hdrs = ["fixtures.h"],
+    deps = [
+        "//nn:module",
+        "//nn/parallel:distributed_data_parallel",
+        "//ops:add",
+        "//ops:clone",
+        "//ops:full",
+        "//ops:mul",
+        "//ops:sum",
+        "//tests/harness:assertions",
+    ],
+)
+
+# By itself this is a job of one rank, without mpirun.
+tessera_test(
+    name = "1_rank",
+    srcs = [
+        "collectives_test.cc",
+        "gradients_test.cc",
+        "training_test.cc",
+    ],
+    deps = [
+        ":fixtures",
+        "//autograd:grad",
+        "//nn:batch_norm",
+        "//nn:checkpoint",
+        "//nn:linear",
+        "//nn:multihead_attention",
+        "//nn:sequential",
+        "//nn:tanh",
+        "//nn/optim:sgd",
+        "//nn/parallel",
+        "//ops:arange",
+        "//ops:expand",
+        "//ops:l1_loss",
+        "//ops:mse_loss",
+        "//ops:narrow",
+        "//ops:randn",
+        "//ops:t",
+        "//ops:to",
+        "@mpi",
+    ],
+)
+
+[python_test(
+    name = "%d_ranks" % ranks,
+    size = "medium",
+    srcs = ["launch.py"],
+    args = [
+        "$(rootpath @mpi//:mpirun)",
+        "$(rootpath :1_rank)",
+        str(ranks),
+    ],
+    data = [
+        ":1_rank",
+        "@mpi//:mpirun",
+    ],
+    main = "on_ranks_test.py",
+    tags = ["block-network"],
+) for ranks in [
+    2,
+    3,
+]]
+
+tessera_binary(
+    name = "faulty_job",
+    testonly = True,
+    srcs = ["faulty_job.cc"],
+    copts = ["-O1"],
+    deps = [
+        ":fixtures",
+        "//nn:training_state",
+        "//nn/optim:sgd",
+        "@mpi",
+    ],
+)
+
+python_test(
+    name = "jobs_test",
+    size = "medium",
+    srcs = ["launch.py"],
+    args = [
+        "$(rootpath @mpi//:mpirun)",
+        "$(rootpath :faulty_job)",
+        "$(rootpath //examples:spatial_transformer)",
+    ],
+    data = [
+        ":faulty_job",
+        "//examples:spatial_transformer",
+        "@mpi//:mpirun",
+    ],
+    main = "jobs_test.py",
+    tags = ["block-network"],
+)
+
+test_suite(name = "parallel")
