@@ -44,6 +44,7 @@ tessera_library(
         "//nn:training_state",
         "//nn/optim:adam",
         "//nn/optim:lr_scheduler",
+        "//nn/parallel",
         "//ops:argmax",
         "//ops:cross_entropy",
         "//ops:eq",
@@ -57,5 +58,6 @@ tessera_library(
     hdrs = ["command.h"],
     deps = [
         ":trainer",
+        "//nn/parallel:collectives",
     ],
 )

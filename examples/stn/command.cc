@@ -13,16 +13,18 @@
 #include <system_error>
 
 #include "tessera/examples/stn/trainer.h"
+#include "tessera/nn/parallel/collectives.h"
 
 namespace stn {
 namespace {
 
 namespace fs = std::filesystem;
+namespace parallel = tessera::parallel;
 
 constexpr std::string_view kUsage = R"(Usage: spatial_transformer [OPTION]...
 
 Trains a spatial transformer network to tell distorted figures apart. The run is saved after each
-epoch, and the same command resumes it.
+epoch, and the same command resumes it. Under mpirun, the ranks share each batch.
 
   --checkpoint FILE  Where the run is kept. By default, spatial_transformer.safetensors.
   --epochs N         The length of the whole run. By default, 12.
@@ -102,6 +104,16 @@ void print_images(const Tensor& images, std::ostream& out) {
   }
 }
 
+// Ranks on machines that share no file system might otherwise resume from different runs.
+void check_same_epoch(const Trainer& trainer, const fs::path& checkpoint) {
+  const Tensor epoch = tessera::tensor(trainer.epoch());
+  const auto first = parallel::broadcast(epoch).item<std::int64_t>();
+  if (first == trainer.epoch()) return;
+  throw std::runtime_error(std::format(
+      "all ranks must see the same checkpoint, but {} has {} epochs for rank 0 and {} for rank {}",
+      checkpoint.string(), first, trainer.epoch(), parallel::rank()));
+}
+
 void train(const Request& request, const fs::path& checkpoint, std::ostream& out) {
   Trainer trainer(request.recipe);
   if (exists(checkpoint)) {
@@ -114,6 +126,7 @@ void train(const Request& request, const fs::path& checkpoint, std::ostream& out
     }
     out << "Resumed " << checkpoint.string() << " after epoch " << trainer.epoch() << ".\n";
   }
+  check_same_epoch(trainer, checkpoint);
 
   const Samples test = draw_samples(kTestSamples, tessera::Generator(kTestSeed));
   const auto start = std::chrono::steady_clock::now();
@@ -152,7 +165,8 @@ int run_command(const std::vector<std::string>& arguments, const fs::path& folde
     if (request.help) {
       out << kUsage;
     } else {
-      train(request, folder / request.checkpoint, out);
+      std::ostream nowhere(nullptr);
+      train(request, folder / request.checkpoint, parallel::rank() == 0 ? out : nowhere);
     }
     return 0;
   } catch (const UsageError& error) {

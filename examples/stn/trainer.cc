@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "tessera/nn/parallel/distributed_sampler.h"
 #include "tessera/ops/argmax.h"
 #include "tessera/ops/cross_entropy.h"
 #include "tessera/ops/eq.h"
@@ -12,6 +13,7 @@ namespace stn {
 namespace {
 
 namespace optim = tessera::optim;
+namespace parallel = tessera::parallel;
 
 // Large steps throw the view off the image, where no gradient leads back.
 constexpr double kLocalizationRate = 0.2;
@@ -37,16 +39,23 @@ nn::Batch draw_batch(const Tensor& indices, const tessera::Generator& generator)
   return {samples.images, samples.labels};
 }
 
+nn::DataLoader new_loader(const Recipe& recipe) {
+  const std::int64_t ranks = parallel::world_size();
+  const std::int64_t share = (recipe.batch_size + ranks - 1) / ranks;
+  return nn::DataLoader(recipe.steps_per_epoch * share * ranks, draw_batch,
+                        {.batch_size = share, .sampler = parallel::distributed_sampler()});
+}
+
 }  // namespace
 
 Trainer::Trainer(const Recipe& recipe)
     : recipe_(recipe),
       model_(new_model(recipe.seed)),
+      ddp_(model_),
       optimizer_(model_.classifier.parameters(), {.lr = recipe.learning_rate}),
       scheduler_(with_localization(optimizer_, model_),
                  schedule(recipe.epochs * recipe.steps_per_epoch)),
-      loader_(recipe.steps_per_epoch * recipe.batch_size, draw_batch,
-              {.batch_size = recipe.batch_size}),
+      loader_(new_loader(recipe)),
       state_{{"model", model_},   {"optimizer", optimizer_},  {"scheduler", scheduler_},
              {"loader", loader_}, {"epochs", recipe_.epochs}, {"seed", recipe_.seed}} {}
 
@@ -60,7 +69,12 @@ double Trainer::train_epoch() {
     scheduler_.step();
     total += loss.item<double>();
   }
-  return total / static_cast<double>(loader_.size());
+  const Tensor mean = tessera::tensor(total / static_cast<double>(loader_.size()));
+  return parallel::all_reduce(mean, parallel::ReduceOp::kAvg).item<double>();
+}
+
+void Trainer::save(const std::filesystem::path& path) const {
+  if (parallel::rank() == 0) state_.save(path);
 }
 
 void Trainer::load(const std::filesystem::path& path) {

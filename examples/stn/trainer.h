@@ -1,4 +1,5 @@
-// A training run of the spatial transformer, which can be saved and resumed.
+// A training run of the spatial transformer, which can be saved and resumed. Under mpirun, the
+// ranks share each batch.
 //
 //   stn::Trainer trainer({.epochs = 12});
 //   if (exists(path)) trainer.load(path);
@@ -17,6 +18,7 @@
 #include "tessera/nn/data_loader.h"
 #include "tessera/nn/optim/adam.h"
 #include "tessera/nn/optim/lr_scheduler.h"
+#include "tessera/nn/parallel/distributed_data_parallel.h"
 #include "tessera/nn/training_state.h"
 
 namespace stn {
@@ -24,7 +26,7 @@ namespace stn {
 struct Recipe {
   std::int64_t epochs = 12;
   std::int64_t steps_per_epoch = 100;
-  std::int64_t batch_size = 64;
+  std::int64_t batch_size = 64;  // of all ranks together, rounded up to a multiple of them
   double learning_rate = 1e-2;
   std::int64_t seed = 0;
 };
@@ -43,7 +45,8 @@ class Trainer {
   // Every batch is newly drawn. Returns the mean loss.
   double train_epoch();
 
-  void save(const std::filesystem::path& path) const { state_.save(path); }
+  // Rank 0 writes the file.
+  void save(const std::filesystem::path& path) const;
 
   // Throws, and changes nothing, if the file is from a run with other epochs or another seed.
   void load(const std::filesystem::path& path);
@@ -51,6 +54,7 @@ class Trainer {
  private:
   Recipe recipe_;
   SpatialTransformer model_;
+  tessera::parallel::DistributedDataParallel ddp_;
   tessera::optim::AdamW optimizer_;
   tessera::optim::LRScheduler scheduler_;
   nn::DataLoader loader_;
