@@ -1,5 +1,6 @@
 load("//tools/python:rules.bzl", "python_test")
-load("//tools/rules:cc.bzl", "tessera_binary", "tessera_library", "tessera_test")
+load("//tools/rules:cc.bzl", "cuda_test", "tessera_binary", "tessera_library", "tessera_test")
+load("//tools/rules:cuda.bzl", "REQUIRES_CUDA")
 
 tessera_library(
     name = "fixtures",
@@ -67,6 +68,37 @@ tessera_test(
     2,
     3,
 ]]
+
+cuda_test(
+    name = "cuda_1_rank",
+    srcs = ["cuda_test.cc"],
+    deps = [
+        ":fixtures",
+        "//cuda",
+        "//ops:to",
+    ],
+)
+
+python_test(
+    name = "cuda_2_ranks",
+    size = "medium",
+    srcs = ["launch.py"],
+    args = [
+        "$(rootpath @mpi//:mpirun)",
+        "$(rootpath :cuda_1_rank)",
+        "2",
+    ],
+    data = [
+        ":cuda_1_rank",
+        "@mpi//:mpirun",
+    ],
+    main = "on_ranks_test.py",
+    tags = [
+        "block-network",
+        "cuda",
+    ],
+    target_compatible_with = REQUIRES_CUDA,
+)
 
 tessera_binary(
     name = "faulty_job",
