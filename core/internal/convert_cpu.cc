@@ -45,6 +45,61 @@ std::int64_t convert_with_f16c([[maybe_unused]] To* to, [[maybe_unused]] const F
   return i;
 }
 
+// A caller converts a tile and then computes, which leaves the memory idle. So the two loops below
+// fetch the next tile.
+[[maybe_unused]] constexpr std::int64_t kElementsAhead = kTileElements;
+
+// One shuffle for each vector of bfloat16, where the compiler takes three steps. Returns how far it
+// got.
+std::int64_t widen_by_shuffles([[maybe_unused]] float* to, [[maybe_unused]] const BFloat16* from,
+                               [[maybe_unused]] std::int64_t count) {
+  std::int64_t i = 0;
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const __m256i into_high_halves = _mm256_setr_epi16(-1, 0x100, -1, 0x302, -1, 0x504, -1, 0x706, -1,
+                                                     0x908, -1, 0xb0a, -1, 0xd0c, -1, 0xf0e);
+  for (; i + 32 <= count; i += 32) {
+    __builtin_prefetch(from + i + kElementsAhead);
+    for (std::int64_t j = i; j < i + 32; j += 8) {
+      const __m128i narrow = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + j));
+      const __m256i wide =
+          _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(narrow), into_high_halves);
+      _mm256_storeu_ps(to + j, __m256(wide));
+    }
+  }
+#endif
+  return i;
+}
+
+// Rounds to bfloat16 with the halves of each float in 16-bit lanes, which takes half the steps of
+// the compiler's loop. Returns how far it got, which is nowhere if there is a NaN.
+std::int64_t round_in_halves([[maybe_unused]] BFloat16* to, [[maybe_unused]] const float* from,
+                             [[maybe_unused]] std::int64_t count) {
+  std::int64_t i = 0;
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  using Halves = math::Vec<std::int16_t>;
+  const __m256i lows_first = _mm256_broadcastsi128_si256(
+      _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+  __m256 unordered = _mm256_setzero_ps();
+  for (; i + Halves::kLanes <= count; i += Halves::kLanes) {
+    __builtin_prefetch(to + i + kElementsAhead);
+    const __m256 x = _mm256_loadu_ps(from + i);
+    const __m256 y = _mm256_loadu_ps(from + i + 8);
+    unordered = _mm256_or_ps(unordered, _mm256_cmp_ps(x, y, _CMP_UNORD_Q));
+    const __m256i a = _mm256_shuffle_epi8(__m256i(x), lows_first);
+    const __m256i b = _mm256_shuffle_epi8(__m256i(y), lows_first);
+    const Halves low(Halves::Raw(_mm256_unpacklo_epi64(a, b)));
+    const Halves high(Halves::Raw(_mm256_unpackhi_epi64(a, b)));
+    // What lies beyond a half is positive with its top bit flipped, and so is a half after an odd.
+    const Halves::Mask up = ((low ^ INT16_MIN) | (high & 1)) > 0;
+    const auto rounded = __m256i((high - Halves(up.raw)).raw);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + i),
+                        _mm256_permute4x64_epi64(rounded, 0xd8));
+  }
+  if (_mm256_movemask_ps(unordered) != 0) return 0;
+#endif
+  return i;
+}
+
 // Before AVX-512, vectors convert between reals and int32 but not int64. Most int64 values are
 // small, so this goes by way of int32 for as long as they are, and returns how far it got.
 template <typename To, typename From>
@@ -74,6 +129,10 @@ template <typename To, typename From>
   std::int64_t i = 0;
   if constexpr (std::is_same_v<To, Float16> || std::is_same_v<From, Float16>) {
     i = convert_with_f16c(to, from, count);
+  } else if constexpr (std::is_same_v<To, float> && std::is_same_v<From, BFloat16>) {
+    i = widen_by_shuffles(to, from, count);
+  } else if constexpr (std::is_same_v<To, BFloat16> && std::is_same_v<From, float>) {
+    i = round_in_halves(to, from, count);
   } else if constexpr (math::kVectorBytes < 64 &&
                        ((std::is_same_v<To, std::int64_t> && std::is_floating_point_v<From>) ||
                         (std::is_same_v<From, std::int64_t> && std::is_floating_point_v<To>))) {

@@ -38,21 +38,52 @@ struct Matrix {
   std::int64_t col_stride;
 };
 
-// Stores `load(col, count)` over a contiguous row, a vector at a time.
-template <typename T, typename Load>
-void write_row(T* row, std::int64_t cols, const Load& load) {
-  constexpr int kLanes = Vec<T>::kLanes;
-  std::int64_t col = 0;
-  for (; col + kLanes <= cols; col += kLanes) load(col, kLanes).store(row + col);
-  if (col < cols) load(col, cols - col).store(row + col, cols - col);
+// Rows are contiguous in `to`, and in `from` too unless each `kRepeats` one element. They move as
+// the widest vectors that fit, of which the last may overlap the one before.
+template <bool kRepeats, typename T, int kLanes = Vec<T>::kLanes>
+void move_rows(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
+  if constexpr (kLanes > 2) {
+    if (cols < kLanes) return move_rows<kRepeats, T, kLanes / 2>(to, from, rows, cols);
+  }
+  using V = Vec<T, kLanes>;
+  const std::int64_t last = cols - kLanes;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    T* const target = to.at(row, 0);
+    const T* const source = from.at(row, 0);
+    const V repeated = kRepeats ? *source : 0;
+    const auto move_at = [&](std::int64_t col) {
+      (kRepeats ? repeated : V::load(source + col)).store(target + col);
+    };
+    move_at(0);
+    if constexpr (sizeof(V) == math::kVectorBytes) {
+      // In a long row the stores between the ends are aligned, so that none takes two cache lines.
+      const auto address = reinterpret_cast<std::uintptr_t>(target);
+      const auto past =
+          static_cast<std::int64_t>(cols / kLanes < 8 ? 0 : address % sizeof(V) / sizeof(T));
+#pragma GCC unroll 2
+      for (std::int64_t col = kLanes - past; col < last; col += kLanes) move_at(col);
+    }
+    move_at(last);
+  }
 }
 
-// `to` is contiguous along rows and `from` along columns. Moves square blocks through registers.
+// Narrow elements use 16-byte vectors, since a block must fit the registers.
 template <typename T>
+constexpr int kLargestSquare = sizeof(T) < 4 ? 16 / sizeof(T) : Vec<T>::kLanes;
+
+// Smaller squares than this are no quicker than their elements one by one.
+template <typename T>
+constexpr int kSmallestSquare = sizeof(T) == 1          ? 8
+                                : kLargestSquare<T> < 4 ? 2
+                                                        : 4;
+
+// `to` is contiguous along rows and `from` along columns. Moves square blocks through registers.
+template <typename T, int kSide = kLargestSquare<T>>
 void transpose_tile(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
-  // Narrow elements use 16-byte vectors, since a block must fit the registers.
-  using V = Vec<T, sizeof(T) < 4 ? 16 / sizeof(T) : Vec<T>::kLanes>;
-  constexpr int kSide = V::kLanes;
+  if constexpr (kSide > kSmallestSquare<T>) {
+    if (rows < kSide || cols < kSide) return transpose_tile<T, kSide / 2>(to, from, rows, cols);
+  }
+  using V = Vec<T, kSide>;
   // A last block that would stick out is moved back to overlap the one before it.
   for (std::int64_t next_row = 0; next_row < rows; next_row += kSide) {
     const std::int64_t row = next_row + kSide <= rows ? next_row : rows - kSide;
@@ -105,23 +136,13 @@ bool move_channels(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t
 
 template <typename T>
 void move(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
-  using V = Vec<T>;
-  constexpr int kTransposedSide = sizeof(T) < 4 ? 16 / sizeof(T) : V::kLanes;
-  // Without masked stores, a row shorter than a vector is quicker element by element.
-  const bool whole_rows = to.col_stride == 1 && (math::kHasMaskedMoves || cols >= V::kLanes);
-  const bool square = rows >= kTransposedSide && cols >= kTransposedSide;
+  const bool whole_rows = to.col_stride == 1 && cols > 1;
+  const bool square = rows >= kSmallestSquare<T> && cols >= kSmallestSquare<T>;
 
   if (whole_rows && from.col_stride == 1) {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const T* const source = from.at(row, 0);
-      write_row(to.at(row, 0), cols,
-                [&](std::int64_t col, std::int64_t count) { return V::load(source + col, count); });
-    }
+    move_rows<false>(to, from, rows, cols);
   } else if (whole_rows && from.col_stride == 0) {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const V value(*from.at(row, 0));
-      write_row(to.at(row, 0), cols, [&](std::int64_t, std::int64_t) { return value; });
-    }
+    move_rows<true>(to, from, rows, cols);
   } else if (square && to.col_stride == 1 && from.row_stride == 1) {
     transpose_tile(to, from, rows, cols);
   } else if (square && to.row_stride == 1 && from.col_stride == 1) {

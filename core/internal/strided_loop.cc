@@ -8,8 +8,24 @@
 namespace tessera::internal {
 namespace {
 
-// The rows of a transposed tile: two cache lines of float32 in each of the other operand's rows.
+// The rows of a transposed tile: two cache lines of float32 in each of the other operand's rows. A
+// small tile makes do with one, so that its own rows stay long.
 constexpr std::int64_t kTransposedRows = 32;
+constexpr std::int64_t kSmallTileElements = 2048;
+
+// A plane of fewer elements takes longer to get to than to work on. A much longer axis then becomes
+// the rows.
+constexpr std::int64_t kSmallPlane = 128;
+constexpr std::int64_t kMuchLonger = 8;
+
+// The side of the squares that are transposed in registers.
+constexpr std::int64_t kSquareSide = 8;
+
+// A side of at most `most` that cuts `size` about evenly, so that no sliver is left over.
+std::int64_t even_side(std::int64_t size, std::int64_t most) {
+  const std::int64_t side = ceil_div(size, ceil_div(size, most));
+  return std::min(most, ceil_div(side, kSquareSide) * kSquareSide);
+}
 
 }  // namespace
 
@@ -71,16 +87,23 @@ void StridedLoop::choose_rows() {
     transposed_ = fastest != 0;
     if (fastest > 1) std::rotate(&axes_[1], &axes_[fastest], &axes_[fastest] + 1);
   }
+  auto* const longest = std::ranges::max_element(axes_.begin() + 1, axes_.end(), {}, &Axis::size);
+  if (cols() * axes_[1].size < kSmallPlane && longest->size / kMuchLonger > axes_[1].size) {
+    std::rotate(&axes_[1], longest, longest + 1);
+    transposed_ = false;
+  }
 }
 
 void StridedLoop::for_each_tile(std::int64_t tile_elements, std::int64_t grain,
                                 absl::FunctionRef<void(const Tile&)> visit) const {
   if (std::ranges::any_of(axes_, [](const Axis& axis) { return axis.size == 0; })) return;
   const std::int64_t all_rows = axes_[1].size;
-  const std::int64_t min_rows =
-      transposed_ ? std::min({all_rows, kTransposedRows, tile_elements}) : 1;
-  const std::int64_t tile_cols = std::min(cols(), tile_elements / min_rows);
-  const std::int64_t tile_rows = std::min(all_rows, tile_elements / tile_cols);
+  const std::int64_t wanted_rows = kTransposedRows / (tile_elements <= kSmallTileElements ? 2 : 1);
+  const std::int64_t min_rows = transposed_ ? std::min({all_rows, wanted_rows, tile_elements}) : 1;
+  std::int64_t tile_cols = std::min(cols(), tile_elements / min_rows);
+  if (transposed_) tile_cols = even_side(cols(), tile_cols);
+  std::int64_t tile_rows = std::min(all_rows, tile_elements / tile_cols);
+  if (transposed_) tile_rows = even_side(all_rows, tile_rows);
   if (axes_.size() == 2 && tile_cols == cols() && tile_rows == all_rows) {
     visit({.data = data_, .rows = tile_rows, .cols = tile_cols});
     return;
@@ -93,6 +116,12 @@ void StridedLoop::for_each_tile(std::int64_t tile_elements, std::int64_t grain,
   for (int k = 0; k < operands_; ++k) {
     grid[0].strides[k] *= tile_cols;
     grid[1].strides[k] *= tile_rows;
+  }
+  // Tiles follow one another in the order of memory, also where the rows were taken from outside.
+  std::size_t down = 1;
+  for (; !transposed_ && down + 1 < grid.size() && axes_[down + 1].strides[0] < row_stride(0);
+       ++down) {
+    std::swap(grid[down], grid[down + 1]);
   }
   std::int64_t tiles = 1;
   for (const Axis& axis : grid) tiles *= axis.size;
@@ -109,7 +138,7 @@ void StridedLoop::for_each_tile(std::int64_t tile_elements, std::int64_t grain,
     }
     for (std::int64_t index = begin;;) {
       tile.cols = std::min(tile_cols, cols() - position[0] * tile_cols);
-      tile.rows = std::min(tile_rows, all_rows - position[1] * tile_rows);
+      tile.rows = std::min(tile_rows, all_rows - position[down] * tile_rows);
       visit(tile);
       if (++index == end) return;
       std::size_t axis = 0;

@@ -11,6 +11,9 @@
 namespace tessera::internal {
 namespace {
 
+// From this length on, a row is converted where it lies rather than packed with its neighbours.
+constexpr std::int64_t kLongRow = 128;
+
 bool is_packed(const TileView& view, std::int64_t rows, std::int64_t cols) {
   const std::int64_t size = size_of(view.dtype);
   return (cols == 1 || view.col_stride == size) && (rows == 1 || view.row_stride == cols * size);
@@ -54,8 +57,23 @@ void copy_tile(const TileView& to, const TileView& from, std::int64_t rows, std:
     move_tile(to, from, rows, cols);
     return;
   }
+  const bool has_gaps = !is_packed(from, rows, cols) || !is_packed(to, rows, cols);
+  if (has_gaps && cols >= kLongRow && is_packed(from, 1, cols) && is_packed(to, 1, cols)) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      convert_row(static_cast<std::byte*>(to.data) + row * to.row_stride, to.dtype,
+                  static_cast<std::byte*>(from.data) + row * from.row_stride, from.dtype, cols);
+    }
+    return;
+  }
   alignas(kCacheLineBytes) double before[kTileElements];
   alignas(kCacheLineBytes) double after[kTileElements];
+  if (from.col_stride == 0 && cols > 1) {  // each element is converted once, and then repeated
+    copy_tile(packed(after, to.dtype, 1), from, rows, 1);
+    move_tile(to,
+              {.data = after, .dtype = to.dtype, .row_stride = size_of(to.dtype), .col_stride = 0},
+              rows, cols);
+    return;
+  }
   const void* source = from.data;
   if (!is_packed(from, rows, cols)) {
     move_tile(packed(before, from.dtype, cols), from, rows, cols);

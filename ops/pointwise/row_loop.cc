@@ -1,6 +1,6 @@
 // Operands that are laid out alike and need no conversion are one long row. Anything else goes tile
-// by tile, and an operand that the kernel cannot read where it lies is staged in a buffer that
-// stays in the first-level cache.
+// by tile. An operand that the kernel cannot read where it lies is staged, a piece of the tile at a
+// time, in a buffer that stays in the first-level cache.
 
 #include "tessera/ops/pointwise/row_loop.h"
 
@@ -9,6 +9,8 @@
 #include <cstring>
 
 #include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/internal/tile.h"
@@ -19,8 +21,13 @@ namespace {
 // Below this, calling the kernel for each row costs more than packing the rows together.
 constexpr std::int64_t kShortRow = 32;
 
-// Without staging, a tile is bounded only by the need to share the work.
-constexpr std::int64_t kUnstagedTileElements = 8 * kTileElements;
+// A call costs about as much as copying so many elements.
+constexpr std::int64_t kCallElements = 128;
+
+constexpr std::int64_t kManyUses = 4;
+
+// A tile of whole rows is bounded only by the need to share the work.
+constexpr std::int64_t kLargeTileElements = 16 * kTileElements;
 
 // A streamed row ends with a fence, which only a long row pays for.
 constexpr std::int64_t kStreamingGrain = 8 * kGrainElements;
@@ -28,6 +35,104 @@ constexpr std::int64_t kStreamingGrain = 8 * kGrainElements;
 bool is_readable_in_rows(const StridedLoop& loop, int operand, DType dtype, DType wanted) {
   const std::int64_t stride = loop.col_stride(operand);
   return dtype == wanted && (stride == size_of(dtype) || (stride == 0 && operand > 0));
+}
+
+// A tensor that is broadcast against the grain would be transposed at each of its uses. Returns a
+// copy in the order of `output` for such a one, and otherwise nothing.
+Tensor reordered_for(const Tensor& output, const Tensor& tensor) {
+  if (output.numel() < kLargeTileElements || tensor.numel() > output.numel() / kManyUses) return {};
+  const IntList order = output.strides().last(tensor.dim());
+  bool crosses = false;
+  for (std::int64_t d = 0; d < tensor.dim(); ++d) {
+    crosses |= order[d] == 1 && tensor.size(d) > 1 && tensor.stride(d) > 1;
+  }
+  if (!crosses) return {};
+  Tensor copy =
+      allocate_strided(tensor.sizes(), dense_strides(tensor.sizes(), order), tensor.options());
+  copy_elements(copy, tensor);
+  return copy;
+}
+
+// One operand of a tile, as the kernel sees it piece by piece.
+class Feed {
+ public:
+  void locate(std::byte* origin, DType dtype, std::int64_t row_stride, std::int64_t col_stride,
+              DType wanted) {
+    origin_ = origin;
+    dtype_ = dtype;
+    wanted_ = wanted;
+    row_stride_ = row_stride;
+    col_stride_ = col_stride;
+  }
+
+  bool has_rows() const { return col_stride_ == 0 || is_contiguous(); }
+  bool repeats_a_row() const { return row_stride_ == 0; }
+
+  // Whether packing its rows into one takes a copy of each piece that is not made otherwise.
+  bool is_copied_to_join(std::int64_t cols) const {
+    const bool is_in_place = col_stride_ == 0 || (is_contiguous() && dtype_ == wanted_);
+    return is_in_place && !repeats_a_row() && !rows_follow(cols);
+  }
+
+  // A piece has rows of at most `width`. A single element of the output has no stride either.
+  void plan(bool is_output, bool as_one_row, std::int64_t width, void* buffer) {
+    const bool fits = !as_one_row || rows_follow(width);
+    repeats_ = col_stride_ == 0 && !is_output && fits;
+    is_staged_ = dtype_ != wanted_ || !(repeats_ || (is_contiguous() && fits));
+    seen_ = static_cast<std::byte*>(buffer);
+    pitch_ = is_staged_ ? (repeats_ ? 1 : width) * size_of(wanted_) : row_stride_;
+  }
+
+  bool is_staged() const { return is_staged_; }
+  bool repeats_in_rows() const { return repeats_; }
+
+  void move_to(std::int64_t row, std::int64_t col) {
+    piece_ = origin_ + row * row_stride_ + col * col_stride_;
+    if (!is_staged_) seen_ = piece_;
+  }
+
+  void* row(std::int64_t r) const { return seen_ + r * pitch_; }
+
+  void read(std::int64_t rows, std::int64_t cols) const {
+    if (is_packed(rows, cols)) return convert_row(seen_, wanted_, piece_, dtype_, rows * cols);
+    copy_tile(in_buffer(), in_memory(), rows, repeats_ ? 1 : cols);
+  }
+
+  void write(std::int64_t rows, std::int64_t cols) const {
+    if (is_packed(rows, cols)) return convert_row(piece_, dtype_, seen_, wanted_, rows * cols);
+    copy_tile(in_memory(), in_buffer(), rows, cols);
+  }
+
+ private:
+  bool is_contiguous() const { return col_stride_ == size_of(dtype_); }
+  bool rows_follow(std::int64_t cols) const { return row_stride_ == cols * col_stride_; }
+  bool is_packed(std::int64_t rows, std::int64_t cols) const {
+    return is_contiguous() && (rows == 1 || rows_follow(cols));
+  }
+  TileView in_memory() const { return {piece_, dtype_, row_stride_, col_stride_}; }
+  TileView in_buffer() const { return {seen_, wanted_, pitch_, size_of(wanted_)}; }
+
+  std::byte* origin_;
+  std::byte* piece_;
+  std::byte* seen_;  // the piece, or its copy
+  std::int64_t row_stride_;
+  std::int64_t col_stride_;
+  std::int64_t pitch_;  // of the rows that the kernel sees
+  DType dtype_;
+  DType wanted_;
+  bool repeats_;
+  bool is_staged_;
+};
+
+// `feeds` are the output and then the arguments at `positions`.
+void run_rows(RowKernel kernel, Row& row, const Feed* feeds, const int* positions, int operands,
+              std::int64_t rows, std::int64_t cols) {
+  row.count = cols;
+  for (std::int64_t r = 0; r < rows; ++r) {
+    row.output = feeds[0].row(r);
+    for (int i = 1; i < operands; ++i) row.arguments[positions[i]] = feeds[i].row(r);
+    kernel.run(row);
+  }
 }
 
 }  // namespace
@@ -105,55 +210,75 @@ void RowLoop::run_one_row(RowKernel kernel) const {
 }
 
 void RowLoop::run_tiles(RowKernel kernel) const {
-  const StridedLoop loop(ListRef<const Tensor*>(tensors_, operands_));
-  bool staged = loop.cols() < kShortRow;
-  for (int i = 0; i < operands_; ++i) {
-    staged |= !is_readable_in_rows(loop, i, tensors_[i]->dtype(), kernel_dtypes_[i]);
+  Tensor copies[kMaxOperands];
+  const Tensor* operands[kMaxOperands] = {tensors_[0]};
+  for (int i = 1; i < operands_; ++i) {
+    copies[i] = reordered_for(*tensors_[0], *tensors_[i]);
+    operands[i] = copies[i].defined() ? &copies[i] : tensors_[i];
   }
-  const std::int64_t grain = grain_for(kernel.cost + (staged ? 1 : 0));
-  loop.for_each_tile(staged ? kTileElements : kUnstagedTileElements, grain,
+  const StridedLoop loop(ListRef<const Tensor*>(operands, operands_));
+  bool has_rows = true;
+  bool is_narrow = true;  // and of the kernel's own dtypes
+  for (int i = 0; i < operands_; ++i) {
+    const DType dtype = tensors_[i]->dtype();
+    has_rows &= is_readable_in_rows(loop, i, dtype, dtype);
+    is_narrow &= dtype == kernel_dtypes_[i] && size_of(dtype) <= size_of(DType::kFloat32);
+  }
+  const std::int64_t grain =
+      grain_for(kernel.cost + (has_rows && loop.cols() >= kShortRow ? 0 : 1));
+  // A transposed tile is a single piece, as large as the buffers and copy_tile allow.
+  const std::int64_t elements = has_rows ? std::clamp(grain, kTileElements, kLargeTileElements)
+                                         : kTileElements * (is_narrow ? 2 : 1);
+  loop.for_each_tile(elements, grain,
                      [&](const StridedLoop::Tile& tile) { run_tile(kernel, loop, tile); });
 }
 
 void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
                        const StridedLoop::Tile& tile) const {
-  alignas(kCacheLineBytes) double buffers[kMaxOperands][kTileElements];
-  const bool as_one_row = loop.cols() < kShortRow;
-  const auto in_place = [&](int i) {
-    return TileView{.data = tile.data[i],
-                    .dtype = tensors_[i]->dtype(),
-                    .row_stride = loop.row_stride(i),
-                    .col_stride = loop.col_stride(i)};
-  };
-
-  Row row = row_;
-  TileView views[kMaxOperands];  // as the kernel sees the operands
+  Feed feeds[kMaxOperands];
+  bool has_rows = true;
+  std::int64_t copies = 0;
   for (int i = 0; i < operands_; ++i) {
-    views[i] = in_place(i);
-    const bool rows_follow = views[i].row_stride == tile.cols * views[i].col_stride;
-    if (!is_readable_in_rows(loop, i, views[i].dtype, kernel_dtypes_[i]) ||
-        (as_one_row && tile.rows > 1 && !rows_follow)) {
-      const std::int64_t size = size_of(kernel_dtypes_[i]);
-      views[i] = {.data = buffers[i],
-                  .dtype = kernel_dtypes_[i],
-                  .row_stride = tile.cols * size,
-                  .col_stride = size};
-      if (i > 0) copy_tile(views[i], in_place(i), tile.rows, tile.cols);
-    } else if (views[i].col_stride == 0) {
-      row.repeated |= 1U << positions_[i];
+    feeds[i].locate(tile.data[i], tensors_[i]->dtype(), loop.row_stride(i), loop.col_stride(i),
+                    kernel_dtypes_[i]);
+    has_rows &= feeds[i].has_rows();
+    copies += feeds[i].is_copied_to_join(tile.cols) ? 1 : 0;
+  }
+  // Joining the rows for a single call is nearly free for a repeated row, which is staged once.
+  const bool joining_pays = tile.cols <= 2 * kCallElements && copies * tile.cols < kCallElements;
+  const bool as_one_row = tile.rows > 1 && (tile.cols < kShortRow || joining_pays);
+  std::int64_t width = has_rows ? std::min(tile.cols, kTileElements) : tile.cols;
+  std::int64_t height = has_rows ? kTileElements / width : tile.rows;
+
+  alignas(kCacheLineBytes) double buffers[kMaxOperands][kTileElements];
+  Row row = row_;
+  bool staged = false;
+  for (int i = 0; i < operands_; ++i) {
+    feeds[i].plan(i == 0, as_one_row, width, buffers[i]);
+    staged |= feeds[i].is_staged();
+    if (feeds[i].repeats_in_rows()) row.repeated |= 1U << positions_[i];
+  }
+  if (!staged) {
+    width = tile.cols;
+    height = tile.rows;
+  }
+
+  const auto run_piece = [&](std::int64_t top, std::int64_t left, std::int64_t rows,
+                             std::int64_t cols) {
+    for (int i = 0; i < operands_; ++i) {
+      feeds[i].move_to(top, left);
+      const bool is_there = top > 0 && width == tile.cols && feeds[i].repeats_a_row();
+      if (i > 0 && feeds[i].is_staged() && !is_there) feeds[i].read(rows, cols);
+    }
+    run_rows(kernel, row, feeds, positions_, operands_, as_one_row ? 1 : rows,
+             as_one_row ? rows * cols : cols);
+    if (feeds[0].is_staged()) feeds[0].write(rows, cols);
+  };
+  for (std::int64_t top = 0; top < tile.rows; top += height) {
+    for (std::int64_t left = 0; left < tile.cols; left += width) {
+      run_piece(top, left, std::min(height, tile.rows - top), std::min(width, tile.cols - left));
     }
   }
-
-  row.count = as_one_row ? tile.rows * tile.cols : tile.cols;
-  for (std::int64_t r = 0; r < (as_one_row ? 1 : tile.rows); ++r) {
-    const auto address = [&](int i) {
-      return static_cast<std::byte*>(views[i].data) + r * views[i].row_stride;
-    };
-    row.output = address(0);
-    for (int i = 1; i < operands_; ++i) row.arguments[positions_[i]] = address(i);
-    kernel.run(row);
-  }
-  if (views[0].data == buffers[0]) copy_tile(in_place(0), views[0], tile.rows, tile.cols);
 }
 
 }  // namespace tessera::internal

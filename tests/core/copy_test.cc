@@ -85,6 +85,8 @@ void check_against_scalar_conversions() {
       floats.push_back(std::bit_cast<float>(bits << 16 | low));
     }
   }
+  // A NaN may send its neighbours down another path, so the largest numbers go first too.
+  floats.insert(floats.begin(), {0x1.fffffep127F, -0x1.ffp127F, 0x1.fefffep127F, HUGE_VALF});
   const auto same = [](float a, float b) {
     return std::isnan(b) ? std::isnan(a) : a == b && std::signbit(a) == std::signbit(b);
   };
@@ -124,9 +126,9 @@ void check_copy_between_layouts(IntList sizes, DType from_dtype, DType to_dtype)
 }
 
 TEST(Copy, BetweenAnyTwoLayouts) {
-  const std::vector<Ints> shapes = {{1, 1},         {5, 7},       {16, 16},   {33, 130},
-                                    {2, 2, 75},     {2, 3, 75},   {2, 4, 75}, {2, 5, 75},
-                                    {3, 17, 2, 19}, {3, 1, 12007}};
+  const std::vector<Ints> shapes = {
+      {1, 1},     {5, 7},         {16, 16},      {33, 130}, {2, 2, 75}, {2, 3, 75}, {2, 4, 75},
+      {2, 5, 75}, {3, 17, 2, 19}, {3, 1, 12007}, {41, 2},   {41, 3},    {9, 13}};
   for (const Ints& sizes : shapes) {
     for (const DType dtype : kOneOfEachSize.to_vector())
       check_copy_between_layouts(sizes, dtype, dtype);
@@ -138,8 +140,8 @@ TEST(Copy, BetweenAnyTwoLayouts) {
 TEST(Copy, Broadcasts) {
   const Ints shape = {3, 21, 70};
   for (const Ints& sizes : std::vector<Ints>{{}, {70}, {21, 1}, {3, 1, 70}, {3, 1, 1}}) {
-    const Tensor from = uniform(sizes).make();
-    for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    const Tensor from = uniform(sizes).make(DType::kBFloat16);
+    for (const DType dtype : {DType::kBFloat16, DType::kFloat32, DType::kFloat64}) {
       for (const Layout layout : all_layouts()) {
         const Tensor to = with_layout(allocate_zeros(shape, {.dtype = dtype}), layout);
         copy_elements(to, from);

@@ -72,6 +72,15 @@ OPERATOR_RECORD(mul) {
   add_mixed_samples(op);
   add_number_samples(op);
   op.sample({uniform({40}, -1e9, 1e9), uniform({40}, -1e9, 1e9)}).dtypes(kIntegers);
+  // Rows that are joined, taken several to a piece, or cut, by a repeated row and a column.
+  for (const Ints& sizes : std::vector<Ints>{{51, 45}, {11, 200}, {8, 300}, {2, 1100}}) {
+    for (const DType dtype : {DType::kFloat32, DType::kBFloat16}) {
+      op.sample({uniform(sizes), uniform({sizes[1]}).constant()}).dtypes(dtype);
+      op.sample({uniform(sizes), uniform({sizes[0], 1}).constant()}).dtypes(dtype);
+    }
+  }
+  // With channels last, the factor is reordered first.
+  op.sample({uniform({1, 9, 43, 44}), uniform({1, 9, 43, 1}).constant()}).dtypes(DType::kFloat32);
 }
 
 Input nonzero_divisors() {
