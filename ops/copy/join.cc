@@ -1,12 +1,16 @@
-// cat and stack. Both copy each tensor into a view of the result.
+// cat and stack. Both copy each tensor into a view of the result, or if that would take many passes
+// over it, write it from end to end.
 
 #include <algorithm>
+#include <cstddef>
 #include <numeric>
 #include <vector>
 
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/shape.h"
+#include "tessera/core/internal/tile.h"
 #include "tessera/core/limits.h"
 #include "tessera/ops/copy/join.gen.h"
 #include "tessera/ops/copy/join_gpu.h"
@@ -32,6 +36,47 @@ void copy_pieces(const Tensor& result, TensorList tensors, const Place& place) {
   parallel_for(count, grain, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) copy_elements(place(i), tensors[i]);
   });
+}
+
+// A band of the result stays in the first-level cache while each tensor writes its part.
+constexpr std::int64_t kBandBytes = 16 << 10;
+
+// The shortest part of a band that is worth a call.
+constexpr std::int64_t kShortestPart = 256;
+
+// The dense `result` as a matrix, whose rows hold all that lies from the joined dimension inwards.
+// If the tensors are laid out alike, each is a block of `width(i)` of its columns.
+template <typename Width>
+bool join_in_bands(const Tensor& result, TensorList tensors, MemoryFormat format, std::int64_t cols,
+                   const Width& width) {
+  const DType dtype = result.dtype();
+  const auto is_alike = [&](const Tensor& x) {
+    return x.dtype() == dtype && has_format(x, format);
+  };
+  if (result.is_cuda() || result.numel() == 0 || cols > kLargePiece || cols == result.numel() ||
+      !std::ranges::all_of(tensors, is_alike)) {
+    return false;
+  }
+  const std::int64_t size = size_of(dtype);
+  const std::int64_t band =
+      ceil_div(std::max(kBandBytes / size, kShortestPart * std::ssize(tensors)), cols);
+  const auto copy_band = [&](std::int64_t row, std::int64_t rows) {
+    std::byte* to = static_cast<std::byte*>(result.data_ptr()) + row * cols * size;
+    for (std::int64_t i = 0; i < std::ssize(tensors); ++i) {
+      const std::int64_t bytes = width(i) * size;
+      if (bytes == 0) continue;
+      std::byte* const from = static_cast<std::byte*>(tensors[i].data_ptr()) + row * bytes;
+      copy_tile({to, dtype, cols * size, size}, {from, dtype, bytes, size}, rows, width(i));
+      to += bytes;
+    }
+  };
+  parallel_for(result.numel() / cols, band * grain_for(band * cols / 2),
+               [&](std::int64_t begin, std::int64_t end) {
+                 for (std::int64_t row = begin; row < end; row += band) {
+                   copy_band(row, std::min(band, end - row));
+                 }
+               });
+  return true;
 }
 
 // Unlike in arithmetic, a 0-dimensional tensor counts in full.
@@ -89,8 +134,11 @@ Tensor cat_pieces_kernel(TensorList tensors, std::int64_t dim, IntList lengths, 
   std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), std::int64_t{0});
   DimVector shape = to_dims(tensors[0].sizes());
   shape[dim] = starts.back() + lengths.back();
-  Tensor result = allocate_in_format(shape, joined_format(tensors),
-                                     {.dtype = dtype, .device = tensors[0].device()});
+  const MemoryFormat format = joined_format(tensors);
+  Tensor result =
+      allocate_in_format(shape, format, {.dtype = dtype, .device = tensors[0].device()});
+  const auto width = [&](std::int64_t i) { return lengths[i] * result.stride(dim); };
+  if (join_in_bands(result, tensors, format, shape[dim] * result.stride(dim), width)) return result;
   copy_pieces(result, tensors, [&](std::int64_t i) {
     return make_alias(result, tensors[i].sizes(), result.strides(), starts[i] * result.stride(dim));
   });
@@ -108,6 +156,10 @@ Tensor stack_kernel(TensorList tensors, std::int64_t dim) {
   DimVector shape = to_dims(piece);
   shape.insert(shape.begin() + d, std::ssize(tensors));
   Tensor result = allocate(shape, {.dtype = dtype, .device = tensors[0].device()});
+  const auto width = [&](std::int64_t /*i*/) { return result.stride(d); };
+  if (join_in_bands(result, tensors, MemoryFormat::kContiguousFormat, shape[d] * width(0), width)) {
+    return result;
+  }
   ViewLayout layout(result);
   layout.erase(d);
   copy_pieces(result, tensors, [&](std::int64_t i) {

@@ -125,6 +125,7 @@ OPERATOR_RECORD(cat) {
   op.sample({{uniform({0}), uniform({0})}});
   op.sample({{uniform({2, 3}), uniform({2, 3}).as(DType::kInt8)}});
   op.sample({{uniform({407, 83}), uniform({407, 2}), uniform({407, 40})}, 1});
+  op.sample({{uniform({70, 3, 5, 7}), uniform({70, 3, 4, 7})}, 2}).dtypes(DType::kFloat64);
   op.sample({std::vector(40, uniform({30, 31}))}).dtypes(DType::kInt16);
   op.error({std::vector<Input>()}, "tensors");
   op.error({{uniform({2, 3}), uniform({2, 4})}}, "[2, 4]");
@@ -146,6 +147,7 @@ OPERATOR_RECORD(stack) {
   op.reference(reference_stack).tolerance(kExact);
   for (const Ints& sizes : shapes()) op.sample({std::vector(2, uniform(sizes)), -1});
   for (const int dim : {0, 1, -3}) op.sample({std::vector(3, uniform({2, 4})), dim});
+  op.sample({std::vector(3, uniform({700, 5})), 1}).dtypes(DType::kFloat32);
   op.sample({{uniform({3}), uniform({3}).as(DType::kInt8)}});
   op.error({std::vector<Input>()}, "tensors");
   op.error({{uniform({2, 3}), uniform({2, 4})}}, "[2, 4]");
