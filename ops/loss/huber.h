@@ -19,11 +19,13 @@ struct Huber {
   TESSERA_INLINE V operator()(V input, V target, V weight, V delta, bool unit_slope) const {
     // The term is the slope times the distance from where the tangent meets zero.
     const V size = abs(input - target);
-    V slope = huber_slope(size, delta, unit_slope) * weight;
-    V distance = select(size <= delta, 0.5 * size, size - 0.5 * delta);
+    const V curved = min(delta, size);
+    V slope = (unit_slope ? min(size / delta, 1) : curved) * weight;
+    V distance = fma(curved, V(-0.5), size);
     if (any(size == math::kInfinity)) [[unlikely]] {  // half the error may still fit
       const auto halved = (size == math::kInfinity) & (size > delta);
       slope = select(halved, 2 * slope, slope);
+      distance = select(size == math::kInfinity, size, distance);
       distance = select(halved, abs(0.5 * input - 0.5 * target) - 0.25 * delta, distance);
     }
     return select(weight == 0, 0, slope * distance);

@@ -99,7 +99,10 @@ tessera_library(
         "power_sum.h",
         "power_sum_cpu.h",
     ],
-    cpu_deps = ["//core/math:vocabulary"],
+    cpu_deps = [
+        ":fold_cpu",
+        "//core/math:vocabulary",
+    ],
     cpu_srcs = ["power_sum_cpu.cc"],
     deps = [
         ":extremes",

@@ -11,7 +11,19 @@ namespace {
 template <typename T>
 using Limits = std::numeric_limits<T>;
 
-// `max` and `min` already pass on a NaN in their second operand.
+// `max` and `min` pass on a NaN in their second operand. This does for the first: a true lane of a
+// mask is a NaN, and or-ing it in is quicker than a blend.
+template <typename V>
+TESSERA_INLINE V or_nan_of(V first, V extreme) {
+  using T = typename V::Element;
+  if constexpr (V::kIsFloat) {
+    const auto bits = math::bit_cast<math::IntFor<T>>(extreme);
+    return math::bit_cast<T>(bits | decltype(bits)(is_nan(first).raw));
+  } else {
+    return extreme;
+  }
+}
+
 struct Largest {
   template <typename T>
   static constexpr T kIdentity =
@@ -19,7 +31,7 @@ struct Largest {
 
   template <typename V>
   TESSERA_INLINE V operator()(V a, V b) const {
-    return select(is_nan(a), a, max(a, b));
+    return or_nan_of(a, max(a, b));
   }
 };
 
@@ -29,7 +41,7 @@ struct Smallest {
 
   template <typename V>
   TESSERA_INLINE V operator()(V a, V b) const {
-    return select(is_nan(a), a, min(a, b));
+    return or_nan_of(a, min(a, b));
   }
 };
 

@@ -6,7 +6,8 @@
 //   };
 //   const FoldKernels kernels = Fold<Multiply, float>::kernels();
 //
-// A combiner is associative and commutative, up to rounding.
+// A combiner is associative and commutative, up to rounding. A `Term` is applied to each vector as
+// it is loaded, and leaves the identity as it is.
 
 #pragma once
 
@@ -19,12 +20,33 @@
 namespace tessera::internal {
 inline namespace TESSERA_ISA {
 
-template <typename Combiner, typename T>
+struct AddTerms {
+  template <typename T>
+  static constexpr T kIdentity = 0;
+
+  template <typename V>
+  TESSERA_INLINE V operator()(V a, V b) const {
+    return a + b;
+  }
+};
+
+struct AsItIs {
+  template <typename V>
+  TESSERA_INLINE V operator()(V x) const {
+    return x;
+  }
+};
+
+template <typename Combiner, typename T, typename Term = AsItIs>
 class Fold {
  public:
-  static FoldKernels kernels() { return {.rows = rows, .columns = columns, .merge = merge}; }
+  static FoldKernels kernels() { return {.rows = rows, .columns = columns, .merge = Plain::merge}; }
 
  private:
+  template <typename, typename, typename>
+  friend class Fold;
+
+  using Plain = Fold<Combiner, T>;  // for what has been folded before
   using V = math::Vec<T>;
   static constexpr int kLanes = V::kLanes;
   static constexpr std::int64_t kTreeElements = std::int64_t{kTreeLeaves} * kLanes;
@@ -38,7 +60,7 @@ class Fold {
     const std::int64_t cols = tile.cols;
     const std::int64_t stride = tile.row_stride;
     std::int64_t row = 0;
-    if (cols < kTreeElements) {
+    if (cols < kChainLength * kLanes) {
       for (; row + kLanes <= count; row += kLanes) {
         fold_short_rows(data + row * stride, cols, stride).store(out + row);
       }
@@ -58,7 +80,7 @@ class Fold {
     const std::int64_t whole = tile.rows / kJoinedRows;
     fold_columns(joined, data, whole, width, width);
     merge(joined, data + whole * width, tile.rows % kJoinedRows * tile.cols);
-    fold_columns(out, joined, kJoinedRows, tile.cols, tile.cols);
+    Plain::fold_columns(out, joined, kJoinedRows, tile.cols, tile.cols);
   }
 
   static void merge(void* results, const void* others, std::int64_t count) {
@@ -81,7 +103,7 @@ class Fold {
       total = kCombine(total, chain);
     }
     V rest = kIdentity;
-    for (; col + kLanes <= cols; col += kLanes) rest = kCombine(rest, V::load(row + col));
+    for (; col + kLanes <= cols; col += kLanes) rest = kCombine(rest, load(row + col, kLanes));
     if (col < cols) rest = kCombine(rest, load(row + col, cols - col));
     return math::reduce(kCombine(total, rest), kCombine);
   }
@@ -97,7 +119,7 @@ class Fold {
     for (std::int64_t col = 0; col < whole; col += kLanes) {
 #pragma GCC unroll 16
       for (int i = 0; i < kLanes; ++i) {
-        totals[i] = kCombine(totals[i], V::load(data + i * stride + col));
+        totals[i] = kCombine(totals[i], load(data + i * stride + col, kLanes));
       }
     }
     return fold_lanes<kLanes>(totals);
@@ -173,8 +195,12 @@ class Fold {
     }
   }
 
-  // The first `n` lanes from memory, and the identity in the others.
   TESSERA_INLINE static V load(const T* from, std::int64_t n) {
+    return Term{}(load_lanes(from, n));
+  }
+
+  // The first `n` lanes from memory, and the identity in the others.
+  TESSERA_INLINE static V load_lanes(const T* from, std::int64_t n) {
     if (__builtin_constant_p(n) != 0 && n == kLanes) return V::load(from);
     if constexpr (sizeof(V) == 16) {  // no masked loads, but few lanes
       V lanes = kIdentity;

@@ -72,13 +72,18 @@ CheckedSum sum_powers(const Tensor& input, const Origin& origin, const ReducedSh
   const auto finish = [&](void* sums, std::int64_t count) {
     if (!kernels.roots(sums, count, sum.divisor, sum.root, min_normals)) reliable = false;
   };
-  Tensor values = reduce_tensors(
-      inputs_of(input, origin), shape, dtype,
-      {.dtype = compute,
-       .map = map,
-       .fold = with_isa([&](auto isa) { return sum_kernels_cpu(isa, compute); }).fold,
-       .finish = finish,
-       .cost = sum.exponent == 1 || sum.exponent == 2 ? kCheapTermCost : kPowCost});
+  const auto inputs = inputs_of(input, origin);
+  const bool is_cheap = sum.exponent == 1 || sum.exponent == 2;
+  Reducer reducer = {.dtype = compute,
+                     .fold = with_isa([&](auto isa) { return sum_kernels_cpu(isa, compute); }).fold,
+                     .finish = finish};
+  if (is_cheap && inputs.size() == 1) {
+    reducer.first_fold = sum.exponent == 1 ? kernels.magnitudes : kernels.squares;
+  } else {
+    reducer.map.emplace(map);
+    reducer.cost = is_cheap ? kCheapTermCost : kPowCost;
+  }
+  Tensor values = reduce_tensors(inputs, shape, dtype, reducer);
   return {std::move(values), reliable};
 }
 

@@ -4,15 +4,35 @@
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/power.h"
 #include "tessera/core/math/vocabulary.h"
+#include "tessera/ops/reduction/fold_cpu.h"
 
 namespace tessera::internal {
 namespace {
+
+struct Magnitude {
+  template <typename V>
+  TESSERA_INLINE V operator()(V x) const {
+    return abs(x);
+  }
+};
+
+struct Square {
+  template <typename V>
+  TESSERA_INLINE V operator()(V x) const {
+    return x * x;
+  }
+};
 
 template <typename T>
 class PowerSums {
  public:
   static PowerSumKernels kernels() {
-    return {.deviations = deviations, .powers = powers, .roots = roots, .scales = scales};
+    return {.deviations = deviations,
+            .powers = powers,
+            .roots = roots,
+            .scales = scales,
+            .magnitudes = Fold<AddTerms, T, Magnitude>::kernels(),
+            .squares = Fold<AddTerms, T, Square>::kernels()};
   }
 
  private:
@@ -40,8 +60,8 @@ class PowerSums {
     if (i < of.count) step(i, of.count - i);
   }
 
-  // The same for a norm, whose deviations are the elements. This loop is little more than a copy,
-  // so it also fetches the memory that follows, which is usually the next tile.
+  // The same for an extreme magnitude, whose deviations are the elements. This loop is little more
+  // than a copy, so it also fetches the memory that follows, which is usually the next tile.
   template <typename Function>
   TESSERA_INLINE static void map_elements(void* terms, const Deviations of,
                                           const Function& function) {
@@ -81,9 +101,9 @@ class PowerSums {
 
   static void powers(void* terms, const Deviations& of, double exponent) {
     if (exponent == 2) {
-      map_cheaply(terms, of, [](V x) { return x * x; });
+      map_deviations(terms, of, Square());
     } else if (exponent == 1) {
-      map_cheaply(terms, of, [](V x) { return abs(x); });
+      map_cheaply(terms, of, Magnitude());
     } else {
       map_deviations(terms, of, [&](V x) { return power(abs(x), exponent); });
     }

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "tessera/core/dtype.h"
+#include "tessera/ops/reduction/fold.h"
 
 namespace tessera::internal {
 
@@ -28,6 +29,9 @@ struct PowerSumKernels {
   bool (*roots)(void* sums, std::int64_t count, double divisor, double root, double min_normals);
   // Replaces zeros, infinities and NaN by 1. If `exact`, rounds the others to powers of two.
   void (*scales)(void* magnitudes, std::int64_t count, bool exact);
+  // Sums of the powers 1 and 2 of the elements themselves, for Reducer::first_fold.
+  FoldKernels magnitudes;
+  FoldKernels squares;
 };
 
 // `dtype` is float32 or float64.

@@ -1,6 +1,7 @@
 // Floats are multiplied in float64. The reduction driver does that for any layout, but a partial
 // product may leave the range there. So if one comes out as zero or not finite, the work is done
-// again by scaled_product, which cannot. For most float32 inputs, that is also the quicker one.
+// again by scaled_product, which cannot. For most inputs of float32 or bfloat16, that is also the
+// quicker one.
 
 #include <atomic>
 
@@ -20,12 +21,12 @@ namespace {
 constexpr std::int64_t kProductCost = 2;
 
 // Shorter rows or fewer columns than these leave the vectors of scaled_product mostly empty.
-constexpr std::int64_t kShortestRow = 64;
+constexpr std::int64_t kShortestRow = 12;
 constexpr std::int64_t kFewestColumns = 8;
 
 bool suits_scaled_product(const Tensor& input, std::optional<std::int64_t> dim) {
-  if (input.dtype() != DType::kFloat32 || input.numel() < kShortestRow ||
-      !is_dense(input.sizes(), input.strides())) {
+  const bool is_narrow = input.dtype() == DType::kFloat32 || input.dtype() == DType::kBFloat16;
+  if (!is_narrow || input.numel() < kShortestRow || !is_dense(input.sizes(), input.strides())) {
     return false;
   }
   return !dim || input.stride(*dim) >= kFewestColumns ||
@@ -45,7 +46,7 @@ Tensor product_over(const Tensor& input, const ReducedShape& shape, std::optiona
                            .fold = kernels.integers,
                            .cost = kProductCost});
   }
-  if (result == DType::kFloat32 && suits_scaled_product(input, dim)) {
+  if (result == input.dtype() && suits_scaled_product(input, dim)) {
     return scaled_product(input, dim, shape.result_sizes(), result);
   }
   std::atomic<bool> reliable = true;

@@ -41,6 +41,8 @@ struct Reducer {
   // Without one, there is a single input, whose elements are the terms.
   std::optional<Map> map = std::nullopt;
   FoldKernels fold = {};
+  // If set, this folds the terms, and `fold` only its results. So a cheap map needs no buffer.
+  std::optional<FoldKernels> first_fold = std::nullopt;
   std::optional<Finish> finish = std::nullopt;
   // The time that a term takes, as a multiple of the time to read and combine one.
   std::int64_t cost = 1;

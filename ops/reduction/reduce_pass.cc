@@ -94,7 +94,8 @@ TileView ReducePass::view(int input, void* data) const {
 
 void ReducePass::run_task(const ReduceInputs& origin, std::int64_t length, std::int64_t width,
                           void* totals) const {
-  const auto fold = folds_rows_ ? reducer_.fold.rows : reducer_.fold.columns;
+  const FoldKernels kernels = reducer_.first_fold.value_or(reducer_.fold);
+  const auto fold = folds_rows_ ? kernels.rows : kernels.columns;
   TileBuffer terms;
   TileBuffer partial;
   TileViews views;
@@ -173,7 +174,8 @@ void ReducePass::run_small(const Reducer& reducer, const ReduceInputs& inputs, s
     views[k] = packed_view(inputs.data[k], inputs.dtypes[k], count);
   TileBuffer terms;
   alignas(kCacheLineBytes) std::byte total[kCacheLineBytes] = {};
-  reducer.fold.rows(total, terms_of(reducer, views, inputs.count, 1, count, terms));
+  const FoldKernels kernels = reducer.first_fold.value_or(reducer.fold);
+  kernels.rows(total, terms_of(reducer, views, inputs.count, 1, count, terms));
   if (reducer.finish) (*reducer.finish)(total, 1);
   convert_row(result, dtype, total, reducer.dtype, 1);
 }

@@ -44,6 +44,13 @@ class ScaledProduct {
 
   void run() const {
     const std::int64_t count = result_.numel();
+    if (inner_ > 1 && length_ <= kShortProduct && kernels_.short_columns != nullptr) {
+      return for_each_band(1, length_, [&](std::int64_t, std::int64_t first, std::int64_t width) {
+        Band band;
+        kernels_.short_columns(band.significands, factors(first, 0), length_, width, inner_);
+        write(band, first, width);
+      });
+    }
     if (slices_ == 1) {
       return for_each_band(1, slice_, [&](std::int64_t, std::int64_t first, std::int64_t width) {
         Band band;
@@ -88,13 +95,17 @@ class ScaledProduct {
     });
   }
 
+  // Those of a result, from number `begin` on.
+  const void* factors(std::int64_t result, std::int64_t begin) const {
+    const std::int64_t offset = (result / inner_ * length_ + begin) * inner_ + result % inner_;
+    return static_cast<const std::byte*>(input_.data_ptr()) + offset * input_.element_size();
+  }
+
   void multiply(std::int64_t slice, std::int64_t first, std::int64_t width,
                 const ScaledValues& products) const {
     const std::int64_t begin = slice * slice_;
     const std::int64_t depth = std::min(slice_, length_ - begin);
-    const std::int64_t offset = (first / inner_ * length_ + begin) * inner_ + first % inner_;
-    const void* const data =
-        static_cast<const std::byte*>(input_.data_ptr()) + offset * input_.element_size();
+    const void* const data = factors(first, begin);
     if (inner_ == 1) {
       kernels_.rows(products, data, width, depth, length_);
     } else {
@@ -104,6 +115,10 @@ class ScaledProduct {
 
   void finish(Band& band, std::int64_t first, std::int64_t width) const {
     kernels_.restore({band.significands, band.exponents}, width);
+    write(band, first, width);
+  }
+
+  void write(const Band& band, std::int64_t first, std::int64_t width) const {
     convert_row(static_cast<std::byte*>(result_.data_ptr()) + first * result_.element_size(),
                 result_.dtype(), band.significands, DType::kFloat64, width);
   }

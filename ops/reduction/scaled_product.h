@@ -9,8 +9,9 @@
 
 namespace tessera::internal {
 
-// The product along `dim`, which is wrapped, or of everything. `input` is a dense float32 or
-// float64 tensor with elements. The result is contiguous, with these `sizes` and this `dtype`.
+// The product along `dim`, which is wrapped, or of everything. `input` is a dense bfloat16,
+// float32 or float64 tensor with elements. The result is contiguous, with these `sizes` and this
+// `dtype`.
 Tensor scaled_product(const Tensor& input, std::optional<std::int64_t> dim, IntList sizes,
                       DType dtype);
 

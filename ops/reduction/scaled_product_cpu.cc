@@ -50,10 +50,21 @@ struct Scaled {
   Integers exponent = 0;
 };
 
+template <typename T>
+Doubles load_doubles(const T* from, std::int64_t count) {
+  return math::convert<double>(math::Vec<T, kLanes>::load(from, count));
+}
+
+Doubles load_doubles(const BFloat16* from, std::int64_t count) {
+  using Words = math::Vec<std::uint16_t, kLanes>;
+  const Words words = Words::load(reinterpret_cast<const std::uint16_t*>(from), count);
+  return math::convert<double>(math::bit_cast<float>(math::convert<std::int32_t>(words) << 16));
+}
+
 // The first `count` lanes from memory, and 1 in the others.
 template <typename T>
 Scaled load_factors(const T* from, std::int64_t count) {
-  Doubles x = math::convert<double>(math::Vec<T, kLanes>::load(from, count));
+  Doubles x = load_doubles(from, count);
   if (count < kLanes) x = select(Doubles::first(count), x, 1);
   return sizeof(T) == sizeof(double) ? Scaled{x}.reduced() : Scaled{x};
 }
@@ -124,6 +135,26 @@ template <typename T>
   }
 }
 
+// Two groups need no exponents: if their product leaves the range of float64, so does the result.
+template <typename T>
+[[gnu::flatten]] void multiply_short_columns(double* products, const void* data, std::int64_t rows,
+                                             std::int64_t cols, std::int64_t stride) {
+  static_assert(kShortProduct == 2 * kGroup);
+  const auto step = [&](std::int64_t col, std::int64_t count) {
+    const T* const factors = static_cast<const T*>(data) + col;
+    const bool has_group = rows >= kGroup;
+    const Doubles first = has_group ? group_product(factors, stride, count).significand : 1;
+    Doubles rest = 1;
+    for (std::int64_t row = has_group ? kGroup : 0; row < rows; ++row) {
+      rest *= load_doubles(factors + row * stride, count);
+    }
+    (first * rest).store(products + col);
+  };
+  std::int64_t col = 0;
+  for (; col + kLanes <= cols; col += kLanes) step(col, kLanes);
+  if (col < cols) step(col, cols - col);
+}
+
 [[gnu::flatten]] void merge(const ScaledValues& products, const ScaledValues& factors,
                             std::int64_t rows, std::int64_t cols, std::int64_t stride) {
   for (std::int64_t row = 0; row < rows; ++row) {
@@ -139,6 +170,10 @@ template <typename T>
   };
   for (std::int64_t i = 0; i < count; i += kLanes) {
     const Scaled product = Scaled::load(products, i);
+    if (all((product.exponent > -kBias) & (product.exponent < kBias))) [[likely]] {
+      (product.significand * power_of_two(product.exponent)).store(products.significands + i);
+      continue;
+    }
     const Integers exponent = min(max(product.exponent, -kMaxExponent), kMaxExponent);
     const Integers half = exponent >> 1;
     (product.significand * power_of_two(half) * power_of_two(exponent - half))
@@ -151,9 +186,14 @@ template <typename T>
 template <typename Isa>
 ScaledProductKernels scaled_product_kernels_cpu(Isa, DType dtype) {
   if (dtype == DType::kFloat32) {
-    return {multiply_rows<float>, multiply_columns<float>, merge, restore};
+    return {multiply_rows<float>, multiply_columns<float>, merge, restore,
+            multiply_short_columns<float>};
   }
-  return {multiply_rows<double>, multiply_columns<double>, merge, restore};
+  if (dtype == DType::kBFloat16) {
+    return {multiply_rows<BFloat16>, multiply_columns<BFloat16>, merge, restore,
+            multiply_short_columns<BFloat16>};
+  }
+  return {multiply_rows<double>, multiply_columns<double>, merge, restore, nullptr};
 }
 
 template ScaledProductKernels scaled_product_kernels_cpu(ThisIsa, DType);

@@ -8,6 +8,8 @@
 
 namespace tessera::internal {
 
+inline constexpr std::int64_t kShortProduct = 12;
+
 // The numbers significands[i] * 2^exponents[i]. Zeros, infinities and NaN are their significands.
 struct ScaledValues {
   double* significands;
@@ -27,9 +29,12 @@ struct ScaledProductKernels {
                 std::int64_t cols, std::int64_t stride);
   // Multiplies the exponents into the significands.
   void (*restore)(const ScaledValues& products, std::int64_t count);
+  // The finished products of columns of at most kShortProduct factors. Null for float64.
+  void (*short_columns)(double* products, const void* data, std::int64_t rows, std::int64_t cols,
+                        std::int64_t stride);
 };
 
-// `dtype` is that of `data`: float32 or float64.
+// `dtype` is that of `data`: bfloat16, float32 or float64.
 template <typename Isa>
 ScaledProductKernels scaled_product_kernels_cpu(Isa, DType dtype);
 

@@ -6,16 +6,6 @@
 namespace tessera::internal {
 namespace {
 
-struct Add {
-  template <typename T>
-  static constexpr T kIdentity = 0;
-
-  template <typename V>
-  TESSERA_INLINE V operator()(V a, V b) const {
-    return a + b;
-  }
-};
-
 template <typename T>
 bool divide(void* sums, std::int64_t count, double divisor) {
   using V = math::Vec<T>;
@@ -37,9 +27,9 @@ bool divide(void* sums, std::int64_t count, double divisor) {
 
 template <typename Isa>
 SumKernels sum_kernels_cpu(Isa, DType dtype) {
-  if (dtype == DType::kFloat32) return {Fold<Add, float>::kernels(), divide<float>};
-  if (dtype == DType::kFloat64) return {Fold<Add, double>::kernels(), divide<double>};
-  return {Fold<Add, std::int64_t>::kernels(), nullptr};
+  if (dtype == DType::kFloat32) return {Fold<AddTerms, float>::kernels(), divide<float>};
+  if (dtype == DType::kFloat64) return {Fold<AddTerms, double>::kernels(), divide<double>};
+  return {Fold<AddTerms, std::int64_t>::kernels(), nullptr};
 }
 
 template SumKernels sum_kernels_cpu(ThisIsa, DType);

@@ -12,6 +12,9 @@ constexpr std::int64_t kUnstagedTileElements = 16 * kTileElements;
 // Rows of this length are worth a call each to convert them.
 constexpr std::int64_t kMinConvertedCols = 128;
 
+// And rows of this length a call each to map them, if that spares a copy.
+constexpr std::int64_t kMinMappedCols = 256;
+
 bool needs_rounding(const Reducer& reducer, DType dtype) {
   return reducer.round_to && reducer.round_to != dtype && reducer.round_to != reducer.dtype;
 }
@@ -52,6 +55,33 @@ const void* stage(const Reducer& reducer, const TileView& view, std::int64_t row
   return &buffer;
 }
 
+void map_tile(const Reducer& reducer, const Reducer::Map& map, const TileViews& views, int inputs,
+              std::int64_t rows, std::int64_t cols, TileBuffer& buffer) {
+  const std::int64_t row_bytes = cols * size_of(reducer.dtype);
+  // A map may write on to the end of a cache line, counted from the start of its row.
+  const bool has_room = row_bytes % kCacheLineBytes == 0 ||
+                        rows * row_bytes + kCacheLineBytes <= std::int64_t{sizeof(buffer)};
+  std::array<TileBuffer, kMaxReduceInputs> staging;
+  std::array<const void*, kMaxReduceInputs> elements{};
+  std::array<std::int64_t, kMaxReduceInputs> strides{};
+  bool by_rows = false;
+  for (int k = 0; k < inputs; ++k) {
+    const bool in_place = cols >= kMinMappedCols && has_room && views[k].dtype == reducer.dtype &&
+                          has_plain_rows(reducer, views[k]);
+    elements[k] = in_place ? views[k].data : stage(reducer, views[k], rows, cols, staging[k]);
+    strides[k] = in_place ? views[k].row_stride : row_bytes;
+    by_rows |= strides[k] != row_bytes;
+  }
+  if (!by_rows) return map(&buffer, elements.data(), rows * cols);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    std::array<const void*, kMaxReduceInputs> in_row{};
+    for (int k = 0; k < inputs; ++k) {
+      in_row[k] = static_cast<const std::byte*>(elements[k]) + row * strides[k];
+    }
+    map(buffer.bytes + row * row_bytes, in_row.data(), cols);
+  }
+}
+
 }  // namespace
 
 bool is_staged(const Reducer& reducer, const TileView& view) {
@@ -68,11 +98,7 @@ FoldTile terms_of(const Reducer& reducer, const TileViews& views, int inputs, st
                   std::int64_t cols, TileBuffer& buffer) {
   FoldTile terms = {.data = &buffer, .rows = rows, .cols = cols, .row_stride = cols};
   if (reducer.map) {
-    const Reducer::Map map = *reducer.map;
-    std::array<TileBuffer, kMaxReduceInputs> staging;
-    std::array<const void*, kMaxReduceInputs> staged{};
-    for (int k = 0; k < inputs; ++k) staged[k] = stage(reducer, views[k], rows, cols, staging[k]);
-    map(&buffer, staged.data(), rows * cols);
+    map_tile(reducer, *reducer.map, views, inputs, rows, cols, buffer);
   } else if (is_staged(reducer, views[0])) {
     terms.data = stage(reducer, views[0], rows, cols, buffer);
   } else {

@@ -82,6 +82,8 @@ OPERATOR_RECORD(vector_norm) {
     op.sample({literal({{0, 0}, {0, -2}, {kInf, 2}, {kNaN, 2}, {kInf, -kInf}}), ord, 1});
   }
   op.sample({uniform({3, 4})});
+  // With gaps between them, rows of this length are mapped one by one.
+  for (const int dim : {0, 1}) op.sample({uniform({9, 301}), 3, dim}).dtypes(DType::kFloat32);
   op.sample({uniform({3, 4, 5}), 3, {0, -1}, {"dtype", DType::kFloat64}});
   op.sample({uniform({0, 3}), 2, 0});
   op.error({uniform({0, 3}), kInf, 0}, "x must not be empty in a reduced dimension");
@@ -105,6 +107,14 @@ OPERATOR_RECORD(prod) {
   op.tolerance(DType::kFloat64, {.relative = 16});
   const auto near_one = [](const Ints& sizes) { return uniform(sizes, 0.75, 1.25); };
   for_each_line_shape(near_one, [&](const Input& x, int dim) { return op.sample({x, dim}); });
+  for (const std::int64_t length : {5, 12, 13}) {
+    op.sample({near_one({length, 90}), 0}).dtypes(kFloating);
+    op.sample({near_one({90, length}), 1}).dtypes(kFloating);
+  }
+  // Either half of a column is far outside the range of float32.
+  const auto seesaw = [](IntList at) { return at[0] < 6 ? 0x1p120 : 0x1p-120; };
+  op.sample({computed({12, 9}, seesaw).constant(), 0})
+      .dtypes(DTypeSet(DType::kFloat32) | DType::kBFloat16);
   op.sample({uniform({2, 3})});
   op.sample({uniform({3, 4}, 1, 4), 1, true});
   op.sample({uniform({0, 3}), 0});
