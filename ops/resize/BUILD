@@ -22,6 +22,7 @@ tessera_library(
     srcs = [
         "axis_table.cc",
         "block.cc",
+        "few_signals.cc",
         "lane_windows.cc",
         "pass.cc",
         "pick.cc",
@@ -32,6 +33,7 @@ tessera_library(
     hdrs = [
         "axis_table.h",
         "block.h",
+        "few_signals.h",
         "lane_windows.h",
         "pass.h",
         "pass_cpu.h",
@@ -54,6 +56,7 @@ tessera_library(
     deps = [
         ":axis_map",
         "//core:runtime",
+        "//core:strided_matrix",
         "//ops/copy:memory_format",
         "@abseil-cpp//absl/container:inlined_vector",
     ],

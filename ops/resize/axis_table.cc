@@ -28,8 +28,8 @@ Span fill_row(const AxisMap& map, std::int64_t i, T* weights) {
     return {.first = first, .count = 2};
   }
   const Span taps = window(map, i);
-  if (taps.count == 1) {
-    weights[0] = 1;
+  if (taps.count == 1 || map.filter == Filter::kArea) {
+    std::fill_n(weights, taps.count, static_cast<T>(1 / static_cast<double>(taps.count)));
     return taps;
   }
   Span kept = {.first = taps.first, .count = 0};

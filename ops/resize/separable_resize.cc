@@ -12,6 +12,7 @@
 #include "tessera/ops/copy/memory_format.h"
 #include "tessera/ops/resize/axis_table.h"
 #include "tessera/ops/resize/block.h"
+#include "tessera/ops/resize/few_signals.h"
 #include "tessera/ops/resize/pick.h"
 #include "tessera/ops/resize/resample.h"
 #include "tessera/ops/resize/resize_gpu.h"
@@ -92,6 +93,7 @@ Tensor apply(const Tensor& source, ListRef<AxisMap> maps) {
     return target;
   }
 
+  if (maps.size() == 1 && resize_few_signals(target, source, maps[0])) return target;
   const Tensor rows = with_dense_rows(source, format);
   if (is_nearest(maps[0].filter)) {
     Picks picks;
@@ -121,6 +123,7 @@ Tensor apply_adjoint(const Tensor& target, ListRef<AxisMap> maps) {
     return source;
   }
 
+  if (maps.size() == 1 && adjoint_of_few_signals(source, target, maps[0])) return source;
   const Tables tables = make_tables(AxisTable::adjoint, maps, target.dtype());
   const Tensor rows = with_dense_rows(target, format);
   resample(block_of(rows, format), block_of(source, format), tables);
