@@ -1,5 +1,5 @@
-// Three ways to add through an index. None needs an atomic, and the choice depends on sizes,
-// strides and dtype alone, so the result is the same at any number of threads.
+// Three ways to add through an index. None needs an atomic, and the choice depends on the
+// arguments alone, so the result is the same at any number of threads.
 //
 //   directly        Threads share out the columns, which never collide. For integers, and for sums
 //                   too short to lose accuracy.
@@ -12,6 +12,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
+#include <vector>
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/copy.h"
@@ -36,6 +38,9 @@ constexpr std::int64_t kWideRow = 32;
 
 // An element of a table is copied this many times faster than one is added through an index.
 constexpr std::int64_t kCopySpeedup = 16;
+
+// A column of so many float64 fills a second-level cache.
+constexpr std::int64_t kCachedRows = 65536;
 
 bool add_plane(const IndexedPlane& plane) {
   return with_isa([&](auto isa) { return add_plane_cpu(isa, plane); });
@@ -107,9 +112,32 @@ bool add_in_sorted_order(const IndexedLoop& loop) {
   return true;
 }
 
+// Whether no row of the table gets more than kShortSum terms from a single column. Rows share
+// counters, which stay in the first-level cache and can only overstate.
+bool is_spread_out(const IndexedPlane& plane) {
+  constexpr std::int64_t kMostCounters = 4096;
+  constexpr std::int64_t kRowsPerCounter = 16;
+  if (plane.cols > 1 || plane.rows > kMostCounters * kShortSum / 2) return false;
+  const std::uint64_t counters =
+      std::bit_ceil<std::uint64_t>(std::min(plane.rows / kRowsPerCounter, kMostCounters));
+  std::vector<std::int32_t> counts(counters);
+  const auto count = [&](const auto* index) {
+    for (std::int64_t i = 0; i < plane.rows; ++i) {
+      ++counts[wrap_index(index[i * plane.index.row_stride], plane.table_rows) & (counters - 1)];
+    }
+  };
+  if (plane.index.dtype == DType::kInt64) {
+    count(static_cast<const std::int64_t*>(plane.index.data));
+  } else {
+    count(static_cast<const std::int32_t*>(plane.index.data));
+  }
+  return std::ranges::max(counts) <= kShortSum;
+}
+
 enum class Method : std::uint8_t { kDirectly, kThroughCopies, kSorted };
 
-Method choose_method(const IndexedPlane& plane) {
+Method choose_method(const IndexedLoop& loop) {
+  const IndexedPlane& plane = loop.first_plane();
   const DType dtype = plane.table.dtype;
   if (!is_floating_point(dtype)) {
     const bool several_copies =
@@ -126,6 +154,12 @@ Method choose_method(const IndexedPlane& plane) {
                          plane.rows * plane.cols > kGrainElements &&
                          plane.rows >= plane.table_rows / 2;
   if (accurate && !contended) return Method::kDirectly;
+  // Looking at the index costs less than sorting it, or than a copy of a long or a large table.
+  const bool copy_is_dear = plane.table_rows >= 2 * plane.rows ||
+                            plane.table_rows >= std::max(plane.rows / 2, kCachedRows);
+  if (copy_is_dear && !is_16bit_float(dtype) && loop.planes() == 1 && is_spread_out(plane)) {
+    return Method::kDirectly;
+  }
   return plane.table_rows / kCopySpeedup <= plane.rows ? Method::kThroughCopies : Method::kSorted;
 }
 
@@ -137,7 +171,7 @@ void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const
   if (table.is_cuda())
     return cuda::add_along(table, dim, index, values, origin, {.weight = weight});
   const IndexedLoop loop(table, dim, index, values, weight);
-  const Method method = choose_method(loop.first_plane());
+  const Method method = choose_method(loop);
   bool in_range = false;
   if (method == Method::kDirectly) {
     in_range = add_directly(loop);

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -34,6 +35,9 @@ constexpr std::int64_t kMaxCountedTargets = 2048;
 
 // Below this, clearing the counts takes longer than comparing.
 constexpr std::size_t kMinRadixSort = 32;
+
+// So few terms are quicker to add one by one than to pass to a kernel.
+constexpr std::int64_t kFewTerms = 16;
 
 // Sorts by target, keeping the order of the sources. Returns the one of the two that has the
 // result.
@@ -65,9 +69,30 @@ void add_rows(void* sums, const StridedMatrix& values, std::span<const RowPair> 
   });
 }
 
+template <typename T>
+void add_few_terms(const StridedMatrix& row, const StridedMatrix& values,
+                   std::span<const RowPair> pairs, std::int64_t cols, double weight) {
+  using Sum = std::conditional_t<std::is_same_v<T, double>, double, float>;
+  for (std::int64_t col = 0; col < cols; ++col) {
+    T& element = static_cast<T*>(row.data)[col * row.col_stride];
+    const T* const column = static_cast<const T*>(values.data) + col * values.col_stride;
+    Sum sum = element;
+    for (const RowPair& pair : pairs) {
+      sum += Sum{column[pair.source * values.row_stride]} * static_cast<Sum>(weight);
+    }
+    element = static_cast<T>(sum);
+  }
+}
+
 // Adds the sources of `pairs` to one row. Other dtypes and strides pass through the stack.
 void add_block(const StridedMatrix& row, const StridedMatrix& values,
                std::span<const RowPair> pairs, std::int64_t cols, double weight) {
+  if (std::ssize(pairs) * cols <= kFewTerms && row.dtype == values.dtype) {
+    return visit_dtype(row.dtype, [&]<typename T>(T) {
+      if constexpr (is_floating_point(dtype_of<T>()))
+        add_few_terms<T>(row, values, pairs, cols, weight);
+    });
+  }
   const DType dtype = compute_dtype(row.dtype);
   alignas(kCacheLineBytes) double sums[kBlockCols];
   alignas(kCacheLineBytes) double term[kBlockCols];

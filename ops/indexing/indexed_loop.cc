@@ -20,6 +20,9 @@ constexpr std::int64_t kMinStripWidth = 32;
 // Threads that write to the same rows keep this many columns apart.
 constexpr std::int64_t kMinSharedWidth = 1024;
 
+// A plane of fewer positions costs more to set up than to walk with a stride.
+constexpr std::int64_t kSmallPlane = 16;
+
 std::int64_t size_along(const Tensor& tensor, std::int64_t dim) {
   return tensor.dim() == 0 ? 1 : tensor.sizes()[dim];
 }
@@ -49,10 +52,13 @@ IndexedLoop::IndexedLoop(const Tensor& table, std::int64_t dim, const Tensor& in
 
   Axis across = {.size = 1, .table = 1, .values = 1, .index = 0};
   if (!outer_.empty()) {
-    const auto* const fastest = std::ranges::min_element(
+    const auto* chosen = std::ranges::min_element(
         outer_, {}, [](const Axis& axis) { return axis.table + axis.values; });
-    across = *fastest;
-    outer_.erase(fastest);
+    if (chosen->size * size_along(index, dim) < kSmallPlane) {
+      chosen = std::ranges::max_element(outer_, {}, &Axis::size);
+    }
+    across = *chosen;
+    outer_.erase(chosen);
   }
   for (const Axis& axis : outer_) planes_ *= axis.size;
 

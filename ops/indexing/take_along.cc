@@ -22,6 +22,8 @@ constexpr std::int64_t kElementCost = 4;
 constexpr std::int64_t kMaxCopiedRows = 16384;
 constexpr std::int64_t kReadsPerCopy = 8;
 
+constexpr std::int64_t kFewRows = 4;
+
 bool take_plane(const IndexedPlane& plane, bool stream = false) {
   return with_isa([&](auto isa) { return take_plane_cpu(isa, plane, stream); });
 }
@@ -36,7 +38,8 @@ bool take_in_tiles(const IndexedLoop& loop, bool stream) {
     height = std::min(height, area);
     width = area / height;
   } else if (height * width > area) {
-    width = std::min(width, area);
+    // A few rows may share the cache lines of the index, so a tile takes them together.
+    width = std::min(width, area / (height <= kFewRows && !plane.has_rows() ? height : 1));
     height = area / width;
   }
   return loop.all_tiles(height, width,

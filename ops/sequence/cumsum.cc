@@ -28,6 +28,9 @@ constexpr std::int64_t kScanTileElements = 2048;
 // The lines that fill a vector of any width.
 constexpr std::int64_t kLineGroup = 8;
 
+// Lines that fill no vector are scanned side by side, even if that takes a transposition.
+constexpr std::int64_t kShortLine = 4;
+
 // Lines that lie side by side are read in runs of this many bytes.
 constexpr std::int64_t kRunBytes = 1024;
 
@@ -41,7 +44,7 @@ class Scan {
   Scan(const Tensor& output, const Tensor& input, std::int64_t dim, bool reverse)
       : loop_({&output, &input}, dim), length_(line_length(input, dim)), reverse_(reverse) {
     const std::int64_t lines = loop_.lines_per_plane();
-    side_by_side_ = lines >= kLineGroup && loop_.side_by_side();
+    side_by_side_ = lines >= kLineGroup && (loop_.side_by_side() || length_ < kShortLine);
     std::int64_t height = kScanTileElements / length_ / kLineGroup * kLineGroup;
     if (side_by_side_) {
       height = std::max<std::int64_t>(height, kRunBytes / sizeof(T));

@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstring>
 
+#include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/threads.h"
@@ -243,8 +244,12 @@ void sort_lines(const Tensor& values, const Tensor& indices, const Tensor& input
                 SortOrder order) {
   if (indices.numel() == 0) return;
   if (input.is_cuda()) return cuda::order_lines(values, indices, input, dim, order.descending);
-  const LineLoop loop({&input, &values, &indices}, dim);
   const std::int64_t length = line_length(input, dim);
+  if (length == 1) {
+    if (values.defined()) copy_elements(values, input);
+    return fill_elements(indices, 0);
+  }
+  const LineLoop loop({&input, &values, &indices}, dim);
   const std::int64_t wanted = line_length(indices, dim);
   std::int64_t height = kBlockElements / length;
   if (loop.side_by_side()) {

@@ -1,5 +1,7 @@
 #include "tessera/ops/softmax/class_loss.h"
 
+#include <span>
+
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
@@ -83,22 +85,35 @@ double ClassLoss::total_weight() const {
   const auto* const labels = labels_.data<std::int64_t>();
   const std::int64_t count = classes();
   const std::int64_t ignored = ignore_index_;
+  const auto is_class = [count](std::int64_t label) {
+    return static_cast<std::uint64_t>(label) < static_cast<std::uint64_t>(count);
+  };
   std::vector<double> sums(ceil_div(samples_, kTileElements));
   parallel_for(
       std::ssize(sums), grain_for(kTileElements), [&](std::int64_t first, std::int64_t last) {
         for (std::int64_t tile = first; tile < last; ++tile) {
           const std::int64_t end = std::min(samples_, (tile + 1) * kTileElements);
-          double weights[kTileElements];
+          const std::span part(labels + tile * kTileElements, labels + end);
           std::int64_t taken = 0;
-          for (std::int64_t i = tile * kTileElements; i < end; ++i) {
-            const std::int64_t label = labels[i];
-            if (label == ignored) continue;
-            check(label >= 0 && label < count, "target must be in [0, ", count,
-                  ") or equal ignore_index, ", ignored, ", got ", label);
-            if (!weights_.empty()) weights[taken] = weights_[label];
-            ++taken;
+          std::int64_t in_range = 0;
+          for (const std::int64_t label : part) {
+            taken += static_cast<int>(label != ignored);
+            in_range += static_cast<int>(label != ignored) & static_cast<int>(is_class(label));
           }
-          sums[tile] = weights_.empty() ? static_cast<double>(taken) : pairwise_sum(weights, taken);
+          for (const std::int64_t label : in_range < taken ? part : part.first(0)) {
+            check(label == ignored || is_class(label), "target must be in [0, ", count,
+                  ") or equal ignore_index, ", ignored, ", got ", label);
+          }
+          if (weights_.empty()) {
+            sums[tile] = static_cast<double>(taken);
+            continue;
+          }
+          double weights[kTileElements];
+          double* next = weights;
+          for (const std::int64_t label : part) {
+            if (label != ignored) *next++ = weights_[label];
+          }
+          sums[tile] = pairwise_sum(weights, taken);
         }
       });
   return pairwise_sum(sums.data(), std::ssize(sums));

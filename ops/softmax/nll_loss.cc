@@ -29,8 +29,12 @@ Tensor nll_loss_kernel(const Tensor& input, const Tensor& target, const Tensor& 
     const StridedMatrix& labels = block.operands[1];
     double values[kBlockLines];
     loss.pick(block.operands[0], labels, block.lines, values);
-    for (std::int64_t line = 0; line < block.lines; ++line) {
-      values[line] = weigh(loss.weight(loss.label(labels, line)), -values[line]);
+    if (weight.defined()) {
+      for (std::int64_t line = 0; line < block.lines; ++line) {
+        values[line] = weigh(loss.weight(loss.label(labels, line)), -values[line]);
+      }
+    } else {  // an ignored line has picked zero
+      for (std::int64_t line = 0; line < block.lines; ++line) values[line] = 0 - values[line];
     }
     terms.add(block.index, block.operands[2], values, block.lines);
   });

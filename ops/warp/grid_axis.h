@@ -162,7 +162,9 @@ TESSERA_INLINE Window<V, kTaps> window_at(const GridAxis<typename V::Element>& a
     position = clamp(position, 0, axis.size - 1);
   }
 
-  const V pixel = kTaps == 1 ? round(position) : floor(position);
+  V pixel = kTaps == 1 ? round(position) : floor(position);
+  // A position on the last pixel ends the last window, which then needs no folding.
+  if (kTaps == 2 && padded) pixel = min(V(axis.size - 2), pixel);
   Window<V, kTaps> window;
   window.start = kTaps == 4 ? pixel - 1 : pixel;
   TESSERA_UNROLL_TAPS

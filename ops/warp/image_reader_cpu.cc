@@ -20,6 +20,9 @@ constexpr std::int64_t kMinStagedChannels = 3;
 // Staging copies the whole image, which sparser points do not repay.
 constexpr std::int64_t kMaxStagedPixelsPerPoint = 4;
 
+// In a small image, staging a pixel costs as much as loading this many taps one by one.
+constexpr std::int64_t kStagingCost = 3;
+
 // Small images are staged several at a time, up to what the threads' second-level caches hold.
 constexpr std::int64_t kStagedBytes = 1 << 20;
 
@@ -96,8 +99,12 @@ class ImageReader {
         sampling_.points * kMaxStagedPixelsPerPoint < pixels_) {
       return false;
     }
-    if (!taps_are_adjacent()) return true;
-    if (pixels_ * std::int64_t{sizeof(T)} <= kCachedPlaneBytes) return false;
+    const bool is_cached = pixels_ * std::int64_t{sizeof(T)} <= kCachedPlaneBytes;
+    if (!taps_are_adjacent()) {
+      const std::int64_t window = sampling_.taps * sampling_.taps * (sampling_.axes - 1);
+      return !is_cached || sampling_.points * window > kStagingCost * pixels_;
+    }
+    if (is_cached) return false;
     const std::int64_t probes = least(sampling_.images, kProbedImages);
     double scatter = 0;
     for (std::int64_t i = 0; i < probes; ++i) {

@@ -178,6 +178,10 @@ OPERATOR_RECORD(index_add) {
              {"alpha", -0.5}})
       .dtypes(kFloating)
       .tolerance({.absolute = 16});  // an expanded index sends all 210 rows to one
+  // A long index that is spread over the table, and one that touches little of it.
+  op.sample({uniform({3000}), 0, signed_indices({1100}, 3000), uniform({1100})}).dtypes(kFloating);
+  op.sample({uniform({900, 3}), 0, signed_indices({40}, 30), uniform({40, 3}), {"alpha", 2}})
+      .dtypes(DType::kBFloat16);
   op.sample({uniform({}), 0, int64s(0), uniform({})});
   op.sample({uniform({3, 4}), 1, indices({0}, 1), uniform({3, 0})});
   op.error({uniform({3, 0}), 0, int64s({0, 3}), uniform({2, 0})}, "index must be in [-3, 3)");

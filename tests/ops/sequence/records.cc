@@ -19,6 +19,7 @@ OPERATOR_RECORD(cumsum) {
   op.sample({uniform({0, 3}), 1});
   op.sample({uniform({3, 0}), 1});
   op.sample({uniform({131, 270}), 1});
+  for (const std::int64_t length : {1, 3}) op.sample({uniform({701, length}), 1});
   op.sample({uniform({3, 5}), 1, {"dtype", kEachDType}}).dtypes(kNumeric);
   op.sample({literal({1, kInf, 2, 3, 4, -kInf, 5, 6, 7, 8}), 0}).dtypes(kFloating);
   op.error({uniform({3}), 1}, "dim must be in [-1, 0], got 1");
@@ -89,6 +90,7 @@ void add_sort_samples(Record op) {
   op.sample({uniform({})});
   op.sample({uniform({0, 3})});
   op.sample({uniform({3, 0})});
+  op.sample({uniform({4, 1, 3}), 1});
   op.sample({uniform({121, 290})}).not_smooth();
   op.error({uniform({3}), 1}, "dim must be in [-1, 0], got 1");
 }
