@@ -48,3 +48,8 @@ alias(
     name = "compare",
     actual = "//benchmarks/comparison:compare",
 )
+
+alias(
+    name = "sweep",
+    actual = "//benchmarks/comparison:sweep_main",
+)

@@ -31,6 +31,15 @@ python_binary(
     visibility = ["//benchmarks:__pkg__"],
 )
 
+python_binary(
+    name = "sweep_main",
+    srcs = SOURCES,
+    data = ["//tools/python"],
+    environment = "peer",
+    main = "sweep/main.py",
+    visibility = ["//benchmarks:__pkg__"],
+)
+
 compile_inputs(
     name = "warp_inputs",
     program = "//examples:warp",
@@ -93,9 +102,20 @@ python_test(
 )
 
 python_test(
+    name = "sweep_test",
+    size = "small",
+    srcs = SOURCES,
+    data = ["//ops:index.bzl"],
+    main = "sweep_test.py",
+)
+
+python_test(
     name = "compare_test",
     size = "large",
-    data = [":compare"],
+    data = [
+        ":compare",
+        ":sweep_main",
+    ],
     environment = "peer",
     main = "compare_test.py",
     tags = ["parity"],

@@ -30,6 +30,21 @@ class CompareTest(unittest.TestCase):
         self.assertEqual(len(rows), len(compare(from_python, "--list").stdout.splitlines()))
         self.assertEqual({row["disagreement"] for row in rows}, {None})
 
+    def test_one_thread_and_one_instruction_set_and_a_chart(self):
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "chart.svg")
+            options = ["--filter=^gelu forward", "--scale=0.01", "--threads=1", "--cpu=baseline"]
+            done = compare(*options, f"--chart={file}")
+            self.assertEqual(done.returncode, 0, done.stderr + done.stdout)
+            self.assertIn("TESSERA_CPU=baseline, ATEN_CPU_CAPABILITY=default", done.stdout)
+            self.assertRegex(file.read_text(), "(?s)cpu, 1 threads.*>gelu<")
+
+    def test_the_cases_of_the_sweep_agree(self):
+        command = [runfile("benchmarks/comparison/sweep_main"), "--cases=6", "--scale=0.1"]
+        done = subprocess.run([*command, "--rounds=1"], capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, 0, done.stderr + done.stdout)
+        self.assertIn("Geometric mean of", done.stdout)
+
     def test_bad_options_are_explained(self):
         for options, message in [
             (["--filter=nothing"], "no row matches 'nothing'"),
@@ -37,6 +52,8 @@ class CompareTest(unittest.TestCase):
             (["--threads=0"], "expected a positive integer"),
             (["--device=gpu"], "expected cpu, cuda or cuda:N"),
             (["--device=cuda:200"], "cannot use cuda:200"),
+            (["--cpu=neon"], "this processor has baseline"),
+            (["--from-json=run.json"], "--from-json needs --chart"),
             (["--pin=99999"], "expected cores among"),
         ]:
             done = compare(*options)

@@ -88,9 +88,9 @@ class GridRunner:
             calls[form] = math.ceil(_SHORTEST_REPEAT_SECONDS / seconds)
         samples: dict[Form, list[float]] = {form: [] for form in steps}
         deadline = time.perf_counter() + settings.seconds * _SHARE_OF_A_TURN
-        for _ in range(settings.repeats):
-            for form, step in steps.items():
-                samples[form].append(seconds_per_call(step, calls[form], wait))
+        for repeat in range(settings.repeats):
+            for form in sorted(steps, reverse=repeat % 2 == 1):  # neither always goes first
+                samples[form].append(seconds_per_call(steps[form], calls[form], wait))
             if time.perf_counter() > deadline:
                 break
         return samples

@@ -42,6 +42,17 @@ def _best(contenders: Sequence[Samples], *forms: Form) -> Times:
     }
 
 
+def _paired(ours: Samples) -> tuple[Times, Times]:
+    """The times of index and of gather. Their ratio is the median over pairs of neighbouring runs:
+    on a machine that changes speed, two medians may each fall at another speed.
+    """
+    gather, index = _best([ours], Form.GATHER), {}
+    for shape, forms in ours.seconds.items():
+        pairs = zip(forms[Form.INDEX], forms[Form.GATHER], strict=True)
+        index[shape] = gather[shape] * statistics.median(a / b for a, b in pairs)
+    return index, gather
+
+
 def _worst(ours: Samples) -> Times:
     return {s: max(map(statistics.median, forms.values())) for s, forms in ours.seconds.items()}
 
@@ -70,7 +81,7 @@ def _lags(claim: str, first: Times, second: Times, limit: float) -> list[str]:
 
 def misses(ours: Samples, rivals: Sequence[Samples], margin: float) -> list[str]:
     """The targets for single shapes that are not met."""
-    index, gather = (_best([ours], form) for form in Form)
+    index, gather = _paired(ours)
     return [
         *_lags("slower than PyTorch's faster form", _worst(ours), _best(rivals, *Form), 1),
         *_lags(f"index is over {margin:.0%} slower than gather", index, gather, 1 + margin),
@@ -103,7 +114,7 @@ def _line(first_name: str, first: Times, second_name: str, second: Times) -> dic
 
 
 def details(ours: Samples, rivals: Sequence[Samples]) -> list[dict[str, str]]:
-    index, gather = (_best([ours], form) for form in Form)
+    index, gather = _paired(ours)
     their_index, their_gather = (_best(rivals, form) for form in Form)
     return [
         _line("index", index, "gather", gather),

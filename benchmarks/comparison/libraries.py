@@ -30,6 +30,8 @@ class Library:
     name: str
     ops: Any
     from_dlpack: Callable[[Any], Any]
+    # The dtype or the memory format of this name.
+    named: Callable[[str], Any]
     grad: Callable[..., Any]
     build: Callable[[Module, str], modules.Built]
     # Takes parameters too, and gives a function that updates them and clears their gradients.
@@ -84,7 +86,8 @@ def _pytorch_ops() -> SimpleNamespace:
     names = [name for name in vars(_tessera_ops()) if not name.startswith("_")]
     found = [(name, place) for place in reversed(places) for name in names if hasattr(place, name)]
     functions = {name: getattr(place, name) for name, place in found}
-    return SimpleNamespace(**functions | {"lstm": _lstm_with_flat_weights})
+    functions |= {"lstm": _lstm_with_flat_weights, "solve": torch.linalg.solve}
+    return SimpleNamespace(**functions)
 
 
 def _start_with_caching_malloc(threads: int) -> None:
@@ -144,6 +147,7 @@ TESSERA = Library(
     "Tessera",
     _tessera_ops(),
     tessera.from_dlpack,
+    str,
     tessera.grad,
     modules.build_in_tessera,
     modules.update_in_tessera,
@@ -164,6 +168,7 @@ def pytorches(on_gpu: bool, channels_last: bool = False) -> list[Library]:
             name,
             _pytorch_ops(),
             torch.from_dlpack,
+            partial(getattr, torch),
             torch.autograd.grad,
             modules.build_in_pytorch,
             modules.update_in_pytorch,

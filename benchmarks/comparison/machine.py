@@ -24,9 +24,20 @@ def copy_rate(size_bytes: int) -> float:
     return _limit("copy", max(1, size_bytes))
 
 
-def processor() -> str:
+def _processor_fields() -> dict[str, str]:
     text = Path("/proc/cpuinfo").read_text()
-    fields = dict(re.findall(r"^(model name|cpu family|model|flags)\s*: (.*)$", text, re.MULTILINE))
+    return dict(re.findall(r"^(model name|cpu family|model|flags)\s*: (.*)$", text, re.MULTILINE))
+
+
+def instruction_sets() -> list[str]:
+    """Those of Tessera's that this processor has."""
+    flags = _processor_fields().get("flags", "").split()
+    wider = {"avx2": "avx2", "avx512": "avx512bw"}
+    return ["baseline", *(name for name, flag in wider.items() if flag in flags)]
+
+
+def processor() -> str:
+    fields = _processor_fields()
     if len(fields) < 4:
         return platform.machine()
     vectors = [flag for flag in ("avx2", "avx512f") if flag in fields["flags"].split()]

@@ -1,26 +1,21 @@
 """Times Tessera and PyTorch side by side. docs/performance.md has the method."""
 
 import functools
-import importlib.metadata
-import os
 import sys
 from collections.abc import Callable, Iterator
 
 import tessera
 
-from benchmarks.comparison import machine, native_rows, report
+from benchmarks.comparison import chart, native_rows, report, startup
 from benchmarks.comparison.results import MeasurementError, Result
 from benchmarks.comparison.row import AnyRow, GridRow, NativeRow, Pass
 from benchmarks.comparison.rows import all_rows
 from benchmarks.comparison.settings import Settings, parse_settings
+from benchmarks.comparison.startup import progress
 
 _FOOTPRINT = "footprint"
 
 type Plan = list[tuple[AnyRow, list[Pass]]]
-
-
-def _progress(text: str, end: str = "\n") -> None:
-    print(text, end=end, file=sys.stderr, flush=True)
 
 
 def _plan(settings: Settings) -> Plan:
@@ -31,34 +26,11 @@ def _plan(settings: Settings) -> Plan:
     return [(row, chosen) for row, chosen in zip(rows, passes, strict=True) if chosen]
 
 
-def _claim_cores(settings: Settings) -> int:
-    """Pins this process and those it starts, and returns the threads that they all use."""
-    if settings.pin:
-        os.sched_setaffinity(0, settings.pin)
-    threads = settings.threads or tessera.get_num_threads()
-    for library in ("TESSERA", "OMP", "MKL"):
-        os.environ[f"{library}_NUM_THREADS"] = str(threads)
-    return threads
-
-
 def _conditions(settings: Settings, threads: int) -> dict[str, str]:
-    pinned = f", pinned to cores {sorted(settings.pin)}" if settings.pin else ""
-    version = importlib.metadata.version("torch")
-    conditions = {
-        "Processor": machine.processor(),
-        "Device": f"{settings.device}, {threads} threads{pinned}",
-        "Rival": f"PyTorch {version}, the faster of two allocators",
-        "Medians of": f"{settings.rounds} rounds of up to {settings.repeats} repeats",
-    }
-    if settings.on_gpu:
-        conditions["GPU"] = tessera.cuda.get_device_name(settings.device)
-        conditions["Rival"] = f"PyTorch {version}, with cudnn.benchmark and without TF32"
-    if forced := os.environ.get("TESSERA_CPU"):
-        conditions["TESSERA_CPU"] = forced
+    conditions = startup.conditions(settings.device, threads, settings.pin)
+    conditions["Medians of"] = f"{settings.rounds} rounds of up to {settings.repeats} repeats"
     if settings.size or settings.scale != 1:
         conditions["Sizes"] = "not those that the targets were set for"
-    if warning := machine.governor_warning():
-        conditions["Warning"] = warning
     return conditions
 
 
@@ -81,22 +53,22 @@ def _measure_row(
     outcomes: list[Result | None] = []
     measure = None
     for pass_ in passes:
-        _progress(f"  {row.name} {pass_}: ", end="")
+        progress(f"  {row.name} {pass_}: ", end="")
         try:
             measure = measure or _measurer(row, settings, threads)
             result = measure(pass_)
         except (MeasurementError, RuntimeError) as error:
-            _progress(f"FAILED: {error}")
+            progress(f"FAILED: {error}")
             outcomes.append(None)
         else:
-            _progress("WRONG" if result.disagreement else f"{result.ratio:.2f}x")
+            progress("WRONG" if result.disagreement else f"{result.ratio:.2f}x")
             outcomes.append(result)
     return outcomes
 
 
 def _measure(plan: Plan, settings: Settings, threads: int) -> Iterator[Result | None]:
     for number, (row, passes) in enumerate(plan, start=1):
-        _progress(f"[{number}/{len(plan)}]")
+        progress(f"[{number}/{len(plan)}]")
         yield from _measure_row(row, passes, settings, threads)
         if settings.on_gpu:
             from benchmarks.comparison.libraries import release_gpu_memory  # late, as above
@@ -104,41 +76,57 @@ def _measure(plan: Plan, settings: Settings, threads: int) -> Iterator[Result | 
             release_gpu_memory()
 
 
+def _draw(settings: Settings, document: str = "") -> int:
+    """From the files of --from-json, or else from this run's JSON."""
+    assert settings.chart
+    try:
+        runs = chart.read_files(settings.from_json) if settings.from_json else chart.read(document)
+        settings.chart.write_text(chart.to_svg(*runs))
+    except ValueError as error:
+        progress(f"no chart: {error}")
+        return 2
+    return 0
+
+
 def main() -> int:
     """Fails if a row cannot run or gives another result. A missed target is only reported."""
     settings = parse_settings()
+    if settings.from_json:
+        return _draw(settings)
+    startup.limit_instructions(settings.cpu)
     plan = _plan(settings)
     with_footprint = not settings.on_gpu and bool(settings.filter.search(_FOOTPRINT))
     if not plan and not with_footprint:
-        _progress(f"no row matches {settings.filter.pattern!r}; --list prints their names")
+        progress(f"no row matches {settings.filter.pattern!r}; --list prints their names")
         return 2
     if settings.list:
         names = [f"{row.name} {pass_}" for row, passes in plan for pass_ in passes]
         print("\n".join(names + [_FOOTPRINT] * with_footprint))
         return 0
 
-    threads = _claim_cores(settings)
+    threads = startup.claim_cores(settings.threads, settings.pin)
     try:
         conditions = _conditions(settings, threads)
     except tessera.Error as error:
-        _progress(f"cannot use {settings.device}: {error}")
+        progress(f"cannot use {settings.device}: {error}")
         return 2
     outcomes = list(_measure(plan, settings, threads))
     results = [result for result in outcomes if result]
     failed = any(result is None or result.disagreement for result in outcomes)
     footprints = []
     if with_footprint:
-        _progress(_FOOTPRINT)
+        progress(_FOOTPRINT)
         try:
             footprints = native_rows.measure_footprint(settings)
         except MeasurementError as error:
-            _progress(f"FAILED: {error}")
+            progress(f"FAILED: {error}")
             failed = True
 
     print(report.to_text(conditions, results, footprints, settings.markdown))
+    document = report.to_json(conditions, results, footprints)
     if settings.json:
-        settings.json.write_text(report.to_json(conditions, results, footprints))
-    return int(failed)
+        settings.json.write_text(document)
+    return max(int(failed), _draw(settings, document) if settings.chart else 0)
 
 
 if __name__ == "__main__":

@@ -26,17 +26,24 @@ def duration(seconds: float) -> str:
     return f"{_three_digits(seconds / length)} {unit}"
 
 
-def _table(lines: Sequence[Mapping[str, str]], left_columns: int, markdown: bool) -> str:
+def table(
+    lines: Sequence[Mapping[str, str]],
+    left_columns: int,
+    markdown: bool,
+    ends_with_text: bool = False,
+) -> str:
     """The keys are the header. Columns after the first `left_columns` are aligned to the right."""
     cells = [list(lines[0]), *(list(line.values()) for line in lines)]
+    is_left = [i < left_columns for i in range(len(lines[0]))]
+    is_left[-1] |= ends_with_text
     if markdown:
-        cells.insert(1, ["---" if i < left_columns else "---:" for i in range(len(lines[0]))])
+        cells.insert(1, ["---" if left else "---:" for left in is_left])
         return "\n".join("| " + " | ".join(line).replace("*", "\\*") + " |" for line in cells)
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join(
         "  ".join(
-            cell.ljust(widths[i]) if i < left_columns else cell.rjust(widths[i])
+            cell.ljust(widths[i]) if is_left[i] else cell.rjust(widths[i])
             for i, cell in enumerate(line)
         ).rstrip()
         for line in cells
@@ -83,25 +90,29 @@ def _summary(results: Sequence[Result], on_gpu: bool) -> str:
     return text
 
 
+def heading(conditions: Mapping[str, str], markdown: bool) -> str:
+    bullet = "- " if markdown else ""
+    return "\n".join(f"{bullet}{name}: {value}" for name, value in conditions.items())
+
+
 def to_text(
     conditions: Mapping[str, str],
     results: Sequence[Result],
     footprints: Sequence[Footprint],
     markdown: bool,
 ) -> str:
-    bullet = "- " if markdown else ""
-    parts = ["\n".join(f"{bullet}{name}: {value}" for name, value in conditions.items())]
+    parts = [heading(conditions, markdown)]
     if results:
-        parts.append(_table([_result_line(r) for r in results], 3, markdown))
+        parts.append(table([_result_line(r) for r in results], 3, markdown))
         parts.append(_summary(results, on_gpu="GPU" in conditions))
     for result in results:
         title = f"{result.name} {result.pass_}"
         if result.details:
-            parts += [f"{title}:", _table(result.details, 1, markdown)]
+            parts += [f"{title}:", table(result.details, 1, markdown)]
         parts += [f"NOT MET: {title}: {miss}" for miss in result.misses]
     parts += [f"WRONG: {r.name} {r.pass_}: {r.disagreement}" for r in results if r.disagreement]
     if footprints:
-        parts.append(_table([_footprint_line(f) for f in footprints], 1, markdown))
+        parts.append(table([_footprint_line(f) for f in footprints], 1, markdown))
     return "\n\n".join(parts)
 
 

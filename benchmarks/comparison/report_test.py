@@ -4,9 +4,11 @@ import json
 import os
 import tempfile
 import unittest
+from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
-from benchmarks.comparison import grid_summary, machine, report
+from benchmarks.comparison import chart, grid_summary, machine, report
 from benchmarks.comparison.grid_summary import Form, Samples
 from benchmarks.comparison.results import MIB, Footprint, Result, Timing, geometric_mean
 from benchmarks.comparison.row import Pass, Target
@@ -41,6 +43,14 @@ class GridTest(unittest.TestCase):
         self.assertEqual(apart, "index is over 10% slower than gather at 2x1x1 (2.00x)")
         self.assertEqual(grid_summary.misses(self.ours, self.rivals, margin=1.5), [behind])
         self.assertFalse(result(9, Target(2), misses=[behind]).is_met)
+
+    def test_a_change_of_speed_between_runs_is_no_miss(self):
+        def misses(index):
+            ours = Samples("", {(1, 1, 1): {Form.INDEX: index, Form.GATHER: [2, 2, 2, 3, 3]}}, 0)
+            return grid_summary.misses(ours, [grid((9e6, 9e6))], margin=0.1)
+
+        self.assertEqual(misses([2, 2, 3, 3, 3]), [])
+        self.assertIn("(1.50x)", misses([3, 3, 3, 4.5, 3])[0])
 
     def test_the_forms_are_compared(self):
         line = grid_summary.details(self.ours, self.rivals)[0]
@@ -112,6 +122,40 @@ class ReportTest(unittest.TestCase):
             self.assertIsNone(machine.governor_warning(Path(root)))
             file.write_text("powersave\n")
             self.assertIn("powersave", machine.governor_warning(Path(root)))
+
+
+def run_of(*results):
+    return report.to_json({"Processor": "A & B", "Device": "cpu", "Rival": "PyTorch"}, results, [])
+
+
+class ChartTest(unittest.TestCase):
+    def test_marks_lie_at_their_ratios(self):
+        backward = replace(result(0.25, Target()), pass_=Pass.BACKWARD)
+        svg = ElementTree.fromstring(
+            chart.to_svg(*chart.read(run_of(result(8, Target()), backward)))
+        )
+        places = {text.text: text.get("x") for text in svg.findall("{*}text")}
+        self.assertLessEqual({"a * b", "A & B; cpu; PyTorch"}, set(places))
+        marks = [(mark.get("cx"), mark.get("fill") == "none") for mark in svg.findall("{*}circle")]
+        self.assertEqual(marks[2:], [(places["8x"], False), (places["0.25x"], True)])
+
+    def test_wrong_rows_and_those_against_tessera_are_not_drawn(self):
+        own = replace(result(3, Target()), rivals=[Timing("Tessera, formula", [1], 0)])
+        with self.assertRaisesRegex(ValueError, "no row to draw"):
+            chart.to_svg(*chart.read(run_of(own, result(3, Target(), disagreement="differs"))))
+
+    def test_a_later_run_replaces_what_it_repeats(self):
+        backward = replace(result(4, Target()), pass_=Pass.BACKWARD)
+        with tempfile.TemporaryDirectory() as folder:
+            files = [Path(folder, name) for name in "ab"]
+            files[0].write_text(run_of(result(1, Target()), backward))
+            files[1].write_text(run_of(result(2, Target())))
+            ratios, _ = chart.read_files(files)
+            self.assertEqual(ratios, {"a * b": {Pass.FORWARD: 2, Pass.BACKWARD: 4}})
+            for text in ("", "[]", '{"rows": [{}]}'):
+                files[1].write_text(text)
+                with self.assertRaisesRegex(ValueError, "cannot read .*b as the output of --json"):
+                    chart.read_files(files)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """One library's turn at one row: what runs inside a child process."""
 
+import functools
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -53,6 +54,17 @@ def _compiled(
     return lambda _, *given: compiled(*given[len(modules) :])
 
 
+def step_with_backward(forward: Callable[[], Any], leaves: Sequence[Any], gradient: Any) -> Step:
+    def step() -> Sequence[Any]:
+        for leaf in leaves:
+            leaf.grad = None
+        result = forward()
+        result.backward(gradient)
+        return [result, *(grad for leaf in leaves if (grad := leaf.grad) is not None)]
+
+    return step
+
+
 def make_step(contender: Contender, pass_: Pass, data: Data, device: str) -> Step:
     library, run, ops = contender.library, contender.run, contender.library.ops
     inputs: list[Any] = []
@@ -81,13 +93,7 @@ def make_step(contender: Contender, pass_: Pass, data: Data, device: str) -> Ste
         return inference
     # A loss gets none, as in training: checking one would cost PyTorch microseconds.
     gradient = library.copy_of(data.gradient, device) if data.gradient.ndim else None
-
-    def with_backward() -> Sequence[Any]:
-        for leaf in leaves:
-            leaf.grad = None
-        result = run(ops, *inputs)
-        result.backward(gradient)
-        return [result, *(grad for leaf in leaves if (grad := leaf.grad) is not None)]
+    with_backward = step_with_backward(functools.partial(run, ops, *inputs), leaves, gradient)
 
     def second_gradient() -> Sequence[Any]:
         slopes = library.grad([run(ops, *inputs)], leaves, [gradient], create_graph=True)
