@@ -13,7 +13,7 @@ tessera_library(
 
 embedded_headers(
     name = "files",
-    symbol = "standard_library_files",
+    symbol = "kStandardLibraryFiles",
     deps = [":standard_library"],
 )
 

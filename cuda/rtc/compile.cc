@@ -13,7 +13,7 @@
 
 namespace tessera::internal {
 
-extern const cuda::SourceFile standard_library_files[];
+extern const cuda::SourceFile kStandardLibraryFiles[];
 
 namespace cuda {
 namespace {
@@ -44,7 +44,7 @@ class NvrtcProgram {
       for (; file->path != nullptr; ++file) headers.emplace(file->path, file->text);
     };
     std::ranges::for_each(source.headers, add);
-    add(standard_library_files);
+    add(kStandardLibraryFiles);
     for (const char* const name : kStandardHeaders) {
       headers.emplace(name, "#include \"tessera/cuda/rtc/standard_library.h\"\n");
     }

@@ -8,7 +8,7 @@
 
 namespace tessera::internal {
 
-extern const cuda::SourceFile fused_kernel_files[];
+extern const cuda::SourceFile kFusedKernelFiles[];
 
 namespace cuda {
 namespace {
@@ -26,7 +26,7 @@ __global__ void narrow(BFloat16* to, const Float16* from) {
 }
 })",
                          .kernel = "tessera::internal::cuda::narrow",
-                         .headers = {fused_kernel_files}},
+                         .headers = {kFusedKernelFiles}},
                         capability);
 }
 

@@ -14,7 +14,7 @@
 
 namespace tessera::internal {
 
-extern const cuda::SourceFile fused_kernel_files[];
+extern const cuda::SourceFile kFusedKernelFiles[];
 
 namespace cuda {
 namespace {
@@ -26,7 +26,7 @@ KernelSource kernel_with(const std::string& statements) {
 __global__ void run(int* x) { tessera::internal::cuda::begin_kernel(); )" +
                   statements + " }\n",
           .kernel = "run",
-          .headers = {fused_kernel_files}};
+          .headers = {kFusedKernelFiles}};
 }
 
 void launch_on(const LoadedKernel& kernel, const Tensor& x) {

@@ -20,7 +20,7 @@
 
 namespace tessera::internal {
 
-extern const cuda::SourceFile fused_kernel_files[];
+extern const cuda::SourceFile kFusedKernelFiles[];
 
 namespace jit {
 namespace {
@@ -29,6 +29,10 @@ using Binding = GpuKernel::Binding;
 using Role = GpuOperand::Role;
 
 constexpr std::size_t kMaxArgumentBytes = 32764;  // CUDA's
+
+// A kernel with more has enough loads in flight with one block on a multiprocessor. It says so, or
+// the compiler would spill registers to make room for another.
+constexpr std::size_t kManyOperands = 32;
 
 const char* type_of(DType dtype) {
   switch (dtype) {
@@ -325,10 +329,9 @@ class KernelWriter {
                ">;\n\nstruct Arguments {\n", members_.text(), "};\n",
                "static_assert(sizeof(Arguments) == ", kernel_.words.size() * sizeof(std::uint64_t),
                ");\n");
-    text += R"(
-__global__ void __launch_bounds__(kThreads) kernel(const __grid_constant__ Arguments a) {
-  begin_kernel();
-)";
+    text += concat("\n__global__ void __launch_bounds__(kThreads",
+                   operands_.size() > kManyOperands ? ", 1" : "",
+                   ") kernel(const __grid_constant__ Arguments a) {\n  begin_kernel();\n");
     text += concat("  Place at(", grid_, ", ", axes_, ");\n", totals_.text());
     text += concat("  const int row_steps = ", has_sums ? grid_ + ".row_steps" : "1", ";\n");
     text += concat("  const int col_steps = ", has_sums ? grid_ + ".col_steps" : "1", ";\n");
@@ -360,7 +363,7 @@ __global__ void __launch_bounds__(kThreads) kernel(const __grid_constant__ Argum
   std::string grid_;
   std::string axes_;
 
-  std::set<const cuda::SourceFile*> headers_ = {fused_kernel_files};
+  std::set<const cuda::SourceFile*> headers_ = {kFusedKernelFiles};
   std::set<std::string> includes_ = {"tessera/cuda/kernels/fused/walk.h"};
   Lines members_{2};
   Lines totals_{2};

@@ -183,6 +183,23 @@ TEST(FusedKernels, FlipEagerModesCoinsInAnyView) {
             0);
 }
 
+// Each step brings operands of its own, which leaves registers for few lanes.
+TEST(FusedKernels, TakeAnUnrolledRecurrence) {
+  constexpr std::int64_t kSteps = 40;
+  const jit::Graph graph = checked_graph(
+      [](const Tensors& x) {
+        Tensor c = x[2];
+        for (std::int64_t t = 0; t < kSteps; ++t) {
+          const Tensor forget = sigmoid(narrow(x[0], 0, t, 1));
+          c = forget * tanh(narrow(x[1], 0, t, 1)) + (1 - forget) * c;
+        }
+        return Tensors{c};
+      },
+      {variable({kSteps, 4, 64}, 1), variable({kSteps, 4, 64}, 2), variable({1, 4, 64}, 3)});
+  EXPECT_EQ(outline(graph.forward), "fused") << graph;
+  EXPECT_EQ(outline(graph.backward), "fused") << graph;
+}
+
 TEST(FusedKernels, ReachOffsetsBeyond32Bits) {
   constexpr std::int64_t kHalf = std::int64_t{1} << 30;
   const Tensor huge = empty({3, 2, kHalf / 2}, {.dtype = DType::kUInt8, .device = kCUDA});

@@ -23,7 +23,7 @@ tessera_library(
 
 embedded_headers(
     name = "files",
-    symbol = "stand_in_files",
+    symbol = "kStandInFiles",
     deps = [
         ":module",
         "//cuda/host:prefixed_cuda_headers",

@@ -18,7 +18,7 @@
 #include "tessera/cuda/kernels/functor_source.h"
 
 namespace tessera::internal {
-extern const cuda::SourceFile stand_in_files[];
+extern const cuda::SourceFile kStandInFiles[];
 }  // namespace tessera::internal
 
 namespace cuda_stand_in {
@@ -100,7 +100,7 @@ class Workshop {
         (of_test ? of_test : std::filesystem::temp_directory_path()) / "nvrtc-XXXXXX";
     if (!mkdtemp(name.data())) die("cannot make " + name);
     root_ = name;
-    for (const auto* file = tessera::internal::stand_in_files; file->path; ++file) {
+    for (const auto* file = tessera::internal::kStandInFiles; file->path; ++file) {
       write_file(root_ / file->path, file->text);
     }
     write_file(root_ / "prelude.h", kPrelude);

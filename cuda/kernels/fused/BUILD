@@ -47,7 +47,7 @@ embedded_headers(
         "ops/random/coin.h",
         "ops/random/philox.h",
     ]],
-    symbol = "fused_kernel_files",
+    symbol = "kFusedKernelFiles",
     deps = [":parts"],
 )
 
