@@ -25,6 +25,7 @@ tessera_library(
     deps = [
         "//core/io",
         "//cuda",
+        "//diagnostics",
         "//jit",
         "//nn",
         "//ops",

@@ -161,6 +161,9 @@ def custom_op():
     shutil.copy(snapshot() / "tools/bazel", project.folder / "tools")
     with project.bazel_server():
         printed = project.run("tools/bazel test //acme:all\ntools/bazel run //acme:demo")
+        # Tessera's own tests run these kernels. What only shows here is a target that is private.
+        flags = "--@tessera//cuda:enabled --@tessera//cuda:host_stand_in"
+        project.run(f"tools/bazel build --nobuild {flags} //acme:acme_test.cuda")
     assert printed.count("PASSED") == 2, printed
     for line in (HERE / "demo_output.txt").read_text().splitlines():
         assert line in printed, line

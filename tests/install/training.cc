@@ -7,6 +7,7 @@
 
 #include "tessera/core/io/safetensors.h"
 #include "tessera/cuda/device.h"
+#include "tessera/diagnostics/profiler.h"
 #include "tessera/jit/compile.h"
 #include "tessera/nn/linear.h"
 #include "tessera/nn/optim/adam.h"
@@ -59,6 +60,11 @@ int main() try {
   tessera::nn::Linear loaded(3, 2);
   loaded.load_state_dict(tessera::io::load_safetensors("model.safetensors"));
   require(equal(loaded.forward(x), model.forward(x)), "the loaded model differs");
+
+  tessera::Profiler profiler;
+  square(x);
+  profiler.stop();
+  require(profiler.entries().at(0).name == "square", "the profiler saw no call");
 
   require(refuses_wrong_shapes(x), "a wrong shape gave no tessera::Error");
   require(!tessera::cuda::is_available(), "the SDK claims a GPU");

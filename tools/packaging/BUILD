@@ -20,6 +20,7 @@ sdk_archive(
         "//core",
         "//core/io",
         "//cuda",
+        "//diagnostics",
         "//jit",
         "//nn",
         "//ops",

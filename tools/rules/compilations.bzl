@@ -16,12 +16,15 @@ def compilations(target):
     for action in target.actions:
         if action.mnemonic != "CppCompile":
             continue
+        objects = [file for file in action.outputs.to_list() if file.extension == "o"]
+        if not objects:  # a header that is only parsed, as Abseil's are under Clang
+            continue
         arguments = action.argv
         isas = [a.removeprefix(_ISA_OPTION) for a in arguments if a.startswith(_ISA_OPTION)]
         found.append(struct(
             arguments = arguments,
             source = arguments[arguments.index("-c") + 1],
-            object = [file for file in action.outputs.to_list() if file.extension == "o"][0],
+            object = objects[0],
             isa = isas[0] if isas else None,
         ))
     return found

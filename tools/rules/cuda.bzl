@@ -12,6 +12,7 @@ _ENABLED = Label("//cuda:is_enabled")
 _ON_HOST = Label("//cuda:uses_stand_in")
 _NEEDS_FLAG = [Label("//cuda:needs_config_cuda")]
 _ROOT = "/%s/" % INCLUDE_ROOT
+_USES_MODULES = str(_ENABLED).startswith("@@")
 
 # The `target_compatible_with` of whatever needs CUDA, be it the toolkit or its stand-in; of what
 # needs the toolkit itself; and of what needs the stand-in.
@@ -86,6 +87,8 @@ def _nvcc_objects(ctx):
         options.add_all(["--Werror=all-warnings", "--ptxas-options=--warning-as-error"])
     options.add_all(context.includes, format_each = "-I%s")
     options.add_all(context.system_includes, before_each = "-isystem")
+    if _USES_MODULES:  # Abseil's module has its headers at its root
+        options.add_all(context.quote_includes, before_each = "-isystem")
     options.add_all(["--generate-code=arch=compute_%d,code=sm_%d" % (n, n) for n in architectures])
 
     # PTX, which the driver compiles for GPUs newer than these.
