@@ -12,7 +12,7 @@ _ENABLED = Label("//cuda:is_enabled")
 _ON_HOST = Label("//cuda:uses_stand_in")
 _NEEDS_FLAG = [Label("//cuda:needs_config_cuda")]
 _ROOT = "/%s/" % INCLUDE_ROOT
-_USES_MODULES = str(_ENABLED).startswith("@@")
+_USES_MODULES = str(_ENABLED).startswith("@@")  # buildifier: disable=canonical-repository
 
 # The `target_compatible_with` of whatever needs CUDA, be it the toolkit or its stand-in; of what
 # needs the toolkit itself; and of what needs the stand-in.
