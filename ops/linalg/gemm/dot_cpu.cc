@@ -188,19 +188,28 @@ void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
   const bool looks_ahead = !plan.pack_b && product.m > kMaxRows<T> &&
                            product.n * product.k > kCachedBytes / std::int64_t{sizeof(B)};
 
+  // One tile of rows stays in cache whole, so the columns can be read from end to end.
+  const bool by_columns = product.m <= kMaxRows<T> && !plan.pack_a && product.k > plan.depth;
+  const std::int64_t width = by_columns ? kCols : product.n;
+
   Epilogue<T> first(product);
   for (std::int64_t i = 0; i < repeat.size; ++i, first.step(repeat)) {
-    for (std::int64_t done = 0; done < product.k; done += plan.depth) {
+    const auto multiply_block = [&](std::int64_t done, std::int64_t begin, std::int64_t end) {
       const std::int64_t depth = at_most(product.k - done, plan.depth);
       const Epilogue<T> epilogue = done == 0 ? first : first.accumulating();
       const Arrays<T> a = as_arrays<T>(product.a.moved(i * repeat.a).from(0, done), 0, product.m,
                                        depth, plan.pack_a, buffer.data() + b_elements);
       const StridedMatrix columns = product.b.moved(i * repeat.b).from(done, 0).transposed();
-      for (std::int64_t col = 0; col < product.n; col += kCols) {
-        const std::int64_t cols = at_most(product.n - col, kCols);
+      for (std::int64_t col = begin; col < end; col += kCols) {
+        const std::int64_t cols = at_most(end - col, kCols);
         const Arrays<B> b = as_arrays<B>(columns, col, cols, depth, plan.pack_b, buffer.data());
         multiply_columns(a, product.m, b, col, cols, depth, epilogue,
-                         looks_ahead && col + 2 * kCols <= product.n);
+                         looks_ahead && col + 2 * kCols <= end);
+      }
+    };
+    for (std::int64_t col = 0; col < product.n; col += width) {
+      for (std::int64_t done = 0; done < product.k; done += plan.depth) {
+        multiply_block(done, col, at_most(col + width, product.n));
       }
     }
   }

@@ -66,7 +66,7 @@ TESSERA_INLINE void transpose_square(T* to, std::int64_t to_stride, const T* fro
 #pragma GCC unroll 16
     for (int i = 0; i < V::kLanes; ++i) square[i].store(to + i * to_stride);
   };
-  if (count == V::kLanes && length == V::kLanes) [[likely]] {
+  if (count == V::kLanes && length == V::kLanes) {
     move([&](const T* array, int) __attribute__((always_inline)) {
       __builtin_prefetch(array + V::kLanes * from_stride, 0, 2);
       return V::load(array);

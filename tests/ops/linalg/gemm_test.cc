@@ -231,8 +231,8 @@ TEST(Gemm, SumsAlongBatchAxesWithoutAStrideInTheResult) {
 // cut.
 TEST(Gemm, LargeOperandsOfThinProducts) {
   Cases cases;
-  for (const Shape shape :
-       {Shape{4, 1103, 515}, Shape{11, 701, 1030}, Shape{33, 2100, 270}, Shape{2100, 35, 270}}) {
+  for (const Shape shape : {Shape{2, 37, 2500}, Shape{4, 1103, 515}, Shape{11, 701, 1030},
+                            Shape{33, 2100, 270}, Shape{2100, 35, 270}}) {
     for (const Layout b : {Layout::kContiguous, Layout::kTransposed}) {
       cases.check(shape, DType::kFloat32, DType::kFloat32,
                   {Layout::kContiguous, b, Layout::kContiguous});
