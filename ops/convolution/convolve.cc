@@ -54,7 +54,7 @@ void correlate(const Tensor& output, const Tensor& input, const Tensor& weight, 
   conv::Correlation problem = problem_with(weight);
   if (is_one_tap(problem)) {
     correlate_one_tap(problem);
-  } else if (is_channels_last_depthwise(problem)) {
+  } else if (suits_depthwise(problem)) {
     correlate_depthwise(problem_with(with_groups_last(weight)));
   } else {
     const Tensor factors = as_dtype(weight, dtype);
@@ -143,7 +143,7 @@ Tensor convolve_weight_backward_kernel(const Tensor& grad_output, const Tensor& 
   const conv::Correlation problem = conv::make_correlation(input, weight, grad_output, geometry);
   if (is_one_tap(problem)) {
     sum_one_tap_gradient(problem);
-  } else if (is_channels_last_depthwise(problem)) {
+  } else if (suits_depthwise_gradient(problem)) {
     sum_depthwise_gradient(problem);
   } else if (!try_winograd_gradient(problem)) {
     sum_weight_gradient(problem);

@@ -17,8 +17,10 @@
 namespace tessera::internal::conv {
 namespace {
 
-// With fewer channels, vectors are better filled along the rows. More taps need a blocked sum.
-constexpr std::int64_t kMinChannels = 8;
+// With fewer input elements to an output pixel, it pays to stage them, and to fill vectors along
+// the rows. More taps need a blocked sum.
+constexpr std::int64_t kMinStagedElements = 5;
+constexpr std::int64_t kMinGradientChannels = 8;
 constexpr std::int64_t kMaxTaps = 1024;
 
 // The columns of a task, and of a sum that stays in registers.
@@ -193,13 +195,23 @@ void add_line(const Correlation& problem, const Line& line, void* sums) {
   });
 }
 
-}  // namespace
-
 bool is_channels_last_depthwise(const Correlation& problem) {
-  return problem.rows == 1 && problem.channels == 1 && problem.groups >= kMinChannels &&
+  return problem.rows == 1 && problem.channels == 1 && problem.groups > 1 &&
          problem.input.channel_stride == 1 && problem.output.channel_stride == 1 &&
          is_floating_point(problem.dtype) && problem.input.dtype == problem.dtype &&
          problem.taps() <= kMaxTaps;
+}
+
+}  // namespace
+
+bool suits_depthwise(const Correlation& problem) {
+  const auto step = [&](int a) { return std::min(problem.axes[a].step, kMinStagedElements); };
+  return is_channels_last_depthwise(problem) &&
+         problem.groups * step(kY) * step(kX) >= kMinStagedElements;
+}
+
+bool suits_depthwise_gradient(const Correlation& problem) {
+  return is_channels_last_depthwise(problem) && problem.groups >= kMinGradientChannels;
 }
 
 void correlate_depthwise(const Correlation& problem) {

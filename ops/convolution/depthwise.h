@@ -6,7 +6,8 @@
 
 namespace tessera::internal::conv {
 
-bool is_channels_last_depthwise(const Correlation& problem);
+bool suits_depthwise(const Correlation& problem);
+bool suits_depthwise_gradient(const Correlation& problem);
 
 // Writes the output. The weights have a group stride of 1.
 void correlate_depthwise(const Correlation& problem);

@@ -10,12 +10,19 @@ namespace {
 
 using math::Vec;
 
-// kPixels pixels share each vector of factors. If kPartial, the one vector has `lanes` channels.
-template <int kPixels, int kVectors, bool kPartial, typename T>
+enum class Fill : std::uint8_t {
+  kWhole,
+  kPartial,   // the one vector has `lanes` channels
+  kSpilling,  // likewise, but a pixel's other lanes may read and spoil the pixels after it
+};
+
+// kPixels pixels share each vector of factors.
+template <int kPixels, int kVectors, Fill kFill, typename T>
 TESSERA_INLINE void channel_tile(const ChannelProduct& product, std::int64_t pixel,
                                  std::int64_t channel, std::int64_t lanes) {
   using V = Vec<T>;
-  const std::int64_t count = kPartial ? lanes : V::kLanes;
+  const std::int64_t count = kFill == Fill::kWhole ? V::kLanes : lanes;
+  const std::int64_t moved = kFill == Fill::kPartial ? lanes : V::kLanes;
   V sums[kPixels][kVectors];
   const auto for_each_sum = [&](const auto& f) __attribute__((always_inline)) {
 #pragma GCC unroll 8
@@ -34,7 +41,7 @@ TESSERA_INLINE void channel_tile(const ChannelProduct& product, std::int64_t pix
                      pixel * stride + channel;
     for (std::int64_t left = product.run; left > 0; --left) {
       for_each_sum([&](V& sum, int i, int j) __attribute__((always_inline)) {
-        sum = fma(V::load(factors + j, count), V::load(input + i * stride + j, count), sum);
+        sum = fma(V::load(factors + j, count), V::load(input + i * stride + j, moved), sum);
       });
       factors += product.step.factor;
       input += product.step.input;
@@ -49,7 +56,7 @@ TESSERA_INLINE void channel_tile(const ChannelProduct& product, std::int64_t pix
   const std::int64_t output_stride = product.output_stride;
   T* const output = static_cast<T*>(product.output) + pixel * output_stride + channel;
   for_each_sum([&](V& sum, int i, int j) __attribute__((always_inline)) {
-    sum.store(output + i * output_stride + j, count);
+    sum.store(output + i * output_stride + j, moved);
   });
 }
 
@@ -58,19 +65,30 @@ TESSERA_INLINE void channel_tiles(const ChannelProduct& product, std::int64_t pi
                                   std::int64_t channel = 0) {
   constexpr std::int64_t kWidth = std::int64_t{kVectors} * Vec<T>::kLanes;
   for (; channel + kWidth <= product.channels; channel += kWidth) {
-    channel_tile<kPixels, kVectors, false, T>(product, pixel, channel, 0);
+    channel_tile<kPixels, kVectors, Fill::kWhole, T>(product, pixel, channel, 0);
   }
   if constexpr (kVectors > 1) {
     channel_tiles<kPixels, kVectors / 2, T>(product, pixel, channel);
   } else if (channel < product.channels) {
-    channel_tile<kPixels, 1, true, T>(product, pixel, channel, product.channels - channel);
+    channel_tile<kPixels, 1, Fill::kPartial, T>(product, pixel, channel,
+                                                product.channels - channel);
   }
 }
 
 template <typename T>
 void multiply(const ChannelProduct product) {
   constexpr int kPixels = 4;
+  constexpr int kNarrowPixels = 8;
+  constexpr std::int64_t kLanes = Vec<T>::kLanes;
   std::int64_t pixel = 0;
+  // Whole vectors move faster than parts. What they spoil is written afterwards.
+  if (product.channels < kLanes && product.output_stride == product.channels &&
+      product.input_stride >= product.channels) {
+    const std::int64_t end = product.pixels - (kLanes - 1) / product.channels;
+    for (; pixel + kNarrowPixels <= end; pixel += kNarrowPixels) {
+      channel_tile<kNarrowPixels, 1, Fill::kSpilling, T>(product, pixel, 0, product.channels);
+    }
+  }
   for (; pixel + kPixels <= product.pixels; pixel += kPixels) {
     channel_tiles<kPixels, 2, T>(product, pixel);
   }

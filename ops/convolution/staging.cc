@@ -36,8 +36,13 @@ constexpr std::int64_t kPixelChannels = 64;
 // From this step on, transposing is faster than picking out every step-th pixel.
 constexpr std::int64_t kLongStep = 4;
 
-// Changing the dtype is left to copy_matrix, which gets the dimensions with the shortest strides.
-void convert_patch(const PatchCopy& copy) {
+// Pixels of up to this many channels would leave most of a square block empty. copy_matrix deals
+// them out to planes, by shuffles if there are no gaps, which repays a call for a row of so many.
+constexpr std::int64_t kFewChannels = 4;
+constexpr std::int64_t kLongRow = 32;
+
+// copy_matrix gets the dimensions with the shortest strides.
+void copy_by_matrices(const PatchCopy& copy) {
   const bool by_pixels =
       copy.channels > 1 && (copy.to.channel_stride == 1 || copy.from.channel_stride == 1);
   const auto matrix = [&](const Patch& patch, std::int64_t slice, std::int64_t i) {
@@ -59,9 +64,18 @@ void convert_patch(const PatchCopy& copy) {
   }
 }
 
+bool moves_few_channels(const PatchCopy& copy) {
+  const auto is_between = [&](const Patch& pixels, const Patch& planes) {
+    return pixels.channel_stride == 1 && planes.col_stride == 1 &&
+           (copy.channels < kFewChannels || pixels.col_stride == copy.channels);
+  };
+  return copy.channels > 1 && copy.channels <= kFewChannels && copy.cols >= kLongRow &&
+         (is_between(copy.from, copy.to) || is_between(copy.to, copy.from));
+}
+
 void copy_patch(const PatchCopy& copy) {
   if (copy.rows == 0 || copy.cols == 0) return;
-  if (copy.to.dtype != copy.from.dtype) return convert_patch(copy);
+  if (copy.to.dtype != copy.from.dtype || moves_few_channels(copy)) return copy_by_matrices(copy);
   with_isa([&](auto isa) { copy_patch_cpu(isa, copy); });
 }
 

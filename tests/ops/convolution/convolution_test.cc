@@ -43,6 +43,19 @@ TEST(RandomConvolutions, WithSeveralBoxes) {
                3);
 }
 
+TEST(RandomConvolutions, OnLongRowsOfPixelsWithFewChannels) {
+  check_family({.cases = 24,
+                .rank = {1, 2},
+                .batch = {1, 2},
+                .inputs = {2, 4},
+                .outputs = {2, 4},
+                .kernel = {2, 3},
+                .stride = {1, 2},
+                .pixels = 6000,
+                .channels_last = true},
+               17);
+}
+
 TEST(RandomConvolutions, WithManySmallImages) {
   check_family({.cases = 20,
                 .batch = {50, 300},
@@ -127,6 +140,16 @@ TEST(RandomConvolutions, OfThreeByThreeWithManyTilesOrRows) {
   family.padding = {1, 1};
   family.pixels = 80;
   check_family(family, 14);
+}
+
+TEST(RandomConvolutions, DepthwiseOnPixelsWithFewChannels) {
+  check_family({.cases = 40,
+                .groups = {2, 7},
+                .inputs = {1, 1},
+                .outputs = {1, 1},
+                .pixels = 1500,
+                .channels_last = true},
+               18);
 }
 
 TEST(RandomConvolutions, Depthwise) {
