@@ -32,9 +32,12 @@ def launch(mpirun: str, commands: list[list[str]]) -> tuple[int, str]:
         if name not in ("XML_OUTPUT_FILE", "TEST_PREMATURE_EXIT_FILE")
     }
     with tempfile.TemporaryDirectory() as session:
+        # Open MPI names its shared memory after mpirun's process id. That is the same in each of
+        # Bazel's sandboxes, so in /dev/shm two tests would write to each other's.
+        folders = ("HOME", "TMPDIR", "OMPI_MCA_btl_sm_backing_directory")
         job = subprocess.Popen(
             words[:-1],
-            env=environment | {"TMPDIR": session, "HOME": session},
+            env=environment | dict.fromkeys(folders, session),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
