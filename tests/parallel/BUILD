@@ -1,6 +1,7 @@
 load("//tools/python:rules.bzl", "python_test")
 load("//tools/rules:cc.bzl", "cuda_test", "tessera_binary", "tessera_library", "tessera_test")
 load("//tools/rules:cuda.bzl", "REQUIRES_CUDA")
+load(":links_mpi.bzl", "links_mpi_test")
 
 tessera_library(
     name = "fixtures",
@@ -129,6 +130,22 @@ python_test(
     ],
     main = "jobs_test.py",
     tags = ["block-network"],
+)
+
+links_mpi_test(
+    name = "nothing_else_links_mpi",
+    size = "small",
+    with_it = ["//nn/parallel"],
+    without = [
+        "//autograd",
+        "//core",
+        "//core/io",
+        "//cuda",
+        "//diagnostics",
+        "//jit",
+        "//nn",
+        "//ops",
+    ],
 )
 
 test_suite(name = "parallel")

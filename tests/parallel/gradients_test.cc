@@ -31,9 +31,9 @@ extern "C" int MPI_Allreduce(const void* from, void* to, int count, MPI_Datatype
 namespace tessera::parallel {
 namespace {
 
-const DistributedDataParallelOptions kBucketEach = {.bucket_cap_mb = 0};
-const DistributedDataParallelOptions kLenient = {.bucket_cap_mb = 0,
-                                                 .find_unused_parameters = true};
+constexpr DistributedDataParallelOptions kBucketEach = {.bucket_cap_mb = 0};
+constexpr DistributedDataParallelOptions kLenient = {.bucket_cap_mb = 0,
+                                                     .find_unused_parameters = true};
 
 // `sums` if the ranks exchange anything.
 int on_several(int sums) { return world_size() > 1 ? sums : 0; }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
-#include <utility>
 #include <vector>
 
 #include "tessera/nn/batch_norm.h"
@@ -91,7 +89,8 @@ TEST(Training, EqualsItAlsoWhenAccumulating) {
 }
 
 TEST(Training, CoversEveryParameterOfMultiheadAttention) {
-  for (const auto& [kdim, vdim] : {std::pair(1024, 1024), {1024, 512}, {128, 128}}) {
+  constexpr int kWidths[][2] = {{1024, 1024}, {1024, 512}, {128, 128}};
+  for (const auto& [kdim, vdim] : kWidths) {
     const auto make = [&](std::uint64_t seed) {
       manual_seed(seed);
       return nn::MultiheadAttention(128, 8, {.kdim = kdim, .vdim = vdim});
