@@ -78,16 +78,21 @@ void check_replicas_agree(const nn::Module& model) {
   }
 }
 
+// A ratio compares the steps of one turn.
 void report(const std::array<std::vector<double>, 3>& seconds) {
   constexpr std::array kTitles = {"alone", "without communication", "DistributedDataParallel"};
-  std::cout << std::format("{:<24} {:>5} {:>8} {:>12} {:>6}\n", "", "ranks", "ms/step",
-                           "sequences/s", "ratio");
+  std::cout << std::format("{:<24} {:>5} {:>8} {:>12} {:>6} {:>13}\n", "Medians", "ranks",
+                           "ms/step", "sequences/s", "ratio", "range");
   for (std::size_t kind = 0; kind < kTitles.size(); ++kind) {
     const int ranks = kind == 0 ? 1 : parallel::world_size();
+    std::vector<double> ratios(seconds[0].size());
+    std::ranges::transform(seconds[0], seconds[kind], ratios.begin(),
+                           [&](double alone, double step) { return ranks * alone / step; });
     const double step = median(seconds[kind]);
-    std::cout << std::format("{:<24} {:>5} {:8.0f} {:12.2f} {:6.2f}\n", kTitles[kind], ranks,
-                             1000 * step, ranks * absl::GetFlag(FLAGS_batch) / step,
-                             ranks * median(seconds[0]) / step);
+    std::cout << std::format("{:<24} {:>5} {:8.0f} {:12.2f} {:6.2f} {:5.2f} to {:4.2f}\n",
+                             kTitles[kind], ranks, 1000 * step,
+                             ranks * absl::GetFlag(FLAGS_batch) / step, median(ratios),
+                             std::ranges::min(ratios), std::ranges::max(ratios));
   }
 }
 
