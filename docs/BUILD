@@ -8,3 +8,8 @@ exports_files(
     ["pytorch-differences.md"],
     visibility = ["//tests/parity:__pkg__"],
 )
+
+exports_files(
+    ["onnx.md"],
+    visibility = ["//tests/onnx:__pkg__"],
+)

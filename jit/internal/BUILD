@@ -164,16 +164,21 @@ tessera_library(
     ],
 )
 
+# The templates alone. `Signature` is defined with its one user, below.
+tessera_library(
+    name = "signature",
+    hdrs = ["signature.h"],
+    visibility = ["//jit/onnx/internal:__pkg__"],
+    deps = ["//core:api"],
+)
+
 tessera_library(
     name = "plan_cache",
     srcs = [
         "plan_cache.cc",
         "signature.cc",
     ],
-    hdrs = [
-        "plan_cache.h",
-        "signature.h",
-    ],
+    hdrs = ["plan_cache.h"],
     implementation_deps = [
         ":describe",
         ":tracer",
@@ -183,6 +188,7 @@ tessera_library(
         "//tools/python:__pkg__",
     ],
     deps = [
+        ":signature",
         "//jit:api",
         "//ops:base",
     ],
