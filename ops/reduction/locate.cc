@@ -12,6 +12,7 @@
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/shape.h"
 #include "tessera/ops/reduction/locate_cpu.h"
 #include "tessera/ops/reduction/locate_gpu.h"
 #include "tessera/ops/reduction/tile_terms.h"
@@ -197,6 +198,14 @@ Located locate_extremes(const Tensor& input, std::optional<std::int64_t> dim, bo
                    allocate(shape.result_sizes(), index_options)};
   };
   if (input.numel() == 0) return allocate_results();
+
+  if (shape.count() == 1 && !input.is_cuda()) {
+    Located located = allocate_results();
+    copy_elements(make_alias(located.values, input.sizes(), contiguous_strides(input.sizes()), 0),
+                  input);
+    fill_elements(located.indices, 0);
+    return located;
+  }
 
   const bool keeps_order = dim && is_dense(input.sizes(), input.strides());
   const Tensor dense = keeps_order ? input : as_contiguous(input, input.dtype());

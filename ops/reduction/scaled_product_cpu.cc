@@ -69,6 +69,15 @@ Scaled load_factors(const T* from, std::int64_t count) {
   return sizeof(T) == sizeof(double) ? Scaled{x}.reduced() : Scaled{x};
 }
 
+// The end of a row, from `col` on. A whole vector that ends there loads quicker than part of one.
+template <typename T>
+Scaled load_last_factors(const T* row, std::int64_t col, std::int64_t cols) {
+  if (cols < kLanes) return load_factors(row, cols);
+  const Doubles whole = load_doubles(row + cols - kLanes, kLanes);
+  const Doubles x = select(Doubles::first(kLanes - (cols - col)), 1, whole);
+  return sizeof(T) == sizeof(double) ? Scaled{x}.reduced() : Scaled{x};
+}
+
 template <typename T>
 Scaled group_product(const T* data, std::int64_t stride, std::int64_t count) {
   static_assert(kGroup == 6);
@@ -95,7 +104,7 @@ template <typename T>
       col += kStep;
     }
     for (; col + kLanes <= cols; col += kLanes) odd = odd * load_factors(factors + col, kLanes);
-    if (col < cols) odd = odd * load_factors(factors + col, cols - col);
+    if (col < cols) odd = odd * load_last_factors(factors, col, cols);
     const Scaled total = (even * odd).reduced();
     products.significands[row] = reduce(total.significand, [](auto a, auto b) { return a * b; });
     products.exponents[row] = reduce_sum(total.exponent);
