@@ -19,6 +19,13 @@ std::vector<int> blocks_of(const Schedule& schedule, const Step& step) {
   return blocks;
 }
 
+// Also marks it as seen.
+bool is_new(std::vector<bool>& seen, int block) {
+  if (block == kNone || seen[block]) return false;
+  seen[block] = true;
+  return true;
+}
+
 bool has_layout(const Tensor& tensor, const Layout& layout) {
   return tensor.sizes() == IntList(layout.sizes) && tensor.strides() == IntList(layout.strides);
 }
@@ -40,10 +47,6 @@ Tensor tensor_at(const Frame& frame, const Region& region) {
 Program::Program(const Schedule& schedule, const Pass& pass, std::vector<bool> given,
                  std::vector<bool> kept)
     : schedule_(schedule) {
-  const auto is_new = [](std::vector<bool>& seen, int block) {
-    if (block == kNone || seen[block]) return false;
-    return static_cast<bool>(seen[block] = true);
-  };
   std::vector<bool> is_used = given;
   is_used.flip();  // so that only the given ones are new
   for (const Step& step : pass.steps) {

@@ -163,7 +163,7 @@ TEST(Modules, StepsWithStatisticsOfTheirOwnShareOnePlan) {
   };
   const auto compiled = jit::compile(step, {.strict = true});
   const auto statistics_after = [](const auto& f) {
-    const Tensor all = uniform({2, kSteps, 3}, 1, 2).make(DType::kFloat32, 1);
+    Tensor all = uniform({2, kSteps, 3}, 1, 2).make(DType::kFloat32, 1);
     Tensor h = variable({5, 3}, 2);
     for (int i = 0; i < kSteps; ++i) h = f(h, index(all, {0, i}), index(all, {1, i}));
     return all;
