@@ -27,14 +27,16 @@ template <typename Model>
 void export_onnx(const std::filesystem::path& path, Model&& model, TensorList inputs,
                  const ExportOnnxOptions& options = {}) {
   namespace onnx = internal::onnx;
-  ExportOnnxOptions named = options;
+  const auto function = [&](TensorList tensors) { return onnx::call_model(model, tensors); };
   if constexpr (requires { model.named_parameters(), model.named_buffers(); }) {
+    ExportOnnxOptions named = options;
     for (const auto& tensors : {model.named_parameters(), model.named_buffers()}) {
       for (const auto& [name, tensor] : tensors) named.weight_names.emplace(name, tensor);
     }
+    onnx::export_function(path, function, inputs, named);
+  } else {
+    onnx::export_function(path, function, inputs, options);
   }
-  onnx::export_function(
-      path, [&](TensorList tensors) { return onnx::call_model(model, tensors); }, inputs, named);
 }
 
 }  // namespace tessera::jit

@@ -246,6 +246,7 @@ std::vector<Scalar> Lowering::numbers_of(std::size_t step, const Argument& argum
                                          std::size_t item) const {
   const std::size_t position = &argument - trace().steps[step].arguments.data();
   std::vector<Scalar> numbers;
+  numbers.reserve(runs_.size());
   for (const Run* const run : runs_) {
     numbers.push_back(run->trace.steps[step].arguments[position].numbers.at(item));
   }
