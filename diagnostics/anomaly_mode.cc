@@ -149,7 +149,11 @@ class AnomalyMode::Detector final : private internal::CallListener, private inte
   internal::NodeListening node_listening_{*this};
 };
 
-AnomalyMode::AnomalyMode() : detector_(is_detecting ? nullptr : std::make_unique<Detector>()) {}
+AnomalyMode::AnomalyMode() {
+  internal::refuse_tracing("makes an AnomalyMode");
+  if (!is_detecting) detector_ = std::make_unique<Detector>();
+}
+
 AnomalyMode::~AnomalyMode() = default;
 
 }  // namespace tessera

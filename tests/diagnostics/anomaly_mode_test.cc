@@ -91,6 +91,15 @@ TEST(AnomalyMode, LooksInsideACompiledFunction) {
   EXPECT_TRUE(throws([&] { compiled(x).backward(); }, "call 2 of sqrt"));
 }
 
+TEST(AnomalyMode, CannotBeTraced) {
+  const auto watched = [](const Tensor& x) {
+    const AnomalyMode anomaly_mode;
+    return sqrt(x);
+  };
+  const auto compiled = jit::compile(watched, {.strict = true});
+  EXPECT_TRUE(throws([&] { compiled(leaf({1.f})); }, "since it makes an AnomalyMode"));
+}
+
 TEST(AnomalyMode, NamesTheNodeOfAnEarlierForwardPass) {
   const Tensor loss = two_roots(leaf({0.f}));
   const AnomalyMode anomaly_mode;
