@@ -40,7 +40,7 @@ std::string emit_reference_page(const Family& family);
 std::string emit_reference_contents(const Index& index);
 
 // Every source file of a family, by its path from the family's package. The names are those that
-// tools/rules/operators.bzl expects.
+// tools/rules/family.bzl expects.
 Files emit_sources(const Family& family, const Index& index);
 
 // The constant that a form hands the tracer, and its name. Only a call of a kernel or functor has
