@@ -29,6 +29,7 @@ bool Scalar::fits(DType dtype) const {
 std::string to_string(Scalar scalar) {
   if (scalar.dtype() == DType::kBool) return scalar.to<bool>() ? "true" : "false";
   if (!scalar.is_floating_point()) return std::to_string(scalar.to<std::int64_t>());
+  if (std::isnan(scalar.to<double>())) return "nan";  // its sign is an accident of the kernel
   std::array<char, 32> text{};
   return {text.data(), std::to_chars(text.begin(), text.end(), scalar.to<double>()).ptr};
 }
