@@ -35,7 +35,7 @@ class Fuzz : public ::testing::TestWithParam<std::string> {
  protected:
   // Whether the generator accepts them.
   static bool generates(const std::string& operators, const std::string& derivatives) {
-    static const std::regex kReport(R"((fuzz_\w+\.yaml:\d+: |index\.bzl: out of date))");
+    static const std::regex report(R"((fuzz_\w+\.yaml:\d+: |index\.bzl: out of date))");
     const std::filesystem::path folder = ::testing::TempDir();
     write_files(folder, {{"fuzz_ops.yaml", operators}, {"fuzz_derivatives.yaml", derivatives}});
     try {
@@ -43,7 +43,7 @@ class Fuzz : public ::testing::TestWithParam<std::string> {
                       "ops/index.bzl");
       return true;
     } catch (const std::runtime_error& error) {
-      EXPECT_TRUE(std::regex_search(error.what(), kReport)) << error.what();
+      EXPECT_TRUE(std::regex_search(error.what(), report)) << error.what();
       return false;
     }
   }
@@ -59,8 +59,9 @@ TEST_P(Fuzz, EveryMistakeHasAPlace) {
   ASSERT_TRUE(generates(operators, derivatives));
   int refused = 0;
   for (int run = harness::fuzz_runs(kDefaultRuns); run > 0; --run) {
-    refused += !(run % 2 == 0 ? generates(mutator.mutated(operators), derivatives)
-                              : generates(operators, mutator.mutated(derivatives)));
+    const bool is_accepted = run % 2 == 0 ? generates(mutator.mutated(operators), derivatives)
+                                          : generates(operators, mutator.mutated(derivatives));
+    if (!is_accepted) ++refused;
   }
   EXPECT_GT(refused, 0);
 }

@@ -21,9 +21,9 @@ constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t kOne = 1;
 
 template <typename T>
-T content_or(const Value& value, T otherwise) {
+T content_or(const Value& value, const T& otherwise) {
   const T* const content = value.get_if<T>();
-  return content != nullptr ? *content : std::move(otherwise);
+  return content != nullptr ? *content : otherwise;
 }
 
 }  // namespace
