@@ -96,6 +96,7 @@ class TracedCall {
     }
   }
 
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): the builtin is declared for long
   explicit operator bool() const { return __builtin_expect(tracer_ != nullptr, false); }
 
   template <typename... Arguments>

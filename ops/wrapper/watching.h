@@ -51,6 +51,7 @@ class Watcher : public ArgumentWriter {
 inline constinit thread_local Watcher* watcher = nullptr;
 
 inline bool is_watched() {
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): the builtin is declared for long
   return __builtin_expect(watcher != nullptr, false) && watcher->wants_call();
 }
 
