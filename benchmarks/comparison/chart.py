@@ -28,6 +28,8 @@ def read(text: str) -> tuple[Ratios, str]:
     for row in document["rows"]:
         if not 0 < row["ratio"] < math.inf:
             raise ValueError(f"{row['name']} has a ratio of {row['ratio']}")
+        if Pass(row["pass"]).is_first_call:  # it times a compiler, and would dwarf the rest
+            continue
         if not row["disagreement"] and not row["rival"].startswith("Tessera"):
             ratios.setdefault(row["name"], {})[Pass(row["pass"])] = row["ratio"]
     conditions = [document["conditions"][key] for key in ("Processor", "Device", "Rival")]

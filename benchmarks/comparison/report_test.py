@@ -144,6 +144,11 @@ class ChartTest(unittest.TestCase):
         with self.assertRaisesRegex(ValueError, "no row to draw"):
             chart.to_svg(*chart.read(run_of(own, result(3, Target(), disagreement="differs"))))
 
+    def test_a_first_call_is_not_drawn(self):
+        first = replace(result(900, Target()), pass_=Pass.FIRST)
+        ratios, _ = chart.read(run_of(result(3, Target()), first))
+        self.assertEqual(list(ratios["a * b"]), [Pass.FORWARD])
+
     def test_a_later_run_replaces_what_it_repeats(self):
         backward = replace(result(4, Target()), pass_=Pass.BACKWARD)
         with tempfile.TemporaryDirectory() as folder:
