@@ -5,9 +5,21 @@ package(default_visibility = ["//visibility:public"])
 
 # A CUDA build would need the toolkit's libraries, and kernels that are linked whole.
 CPU_ONLY = select({
-    "//cuda:is_enabled": ["@platforms//:incompatible"],
+    "//cuda:is_enabled": [":needs_no_config_cuda"],
     "//conditions:default": [],
 })
+
+# No platform has this. Naming @platforms//:incompatible would make Bazel download rules_license.
+constraint_value(
+    name = "needs_no_config_cuda",
+    constraint_setting = ":wrong_flag",
+    visibility = ["//visibility:private"],
+)
+
+constraint_setting(
+    name = "wrong_flag",
+    visibility = ["//visibility:private"],
+)
 
 sdk_archive(
     name = "sdk",
