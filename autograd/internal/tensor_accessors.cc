@@ -27,6 +27,24 @@ void store_grad(const Tensor& tensor, Tensor grad) {
   std::swap(cell->grad, grad);
 }
 
+void remember_hook(const Tensor& tensor, std::int64_t id, internal::Ref<internal::Node> node) {
+  internal::History& history = internal::History::of(tensor);
+  const std::scoped_lock lock(history.mutex);
+  history.hooked.emplace_back(id, std::move(node));
+}
+
+// Returns the node that has the hook.
+internal::Ref<internal::Node> forget_hook(const Tensor& tensor, std::int64_t id) {
+  internal::History& history = internal::History::of(tensor);
+  const std::scoped_lock lock(history.mutex);
+  auto& hooked = history.hooked;
+  const auto found = std::ranges::find(hooked, id, [](const auto& entry) { return entry.first; });
+  check(found != hooked.end(), "remove_hook: this tensor has no hook with id ", id);
+  internal::Ref<internal::Node> node = std::move(found->second);
+  hooked.erase(found);
+  return node;
+}
+
 }  // namespace
 
 Tensor Tensor::requires_grad_(bool requires_grad) const {
@@ -109,7 +127,7 @@ std::int64_t Tensor::register_hook(std::function<Tensor(const Tensor& grad)> hoo
   check(hook != nullptr, "register_hook: hook must not be empty");
   const Edge edge = internal::edge_of(*this);
   const std::int64_t id = next_hook_id++;
-  internal::History::of(*this).hooked.emplace_back(id, edge.node);
+  remember_hook(*this, id, edge.node);
   const std::scoped_lock lock(edge.node->mutex);
   edge.node->hooks.push_back({.id = id, .output = edge.output, .function = std::move(hook)});
   edge.node->observed = true;
@@ -117,11 +135,7 @@ std::int64_t Tensor::register_hook(std::function<Tensor(const Tensor& grad)> hoo
 }
 
 void Tensor::remove_hook(std::int64_t id) const {
-  auto& hooked = internal::History::of(*this).hooked;
-  const auto found = std::ranges::find(hooked, id, [](const auto& entry) { return entry.first; });
-  check(found != hooked.end(), "remove_hook: this tensor has no hook with id ", id);
-  const internal::Ref<internal::Node> node = found->second;
-  hooked.erase(found);
+  const internal::Ref<internal::Node> node = forget_hook(*this, id);
   const std::scoped_lock lock(node->mutex);
   std::erase_if(node->hooks, [&](const internal::Hook& hook) { return hook.id == id; });
 }

@@ -1,5 +1,6 @@
 #include <pthread.h>
 
+#include <atomic>
 #include <stdexcept>
 #include <thread>
 #include <vector>
@@ -315,6 +316,28 @@ TEST(Scale, ThreadsRunGraphsThatShareALeafAndAView) {
     }
   }
   EXPECT_TRUE(has_elements(weight.grad(), {2 * kThreads * kRounds, 5 * kThreads * kRounds}));
+}
+
+TEST(Scale, ThreadsAddAndRemoveHooksOfOneLeaf) {
+  constexpr int kThreads = 6;
+  constexpr int kRounds = 2000;
+  const Tensor weight = leaf({1, 2});
+  std::atomic<int> calls = 0;
+  const auto count = [&](const Tensor& /*grad*/) {
+    ++calls;
+    return Tensor();
+  };
+  {
+    std::vector<std::jthread> threads(kThreads);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        for (int i = 0; i < kRounds; ++i) weight.remove_hook(weight.register_hook(count));
+        weight.register_hook(count);
+      });
+    }
+  }
+  sum(weight).backward();
+  EXPECT_EQ(calls.load(), kThreads);
 }
 
 }  // namespace
