@@ -81,6 +81,31 @@ struct WithoutSecond {
   }
 };
 
+// Returns two multiples, and notes the gradient that it gets for the second.
+struct Watching {
+  std::vector<Tensor> forward(Context& context, const Tensor& x) const {
+    if (!materializes) context.set_materialize_grads(false);
+    return {2 * x, 3 * x};
+  }
+  Tensor backward(const Context& /*context*/, TensorList grads) const {
+    *second = grads[1];
+    return 2 * grads[0];
+  }
+
+  bool materializes;
+  Tensor* second;
+};
+
+TEST(Function, GetsZerosForAnUnusedResultUnlessItDeclinesThem) {
+  const Tensor x = leaf({1, 2});
+  Tensor second;
+  sum(autograd::apply(Watching{.materializes = true, .second = &second}, x)[0]).backward();
+  EXPECT_TRUE(has_elements(second, {0, 0}));
+  sum(autograd::apply(Watching{.materializes = false, .second = &second}, x)[0]).backward();
+  EXPECT_FALSE(second.defined());
+  EXPECT_TRUE(has_elements(x.grad(), {4, 4}));
+}
+
 TEST(Function, MaySaveAResultThatIsUndefined) {
   const Tensor x = leaf({1, 2});
   sum(autograd::apply(WithoutSecond(), x)[0]).backward({.create_graph = true});
