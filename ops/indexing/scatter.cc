@@ -88,7 +88,8 @@ Tensor scatter_backward_kernel(const Tensor& grad_output, IntList size, std::int
   }
 
   take_along(grad_output, dim, index, result);
-  if (index.numel() == 0) return result;
+  // A lone write stays. Only then can `index` and `result` differ in their number of dimensions.
+  if (index.numel() <= 1) return result;
   const Tensor stays = last_writes(grad_output.dim() == 0 ? 1 : grad_output.size(dim), dim, index);
   const Tensor distinct = without_repeats(stays);
   if (on_gpu || std::memchr(distinct.data_ptr(), 0, distinct.numel()) != nullptr) {

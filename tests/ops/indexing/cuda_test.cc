@@ -191,6 +191,13 @@ TEST(ScatterOnGpu, TheLastWriteWinsAndAloneGetsAGradient) {
   }
 }
 
+TEST(ScatterOnGpu, AScalarSourceGetsItsGradientThroughAnIndexOfOneDimension) {
+  const Tensor table = on_gpu(tensor({1.F, 2.F, 3.F}));
+  const Tensor src = on_gpu(tensor(7.F)).requires_grad_();
+  scatter(table, 0, on_gpu(tensor({2})), src).backward(table);
+  EXPECT_TRUE(is_identical(src.grad(), tensor(3.F)));
+}
+
 TEST(ScatterOnGpu, MultipliesOnceForEachIndex) {
   const Tensor index = indices(300, 4).make();
   for (const Tensor& x : {tensor({0.F, 1e-30F, -2.F, 1.F, 3.F}), tensor({0, 1, -2, 5, 3})}) {
