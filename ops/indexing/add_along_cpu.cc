@@ -122,7 +122,7 @@ bool add_plane(const IndexedPlane& plane) {
 
 // Four rows at a time share a load and a store of the sums, and are fetched side by side.
 template <typename T>
-void add_rows(T* sums, const StridedMatrix& values, const RowPair* pairs, std::int64_t count,
+void add_rows(T* sums, const StridedMatrix& values, const IndexedPair* pairs, std::int64_t count,
               std::int64_t cols, T weight) {
   const auto source = [&](std::int64_t i) {
     return static_cast<const T*>(values.data) + pairs[i].source * values.row_stride;
@@ -169,7 +169,7 @@ bool add_plane_cpu(Isa, const IndexedPlane& plane) {
 }
 
 template <typename Isa>
-void add_rows_cpu(Isa, void* sums, const StridedMatrix& values, const RowPair* pairs,
+void add_rows_cpu(Isa, void* sums, const StridedMatrix& values, const IndexedPair* pairs,
                   std::int64_t count, std::int64_t cols, double weight) {
   if (values.dtype == DType::kFloat32) {
     add_rows(static_cast<float*>(sums), values, pairs, count, cols, static_cast<float>(weight));
@@ -179,7 +179,7 @@ void add_rows_cpu(Isa, void* sums, const StridedMatrix& values, const RowPair* p
 }
 
 template bool add_plane_cpu(ThisIsa, const IndexedPlane&);
-template void add_rows_cpu(ThisIsa, void*, const StridedMatrix&, const RowPair*, std::int64_t,
+template void add_rows_cpu(ThisIsa, void*, const StridedMatrix&, const IndexedPair*, std::int64_t,
                            std::int64_t, double);
 
 }  // namespace tessera::internal

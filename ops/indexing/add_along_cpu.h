@@ -14,7 +14,7 @@ template <typename Isa>
 bool add_plane_cpu(Isa, const IndexedPlane& plane);
 
 // A row of the values, and the row of the table that it goes to.
-struct RowPair {
+struct IndexedPair {
   std::int64_t target;
   std::int64_t source;
 };
@@ -22,7 +22,7 @@ struct RowPair {
 // Adds the source rows of `count` pairs, times `weight`, to the array `sums`. Both are float32 or
 // float64, and the column stride of `values` is 0 or 1.
 template <typename Isa>
-void add_rows_cpu(Isa, void* sums, const StridedMatrix& values, const RowPair* pairs,
+void add_rows_cpu(Isa, void* sums, const StridedMatrix& values, const IndexedPair* pairs,
                   std::int64_t count, std::int64_t cols, double weight);
 
 }  // namespace tessera::internal

@@ -41,28 +41,29 @@ constexpr std::int64_t kFewTerms = 16;
 
 // Sorts by target, keeping the order of the sources. Returns the one of the two that has the
 // result.
-std::span<RowPair> sort_by_target(std::span<RowPair> pairs, std::span<RowPair> spare,
-                                  std::int64_t targets) {
+std::span<IndexedPair> sort_by_target(std::span<IndexedPair> pairs, std::span<IndexedPair> spare,
+                                      std::int64_t targets) {
   if (pairs.size() < kMinRadixSort) {
-    std::ranges::sort(pairs, {}, [](RowPair pair) { return std::tuple(pair.target, pair.source); });
+    std::ranges::sort(pairs, {},
+                      [](IndexedPair pair) { return std::tuple(pair.target, pair.source); });
     return pairs;
   }
   const auto bits = static_cast<std::int64_t>(std::bit_width<std::uint64_t>(targets - 1));
   const std::int64_t digit_bits = bits == 0 ? 0 : ceil_div(bits, ceil_div(bits, kMaxDigitBits));
   const std::int64_t digits = std::int64_t{1} << digit_bits;
   for (std::int64_t shift = 0; shift < bits; shift += digit_bits) {
-    const auto digit = [&](RowPair pair) { return (pair.target >> shift) & (digits - 1); };
+    const auto digit = [&](IndexedPair pair) { return (pair.target >> shift) & (digits - 1); };
     std::array<std::int64_t, 1 << kMaxDigitBits> next;
     std::fill_n(next.begin(), digits, 0);
-    for (const RowPair pair : pairs) ++next[digit(pair)];
+    for (const IndexedPair pair : pairs) ++next[digit(pair)];
     std::exclusive_scan(next.begin(), next.begin() + digits, next.begin(), std::int64_t{0});
-    for (const RowPair pair : pairs) spare[next[digit(pair)]++] = pair;
+    for (const IndexedPair pair : pairs) spare[next[digit(pair)]++] = pair;
     std::swap(pairs, spare);
   }
   return pairs;
 }
 
-void add_rows(void* sums, const StridedMatrix& values, std::span<const RowPair> pairs,
+void add_rows(void* sums, const StridedMatrix& values, std::span<const IndexedPair> pairs,
               std::int64_t cols, double weight) {
   with_isa([&](auto isa) {
     add_rows_cpu(isa, sums, values, pairs.data(), std::ssize(pairs), cols, weight);
@@ -71,13 +72,13 @@ void add_rows(void* sums, const StridedMatrix& values, std::span<const RowPair> 
 
 template <typename T>
 void add_few_terms(const StridedMatrix& row, const StridedMatrix& values,
-                   std::span<const RowPair> pairs, std::int64_t cols, double weight) {
+                   std::span<const IndexedPair> pairs, std::int64_t cols, double weight) {
   using Sum = std::conditional_t<std::is_same_v<T, double>, double, float>;
   for (std::int64_t col = 0; col < cols; ++col) {
     T& element = static_cast<T*>(row.data)[col * row.col_stride];
     const T* const column = static_cast<const T*>(values.data) + col * values.col_stride;
     Sum sum = element;
-    for (const RowPair& pair : pairs) {
+    for (const IndexedPair& pair : pairs) {
       sum += Sum{column[pair.source * values.row_stride]} * static_cast<Sum>(weight);
     }
     element = static_cast<T>(sum);
@@ -86,7 +87,7 @@ void add_few_terms(const StridedMatrix& row, const StridedMatrix& values,
 
 // Adds the sources of `pairs` to one row. Other dtypes and strides pass through the stack.
 void add_block(const StridedMatrix& row, const StridedMatrix& values,
-               std::span<const RowPair> pairs, std::int64_t cols, double weight) {
+               std::span<const IndexedPair> pairs, std::int64_t cols, double weight) {
   if (std::ssize(pairs) * cols <= kFewTerms && row.dtype == values.dtype) {
     return visit_dtype(row.dtype, [&]<typename T>(T) {
       if constexpr (is_floating_point(dtype_of<T>()))
@@ -102,7 +103,7 @@ void add_block(const StridedMatrix& row, const StridedMatrix& values,
   if (values.dtype == dtype && (values.col_stride <= 1 || cols == 1)) {
     add_rows(total.data, values, pairs, cols, weight);
   } else {
-    for (const RowPair& pair : pairs) {
+    for (const IndexedPair& pair : pairs) {
       copy_matrix(row_major(term, dtype, 0), values.from(pair.source, 0), 1, cols);
       add_rows(total.data, row_major(term, dtype, 0), {&pair, 1}, cols, weight);
     }
@@ -111,17 +112,19 @@ void add_block(const StridedMatrix& row, const StridedMatrix& values,
 }
 
 struct Piece {
-  std::span<const RowPair> pairs;
+  std::span<const IndexedPair> pairs;
   std::int64_t partial;  // its row among the partial sums; negative for a whole group
   double weight;
 };
 
 void add_groups(const StridedMatrix& table, const StridedMatrix& values,
-                std::span<const RowPair> pairs, std::int64_t cols, double weight, bool averaged) {
+                std::span<const IndexedPair> pairs, std::int64_t cols, double weight,
+                bool averaged) {
   std::vector<Piece> pieces;
-  std::vector<RowPair> carried;  // from the partial sums to the table
+  std::vector<IndexedPair> carried;  // from the partial sums to the table
   for (auto first = pairs.begin(), last = first; first != pairs.end(); first = last) {
-    last = std::find_if(first, pairs.end(), [&](RowPair p) { return p.target != first->target; });
+    last =
+        std::find_if(first, pairs.end(), [&](IndexedPair p) { return p.target != first->target; });
     const double share = averaged ? weight / static_cast<double>(last - first) : weight;
     if (last - first <= kPieceRows) {
       pieces.push_back({.pairs = {first, last}, .partial = -1, .weight = share});
@@ -165,7 +168,7 @@ bool for_each_pair(const IndexedPlane& plane, std::int64_t skipped_row, const Vi
     for (std::int64_t row = 0; row < rows; ++row) {
       const std::uint64_t target = wrap_index(index[row * stride], table_rows);
       if (target >= static_cast<std::uint64_t>(table_rows)) return false;
-      const RowPair pair = {.target = static_cast<std::int64_t>(target), .source = row};
+      const IndexedPair pair = {.target = static_cast<std::int64_t>(target), .source = row};
       if (pair.target != skipped_row) visit(pair);
     }
     return true;
@@ -176,21 +179,22 @@ bool for_each_pair(const IndexedPlane& plane, std::int64_t skipped_row, const Vi
 }
 
 // These two return nothing if an index is out of range. This one needs room for the pairs once.
-std::optional<std::span<RowPair>> count_into_place(const IndexedPlane& plane,
-                                                   std::int64_t skipped_row, RowPair* pairs) {
+std::optional<std::span<IndexedPair>> count_into_place(const IndexedPlane& plane,
+                                                       std::int64_t skipped_row,
+                                                       IndexedPair* pairs) {
   std::array<std::int64_t, kMaxCountedTargets + 1> next;
   auto* const end = std::fill_n(next.data(), plane.table_rows + 1, 0);
-  if (!for_each_pair(plane, skipped_row, [&](RowPair pair) { ++next[pair.target]; })) return {};
+  if (!for_each_pair(plane, skipped_row, [&](IndexedPair pair) { ++next[pair.target]; })) return {};
   std::exclusive_scan(next.data(), end, next.data(), std::int64_t{0});
-  for_each_pair(plane, skipped_row, [&](RowPair pair) { pairs[next[pair.target]++] = pair; });
+  for_each_pair(plane, skipped_row, [&](IndexedPair pair) { pairs[next[pair.target]++] = pair; });
   return std::span(pairs, next[plane.table_rows]);
 }
 
 // This one needs it twice.
-std::optional<std::span<RowPair>> read_and_sort(const IndexedPlane& plane, std::int64_t skipped_row,
-                                                RowPair* pairs) {
-  RowPair* end = pairs;
-  if (!for_each_pair(plane, skipped_row, [&](RowPair pair) { *end++ = pair; })) return {};
+std::optional<std::span<IndexedPair>> read_and_sort(const IndexedPlane& plane,
+                                                    std::int64_t skipped_row, IndexedPair* pairs) {
+  IndexedPair* end = pairs;
+  if (!for_each_pair(plane, skipped_row, [&](IndexedPair pair) { *end++ = pair; })) return {};
   return sort_by_target(std::span(pairs, end), std::span(end, end - pairs), plane.table_rows);
 }
 
@@ -198,10 +202,10 @@ std::optional<std::span<RowPair>> read_and_sort(const IndexedPlane& plane, std::
 
 bool add_sorted(const IndexedPlane& plane, Grouping grouping) {
   const bool few_targets = plane.table_rows <= std::min(kMaxCountedTargets, plane.rows);
-  const Scratch scratch((few_targets ? 1 : 2) * plane.rows * std::int64_t{sizeof(RowPair)});
-  const std::optional<std::span<RowPair>> sorted =
-      few_targets ? count_into_place(plane, grouping.skipped_row, scratch.as<RowPair>())
-                  : read_and_sort(plane, grouping.skipped_row, scratch.as<RowPair>());
+  const Scratch scratch((few_targets ? 1 : 2) * plane.rows * std::int64_t{sizeof(IndexedPair)});
+  const std::optional<std::span<IndexedPair>> sorted =
+      few_targets ? count_into_place(plane, grouping.skipped_row, scratch.as<IndexedPair>())
+                  : read_and_sort(plane, grouping.skipped_row, scratch.as<IndexedPair>());
   if (sorted && !sorted->empty()) {
     add_groups(plane.table, plane.values, *sorted, plane.cols, plane.weight, grouping.averaged);
   }
