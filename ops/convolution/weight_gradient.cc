@@ -7,7 +7,6 @@
 #include <cstring>
 #include <vector>
 
-#include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/strided_matrix.h"
 #include "tessera/ops/convolution/products_cpu.h"
