@@ -83,14 +83,16 @@ OutputFile::OutputFile(const std::filesystem::path& path) {
   const bool replaces = ::stat(target_.c_str(), &old) == 0;
   check(!replaces || S_ISREG(old.st_mode), why_irregular(old.st_mode));
 
+  // A private file is private from the start: whoever opened it meanwhile could go on to read it.
+  const mode_t mode = replaces ? old.st_mode & kPermissionBits : kNewFileMode;
   // The name does not contain the target's, which may be as long as a name can be.
   while (descriptor_ < 0) {
     temporary_ = target_.parent_path() /
                  concat(".tessera-", ::getpid(), "-", next_temporary.fetch_add(1), ".tmp");
-    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kNewFileMode);
+    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor_ < 0 && errno != EEXIST) fail_to("create it");
   }
-  if (replaces) ::fchmod(descriptor_, old.st_mode & kPermissionBits);
+  if (replaces) ::fchmod(descriptor_, mode);  // undoes the umask
 }
 
 OutputFile::~OutputFile() {
