@@ -213,8 +213,11 @@ void sort_block(const LineLoop::Block& block, std::int64_t length, std::int64_t 
   if (lines.input.data != input.data) copy_matrix(lines.input.matrix(), input, block.lines, length);
   lines.format.dropped_bits = bits_to_drop(lines.input, count);
 
-  // The values are written last, so their memory can hold the keys until then.
-  const bool borrows = values.data != nullptr && wanted == length && size_of(values.dtype) >= 4;
+  // A sort writes the values last, so their memory can hold the keys until then. A selection writes
+  // those of each line while later lines still need their keys.
+  const bool selects = is_worth_selecting(length, wanted, order);
+  const bool borrows =
+      !selects && values.data != nullptr && wanted == length && size_of(values.dtype) >= 4;
   auto* const keys = borrows ? lines.values.as<std::int32_t>() : memory.take<std::int32_t>(count);
   parallel_for(count, kSortGrain, [&](std::int64_t begin, std::int64_t end) {
     const std::byte* const from = lines.input.data + begin * size_of(input.dtype);
@@ -222,7 +225,7 @@ void sort_block(const LineLoop::Block& block, std::int64_t length, std::int64_t 
       make_keys_cpu(isa, keys + begin, from, input.dtype, end - begin, lines.format);
     });
   });
-  if (is_worth_selecting(length, wanted, order)) {
+  if (selects) {
     for (std::int64_t i = 0; i < block.lines; ++i) {
       order_first(lines.only(i), keys + i * length, order.sorted);
     }

@@ -85,6 +85,15 @@ TEST(Sort, MatchesTheReferenceOnLinesThatThreadsShare) {
   }
 }
 
+TEST(Topk, TakesAllOfSeveralLinesThatShareABlock) {
+  for (int kind = 0; kind < kKinds; ++kind) {
+    SCOPED_TRACE(kind);
+    for (const DType dtype : {DType::kInt64, DType::kFloat64}) {
+      check_order(values_of_kind(kind, {5, 100}).make(dtype), 1, kind < 3, {100});
+    }
+  }
+}
+
 TEST(Topk, TakesTheFirstOfEqualElementsAndGivesThemTheGradient) {
   const Tensor x = tensor({1.0, 3.0, 2.0, 3.0, 3.0}).requires_grad_();
   const auto [values, indices] = topk(x, 2);
