@@ -1,6 +1,7 @@
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/shape.h"
+#include "tessera/core/limits.h"
 #include "tessera/ops/view/as_strided.gen.h"
 
 namespace tessera::internal {
@@ -16,8 +17,9 @@ Tensor as_strided_kernel(const Tensor& input, IntList size, IntList stride,
   check(extent == 0 || offset <= available - extent, "the view must stay within the ", available,
         " elements behind input, got size ", size, ", stride ", stride, " and storage_offset ",
         offset);
-  checked_numel(offset,
-                input.element_size());  // an empty view may start anywhere that has an address
+  // An empty view may start anywhere that has an address.
+  const std::int64_t farthest = kMaxTensorBytes / input.element_size();
+  check(offset <= farthest, "storage_offset must be at most ", farthest, ", got ", offset);
   return make_alias(input, size, stride, offset);
 }
 

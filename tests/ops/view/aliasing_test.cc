@@ -88,6 +88,13 @@ TEST(AsStrided, CountsItsOffsetFromTheStartOfTheMemory) {
   EXPECT_TRUE(has_elements(x.grad(), {0, 0, 1, 2, 1}));
 }
 
+TEST(AsStrided, LetsAnEmptyViewStartAnywhereThatHasAnAddress) {
+  const Tensor x = tensor({0.0, 1.0});
+  EXPECT_EQ(as_strided(x, {0, 3}, {3, 1}, {.storage_offset = 100}).storage_offset(), 100);
+  EXPECT_TRUE(throws([&] { as_strided(x, {0, 3}, {3, 1}, {.storage_offset = INT64_MAX}); },
+                     "as_strided: storage_offset must be at most"));
+}
+
 TEST(Detach, SharesMemoryAndWritesButNoHistory) {
   const Tensor x = tensor({1.0, 2.0}).requires_grad_();
   const Tensor loss = sum(x * x);
