@@ -11,6 +11,10 @@ namespace {
 using internal::concat;
 using Kind = Subscript::Kind;
 
+bool is_mask(const Tensor& array) {
+  return array.dtype() == DType::kBool || array.dtype() == DType::kUInt8;
+}
+
 std::string spell(const Slice& slice) {
   const auto bound = [](std::optional<std::int64_t> value) { return value ? concat(*value) : ""; };
   return concat(bound(slice.start), ":", bound(slice.stop),
@@ -43,8 +47,7 @@ Subscript::Subscript(Tensor array) : kind_(array.defined() ? Kind::kArray : Kind
     array_ = std::move(array);
     return;
   }
-  const bool is_mask = array.dtype() == DType::kBool || array.dtype() == DType::kUInt8;
-  kind_ = is_mask ? Kind::kBool : Kind::kInteger;
+  kind_ = is_mask(array) ? Kind::kBool : Kind::kInteger;
   integer_ = array.item<std::int64_t>();
 }
 
@@ -66,10 +69,7 @@ struct SubscriptAccess {
 };
 
 bool has_mask(SubscriptList subscripts) {
-  for (const Tensor& array : arrays_of(subscripts)) {
-    if (array.dtype() == DType::kBool || array.dtype() == DType::kUInt8) return true;
-  }
-  return false;
+  return std::ranges::any_of(arrays_of(subscripts), is_mask);
 }
 
 std::vector<Tensor> arrays_of(SubscriptList subscripts) {

@@ -5,7 +5,6 @@
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
-#include "tessera/core/internal/overlap.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/add.h"
 #include "tessera/ops/indexing/add_along.h"
