@@ -34,8 +34,8 @@ TensorDict read_tensors(const InputFile& file) {
 
 bool is_index(const InputFile& file) {
   const std::string start = file.text(0, 64);
-  const std::size_t first =
-      start.find_first_not_of("\xEF\xBB\xBF \t\r\n");  // and a byte order mark
+  // Skips blanks and a byte order mark.
+  const std::size_t first = start.find_first_not_of("\xEF\xBB\xBF \t\r\n");
   return !starts_like_safetensors(file) && first != std::string::npos && start[first] == '{';
 }
 

@@ -41,8 +41,8 @@ void scatter(const Block& sums, const Block& terms, const Block& indices, Order 
   T* plane = reinterpret_cast<T*>(sums.data);
   const T* term = reinterpret_cast<const T*>(terms.data);
   const Index* index = reinterpret_cast<const Index*>(indices.data);
-  T elsewhere =
-      0;  // takes what belongs to other tiles, which spares a branch that is hard to guess
+  // Takes what belongs to other tiles, which spares a branch that is hard to guess.
+  T elsewhere = 0;
   const auto add = [&](T* channel, std::int64_t step) {
     const auto position = static_cast<std::uint64_t>(*index++ - first);
     *(position < positions ? channel + position * step : &elsewhere) += *term++;

@@ -115,8 +115,8 @@ class Factors {
   }
 
   // A change E of the matrix is a change F = L⁻¹ E U⁻¹ of D. With p the product of the pivots other
-  // than i and j, that changes cofactor (i, j) of D by -F[j][i] p, and cofactor (i, i) by F[j][j]
-  // p.
+  // than i and j, that changes cofactor (i, j) of D by -F[j][i] p, and cofactor (i, i) by
+  // F[j][j] p.
   bool cofactor_slope(const StridedMatrix& result, const StridedMatrix& direction) const {
     Matrix<Real> change(n_, n_);
     change.for_each([&](Real& element, std::int64_t i, std::int64_t j) {
