@@ -1,7 +1,18 @@
-// The machine code for runs of arithmetic gives the kernels' bits.
+// The machine code for runs of arithmetic gives the kernels' bits, and gives way to the kernels in
+// a process that may not run it.
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <iterator>
 #include <limits>
 #include <random>
 #include <vector>
@@ -91,6 +102,50 @@ TEST(Arithmetic, WithMoreValuesAndRowsThanRegisters) {
     };
     expect_same_values(function, inputs);
   }
+}
+
+// Emulators have none. A system that does gets as far as reading the filter.
+bool has_seccomp_filters() {
+  return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, nullptr) != 0 && errno == EFAULT;
+}
+
+// From now on this thread can make no memory executable, as under systemd's MemoryDenyWriteExecute.
+void forbid_executable_memory() {
+  sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mprotect, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
+      BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, PROT_EXEC, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  const sock_fprog filter = {.len = std::size(rules), .filter = rules};
+  ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L), 0);
+  ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+
+  void* const page = mmap(nullptr, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(page, MAP_FAILED);
+  EXPECT_NE(mprotect(page, 1, PROT_READ | PROT_EXEC), 0);
+}
+
+[[noreturn]] void compute_without_executable_memory() {
+  forbid_executable_memory();
+  // The alpha keeps one sum a kernel, so the loop has arithmetic on both sides of one.
+  const Function function = [](const Tensors& x) {
+    return Tensors{maximum(add(x[0] * x[1] - x[0], x[1], {.alpha = 2}) / x[1], x[0])};
+  };
+  for_each_instruction_set([&] {
+    for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+      expect_same_values(function, {specials({8, 39}, 1, dtype), specials({8, 39}, 7, dtype)});
+    }
+  });
+  std::_Exit(::testing::Test::HasFailure() ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+TEST(ArithmeticDeathTest, KernelsRunWhereExecutableMemoryIsForbidden) {
+  if (!has_seccomp_filters()) GTEST_SKIP() << "the system has no seccomp filters";
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // a fresh process, which has loaded no code
+  EXPECT_EXIT(compute_without_executable_memory(), ::testing::ExitedWithCode(EXIT_SUCCESS), "");
 }
 
 }  // namespace
