@@ -84,13 +84,19 @@ void TrainingState::load(const std::filesystem::path& path) const {
   std::vector<TensorDict> before;
   before.reserve(parts_.size());
   for (const Part& part : parts_) before.push_back(deep_copy(part.get_()));
+  const auto undo = [&] {
+    for (std::size_t i = 0; i < parts_.size(); ++i) parts_[i].set_(before[i]);
+  };
   for (const Part& part : parts_) {
     try {
       part.set_(strip_prefix(part.name_ + '.', all));
     } catch (const Error& error) {
-      for (std::size_t i = 0; i < parts_.size(); ++i) parts_[i].set_(before[i]);
+      undo();
       throw Error("TrainingState", internal::concat(path.string(), ": cannot restore \"",
                                                     part.name_, "\": ", error.cause()));
+    } catch (...) {  // a type of the user's may throw anything
+      undo();
+      throw;
     }
   }
 }

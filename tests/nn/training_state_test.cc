@@ -1,6 +1,7 @@
 #include "tessera/nn/training_state.h"
 
 #include <cstdint>
+#include <stdexcept>
 
 #include "gtest/gtest.h"
 
@@ -94,6 +95,23 @@ TEST_F(TrainingState, AFailedLoadChangesNothing) {
                      "cannot restore \"loss\": the state lacks \"value\""));
   target.state.save(folder_ / "after");
   EXPECT_EQ(read("after"), read("before"));
+}
+
+TEST_F(TrainingState, ALoadThatFailsWithAnotherExceptionChangesNothing) {
+  struct Best {
+    TensorDict state_dict() const { return {{"loss", loss}}; }
+    void load_state_dict(const TensorDict& state) { loss = state.at("loss"); }
+
+    Tensor loss = tensor(1.0);
+  };
+  std::int64_t step = 5;
+  nn::TrainingState({{"step", step}}).save(folder_ / "older");
+
+  step = 0;
+  Best best;
+  const nn::TrainingState state = {{"step", step}, {"best", best}};
+  EXPECT_THROW(state.load(folder_ / "older"), std::out_of_range);
+  EXPECT_EQ(step, 0);
 }
 
 }  // namespace
