@@ -471,6 +471,16 @@ class CompileTest(Case):
         with self.assertRaisesRegex(tessera.Error, "compile: .* weak references, which .*Slim"):
             Slim().method(tensor([1.0]))
 
+    def test_a_list_or_dict_that_holds_itself(self):
+        endless_list, endless_dict = [], {}
+        endless_list.append(endless_list)
+        endless_dict["again"] = endless_dict
+        for endless in (endless_list, endless_dict):
+            with self.refuses("compile: .* nested at most 1000 deep"):
+                tessera.compile(lambda x: x)(endless)
+            with self.assertWarnsRegex(UserWarning, "runs eagerly, .* nested at most 1000 deep"):
+                self.assertIs(tessera.compile(lambda x, kept=endless: kept)(matrix()), endless)
+
     def test_other_objects_are_refused_and_exceptions_pass(self):
         with self.assertRaisesRegex(tessera.Error, "compile: .* got set"):
             tessera.compile(lambda x: x)({1})

@@ -26,21 +26,31 @@ namespace {
 
 using nb::literals::operator""_a;
 
+// A list or dict may hold itself.
+void check_depth(int depth) {
+  constexpr int kMaxDepth = 1000;
+  if (depth <= kMaxDepth) return;
+  throw Error("compile",
+              concat("tuples, lists and dicts must be nested at most ", kMaxDepth, " deep"));
+}
+
 bool is_sequence(nb::handle object) {
   return PyTuple_CheckExact(object.ptr()) || PyList_CheckExact(object.ptr());
 }
 
 // Rebuilds tuples, lists and dicts, with `change(leaf)` for all else.
-nb::object map_leaves(nb::handle object, absl::FunctionRef<nb::object(nb::handle)> change) {
+nb::object map_leaves(nb::handle object, absl::FunctionRef<nb::object(nb::handle)> change,
+                      int depth = 0) {
+  check_depth(depth);
   if (PyDict_CheckExact(object.ptr())) {
     nb::dict mapped;
     for (const auto [key, value] : nb::borrow<nb::dict>(object))
-      mapped[key] = map_leaves(value, change);
+      mapped[key] = map_leaves(value, change, depth + 1);
     return mapped;
   }
   if (!is_sequence(object)) return change(object);
   nb::list mapped;
-  for (const nb::handle item : object) mapped.append(map_leaves(item, change));
+  for (const nb::handle item : object) mapped.append(map_leaves(item, change, depth + 1));
   return PyList_CheckExact(object.ptr()) ? nb::object(mapped) : nb::tuple(mapped);
 }
 
@@ -56,12 +66,13 @@ void check_plain(nb::handle object) {
 }
 
 // The type's address keeps 1, 1.0, True and (1,) apart.
-void add_to(jit::Signature& signature, nb::handle object) {
+void add_to(jit::Signature& signature, nb::handle object, int depth = 0) {
+  check_depth(depth);
   signature.word(reinterpret_cast<std::intptr_t>(object.type().ptr()));
   if (const Tensor* const tensor = as_tensor(object)) return signature.tensor(*tensor);
   if (is_sequence(object)) {
     signature.word(static_cast<std::int64_t>(nb::len(object)));
-    for (const nb::handle item : object) add_to(signature, item);
+    for (const nb::handle item : object) add_to(signature, item, depth + 1);
     return;
   }
   if (PyDict_CheckExact(object.ptr())) {
@@ -69,7 +80,7 @@ void add_to(jit::Signature& signature, nb::handle object) {
     for (const auto [key, value] : nb::borrow<nb::dict>(object)) {
       check_plain(key);
       add_to(signature, key);
-      add_to(signature, value);
+      add_to(signature, value, depth + 1);
     }
     return;
   }
