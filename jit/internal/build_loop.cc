@@ -36,12 +36,7 @@ constexpr std::int64_t kTermsPerCopy = 16;
 class Builder {
  public:
   Builder(const Schedule& schedule, const Step& step)
-      : schedule_(schedule), terms_(schedule.terms), step_(step) {
-    std::vector<int> roots;
-    roots.reserve(step.stores.size());
-    for (const Store& store : step.stores) roots.push_back(store.term);
-    order_ = terms_.closure(roots);
-  }
+      : schedule_(schedule), terms_(schedule.terms), step_(step), order_(schedule.terms_of(step)) {}
 
   Loop build() {
     choose_axes();

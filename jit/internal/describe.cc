@@ -118,13 +118,10 @@ class Printer {
   }
 
   std::string spell_loop(const Step& step, Group& group) {
-    std::vector<int> roots;
-    roots.reserve(step.stores.size());
-    for (const Store& store : step.stores) roots.push_back(store.term);
     std::map<int, std::string> names;
     std::string text = concat("    over ", step.shape(), ":\n");
     std::int64_t computed = 0;
-    for (const int number : schedule_.terms.closure(roots)) {
+    for (const int number : schedule_.terms_of(step)) {
       const Term& term = schedule_.terms[number];
       if (!term.is_computed()) {
         names[number] = term.kind == Term::Kind::kConstant

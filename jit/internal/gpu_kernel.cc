@@ -112,15 +112,10 @@ class KernelWriter {
 
   GpuKernel write() && {
     pass_shape();
-    std::vector<int> roots;
-    for (std::size_t i = 0; i < operands_.size(); ++i) {
-      if (i < step_.stores.size()) {
-        roots.push_back(operands_[i].term);
-      } else {
-        operand_of_[operands_[i].term] = i;
-      }
+    for (std::size_t i = step_.stores.size(); i < operands_.size(); ++i) {
+      operand_of_[operands_[i].term] = i;
     }
-    for (const int term : schedule_.terms.closure(roots)) {
+    for (const int term : schedule_.terms_of(step_)) {
       if (schedule_.terms[term].kind != Term::Kind::kConstant) compute(term);
     }
     for (std::size_t i = 0; i < step_.stores.size(); ++i) {

@@ -303,7 +303,6 @@ class Tiler {
 
 std::vector<GpuOperand> operands_of(const Schedule& schedule, const Step& step) {
   std::vector<GpuOperand> operands;
-  std::vector<int> roots;
   const auto add = [&](Role role, int term, Region region) {
     operands.push_back({.role = role,
                         .term = term,
@@ -312,9 +311,8 @@ std::vector<GpuOperand> operands_of(const Schedule& schedule, const Step& step) 
   };
   for (const Store& store : step.stores) {
     add(store.is_sum ? Role::kSum : Role::kStore, store.term, store.region);
-    roots.push_back(store.term);
   }
-  for (const int number : schedule.terms.closure(roots)) {
+  for (const int number : schedule.terms_of(step)) {
     const Term& term = schedule.terms[number];
     const bool is_dropout = term.kind == Term::Kind::kDropout;
     if (is_dropout ||

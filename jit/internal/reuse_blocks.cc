@@ -81,10 +81,7 @@ class Reuser {
 
   // What is saved for backward stays as it is, since that pass may run again.
   void find_homes(const Step& loop, std::size_t start_of_pass, std::size_t now) {
-    std::vector<int> roots;
-    roots.reserve(loop.stores.size());
-    for (const Store& store : loop.stores) roots.push_back(store.term);
-    const std::vector<int> all = schedule_.terms.closure(roots);
+    const std::vector<int> all = schedule_.terms_of(loop);
     const auto is_stored = [&](int block) {
       return std::ranges::count(loop.stores, block,
                                 [](const Store& store) { return store.region.block; });

@@ -15,6 +15,13 @@ bool Schedule::may_intersect(const Region& a, const Region& b) const {
   return a.block == b.block && jit::may_intersect(a.layout, b.layout, blocks[a.block].layout);
 }
 
+std::vector<int> Schedule::terms_of(const Step& loop) const {
+  std::vector<int> roots;
+  roots.reserve(loop.stores.size());
+  for (const Store& store : loop.stores) roots.push_back(store.term);
+  return terms.closure(roots);
+}
+
 std::vector<Region> Schedule::loads_of(int term, IntList shape) const {
   std::vector<Region> regions;
   for (const int number : terms.closure(term)) {

@@ -58,6 +58,9 @@ struct Schedule {
 
   bool may_intersect(const Region& a, const Region& b) const;
 
+  // All that a loop evaluates, each once and after its operands.
+  std::vector<int> terms_of(const Step& loop) const;
+
   std::vector<Region> loads_of(int term, IntList shape) const;
   std::vector<Region> reads_of(const Step& step) const;
   std::vector<Region> writes_of(const Step& step) const;
