@@ -1,7 +1,9 @@
 // Learning rates that follow a schedule.
 //
-//   optim::LRScheduler scheduler(optimizer, optim::warmup_lr(100,
-//   optim::cosine_annealing_lr(900))); optimizer.step(); scheduler.step();
+//   optim::LRScheduler scheduler(optimizer,
+//                                optim::warmup_lr(100, optim::cosine_annealing_lr(900)));
+//   optimizer.step();
+//   scheduler.step();
 //
 // A schedule is a function of the step, so nothing drifts, and a lambda will do for your own.
 
