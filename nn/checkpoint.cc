@@ -1,11 +1,13 @@
 #include "tessera/nn/checkpoint.h"
 
+#include <memory>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
 
 #include "tessera/autograd/internal/recompute.h"
 #include "tessera/core/generator.h"
+#include "tessera/core/internal/draw_log.h"
 #include "tessera/core/internal/observer.h"
 #include "tessera/nn/internal/recomputing.h"
 
@@ -20,17 +22,25 @@ std::vector<Tensor> run_checkpointed(const Segment& segment, TensorList inputs) 
     };
     return segment(tensors);
   };
+  const auto draws = std::make_shared<Draws>();
+  const auto first = [&](TensorList tensors) {
+    const DrawLog log(*draws);
+    return eager(tensors);
+  };
+  // Operators repeat their draws from the log. The state is for a function that reads or sets it.
   const GeneratorState start = default_generator().state();
-  const auto again = [eager, start](TensorList same_inputs) {
+  const auto again = [eager, draws, start](TensorList same_inputs) {
     const absl::Cleanup restore = [now = default_generator().state(), outer = is_recomputing] {
       default_generator().set_state(now);
       is_recomputing = outer;
     };
     default_generator().set_state(start);
     is_recomputing = true;
+    Draws repeated = *draws;  // passes over a retained graph may run side by side
+    const DrawLog log(repeated);
     return eager(same_inputs);
   };
-  return run_unsaved(eager, again, inputs);
+  return run_unsaved(first, again, inputs);
 }
 
 }  // namespace tessera::internal

@@ -1,5 +1,7 @@
 #include "tessera/nn/checkpoint.h"
 
+#include <cstdint>
+#include <thread>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -45,6 +47,33 @@ TEST(Checkpoint, GivesThePlainGradientsAndRandomNumbers) {
       [&](const Tensor& input) { return nn::checkpoint(nested, nn::checkpoint(block, input)); });
   for (std::size_t i = 0; i < expected.size(); ++i)
     EXPECT_TRUE(is_identical(actual[i], expected[i])) << i;
+}
+
+TEST(Checkpoint, RepeatsTheDrawsOfAnyGenerator) {
+  const Generator own(7);
+  const Tensor x = rand({8}).requires_grad_();
+  const Tensor y =
+      nn::checkpoint([&](const Tensor& input) { return input * rand({8}, {.generator = own}); }, x);
+  const std::uint64_t offset = own.state().offset;
+  sum(y).backward();
+  EXPECT_TRUE(is_identical(x.grad(), rand({8}, {.generator = Generator(7)})));
+  EXPECT_EQ(own.state().offset, offset);
+}
+
+TEST(Checkpoint, RepeatsItsDrawsWhileAnotherThreadDraws) {
+  bool is_disturbed = false;
+  Tensor factors;
+  const auto block = [&](const Tensor& input) {
+    if (is_disturbed) std::thread([] { rand({8}); }).join();
+    factors = rand({8});
+    return input * factors;
+  };
+  const Tensor x = rand({8}).requires_grad_();
+  const Tensor y = nn::checkpoint(block, x);
+  const Tensor first = factors;
+  is_disturbed = true;
+  sum(y).backward();
+  EXPECT_TRUE(is_identical(x.grad(), first));
 }
 
 TEST(Checkpoint, KeepsOnlyTheInputAndRunsAgainOnce) {
