@@ -83,7 +83,7 @@ std::int32_t find_bound(const std::int32_t* keys, std::int64_t count, std::int64
 
 // The keys are dealt into groups. If `wanted` of those have a minimum within a bound, so have as
 // many keys, and with four times as many groups there are seldom many more.
-std::int32_t find_bound_by_groups(const Selection& selection) {
+std::int32_t find_bound_by_groups(const KeySelection& selection) {
   const std::int64_t groups = selection_groups(selection.wanted);
   const std::int32_t* const keys = selection.keys;
   const std::int64_t slack = 2 + selection.wanted / 8;
@@ -131,7 +131,7 @@ void order_by_rank_cpu(Isa, std::int64_t* order, const std::int32_t* keys, std::
 }
 
 template <typename Isa>
-std::int64_t select_smallest_cpu(Isa, const Selection& selection) {
+std::int64_t select_smallest_cpu(Isa, const KeySelection& selection) {
   const auto [keys, count, wanted, keep_ties, first_position, positions, scratch] = selection;
   const std::int32_t bound = find_bound_by_groups(selection);
   // Once enough are taken, a key that only equals the bound can no longer be among the first.
@@ -172,7 +172,7 @@ template void make_keys_cpu(ThisIsa, std::int32_t*, const void*, DType, std::int
 template KeyRange key_range_cpu(ThisIsa, const std::int32_t*, std::int64_t);
 template void order_by_rank_cpu(ThisIsa, std::int64_t*, const std::int32_t*, std::int64_t,
                                 std::int64_t);
-template std::int64_t select_smallest_cpu(ThisIsa, const Selection&);
+template std::int64_t select_smallest_cpu(ThisIsa, const KeySelection&);
 template void keep_smallest_cpu(ThisIsa, std::int64_t*, const std::int32_t*, std::int64_t,
                                 std::int64_t);
 

@@ -30,12 +30,12 @@ template <typename Isa>
 void order_by_rank_cpu(Isa, std::int64_t* order, const std::int32_t* keys, std::int64_t lines,
                        std::int64_t length);
 
-// The scratch memory of a Selection, in keys. It is a multiple of any vector.
+// The scratch memory of a KeySelection, in keys. It is a multiple of any vector.
 [[gnu::always_inline]] constexpr std::int64_t selection_groups(std::int64_t wanted) {
   return wanted < 16 ? 64 : (wanted + 3) / 4 * 16;
 }
 
-struct Selection {
+struct KeySelection {
   std::int32_t* keys;
   std::int64_t count;   // less than 2^31
   std::int64_t wanted;  // in [1, count]
@@ -48,7 +48,7 @@ struct Selection {
 // Moves the `wanted` smallest keys, and usually a few more, to the front, in their order. Writes
 // where they came from, and returns how many there are.
 template <typename Isa>
-std::int64_t select_smallest_cpu(Isa, const Selection& selection);
+std::int64_t select_smallest_cpu(Isa, const KeySelection& selection);
 
 // Moves the positions of exactly the `wanted` smallest of `count` keys to the front, in their
 // order.

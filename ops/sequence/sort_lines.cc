@@ -166,13 +166,13 @@ void order_first(const Lines& line, std::int32_t* keys, bool sorted) {
   auto* const scratch = memory.take<std::int32_t>(pieces * selection_groups(wanted));
   parallel_for(pieces, 1, [&](std::int64_t piece, std::int64_t) {
     const std::int64_t begin = piece * piece_length;
-    const Selection selection = {.keys = keys + begin,
-                                 .count = piece + 1 < pieces ? piece_length : length - begin,
-                                 .wanted = wanted,
-                                 .keep_ties = line.format.dropped_bits > 0,
-                                 .first_position = begin,
-                                 .positions = positions + begin,
-                                 .scratch = scratch + piece * selection_groups(wanted)};
+    const KeySelection selection = {.keys = keys + begin,
+                                    .count = piece + 1 < pieces ? piece_length : length - begin,
+                                    .wanted = wanted,
+                                    .keep_ties = line.format.dropped_bits > 0,
+                                    .first_position = begin,
+                                    .positions = positions + begin,
+                                    .scratch = scratch + piece * selection_groups(wanted)};
     taken[piece] = with_isa([&](auto isa) { return select_smallest_cpu(isa, selection); });
   });
   std::int64_t count = taken[0];

@@ -44,8 +44,8 @@ using Axes = absl::InlinedVector<Axis, MappedBox::kMaxRank>;
 
 // `run` starts at `start` of its dimension.
 MappedStretch<std::int64_t> stretch_of(const Run& run, std::int64_t start, std::int64_t stride,
-                                       Direction direction) {
-  if (direction == Direction::kForward) {
+                                       MapDirection direction) {
+  if (direction == MapDirection::kForward) {
     return {start, start + run.length, 1, (run.first - start * run.step) * stride,
             run.step * stride};
   }
@@ -117,7 +117,7 @@ void visit_halves(const Axes& unmerged, std::int64_t offset, Visit visit) {
 }  // namespace
 
 void for_each_box(const Tensor& written, const Tensor& read, const DimMaps& maps,
-                  Direction direction, Visit visit) {
+                  MapDirection direction, Visit visit) {
   if (written.numel() == 0) return;
   DimVector order(written.dim());
   std::iota(order.rbegin(), order.rend(), 0);

@@ -41,12 +41,12 @@ struct MappedBox {
   MappedAxis axes[kMaxRank];  // fastest first
 };
 
-enum class Direction : std::uint8_t { kForward, kAdjoint };
+enum class MapDirection : std::uint8_t { kForward, kAdjoint };
 
 // Cuts `written` into boxes, nearly always one, and calls `visit` with each and the offset of its
 // first element. `maps` have the runs of `written`, or for the adjoint those of `read`.
 void for_each_box(const Tensor& written, const Tensor& read, const DimMaps& maps,
-                  Direction direction,
+                  MapDirection direction,
                   absl::FunctionRef<void(const MappedBox&, std::int64_t offset)> visit);
 
 }  // namespace tessera::internal::cuda

@@ -174,7 +174,7 @@ void remap(const Tensor& result, const Tensor& source, const DimMaps& maps, Scal
       const T element = fill.to<T>();
       if constexpr (sizeof(T) == sizeof(Word)) std::memcpy(&bits, &element, sizeof(T));
     });
-    for_each_box(result, source, maps, Direction::kForward,
+    for_each_box(result, source, maps, MapDirection::kForward,
                  [&](const MappedBox& box, std::int64_t offset) {
                    launch(remap_box<Word>, one_pack_each<Word>(box, result.device()), box,
                           static_cast<Word*>(result.data_ptr()) + offset,
@@ -185,7 +185,7 @@ void remap(const Tensor& result, const Tensor& source, const DimMaps& maps, Scal
 
 void remap_adjoint(const Tensor& source, const Tensor& result, const DimMaps& maps) {
   visit_floating(source.dtype(), [&]<typename T>(T) {
-    for_each_box(source, result, maps, Direction::kAdjoint,
+    for_each_box(source, result, maps, MapDirection::kAdjoint,
                  [&](const MappedBox& box, std::int64_t offset) {
                    launch(sum_box<T>, one_pack_each<T>(box, source.device()), box,
                           static_cast<T*>(source.data_ptr()) + offset,

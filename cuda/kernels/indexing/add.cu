@@ -139,7 +139,7 @@ void run_rounds(Round round, const Columns& columns, T* table, const Value* valu
   round.next_entries = nullptr;
   round.count = static_cast<int>(next_count);
   round.reads_partials = true;
-  round.weight = Weight(1);
+  round.weight = TermWeight(1);
   run_rounds<T, Sum, kLanes>(round, columns, table, static_cast<const Sum*>(round.partials),
                              device);
 }
@@ -178,7 +178,7 @@ void add_piece(const Round& round, const Piece& piece, TensorOptions options) {
 }
 
 // What `tensor` has for the first position.
-Tensor first_row(const Pairing& pairing, const Tensor& tensor) {
+Tensor first_row(const IndexPairing& pairing, const Tensor& tensor) {
   DimVector sizes = to_dims(tensor.sizes());
   for (std::int64_t d = 0; d < tensor.dim(); ++d) {
     if (!runs_along_rows(pairing, d)) sizes[d] = 1;
@@ -190,7 +190,7 @@ Tensor first_row(const Pairing& pairing, const Tensor& tensor) {
 
 void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values,
                const IndexOrigin& origin, const AddOptions& options) {
-  const Pairing pairing = pair_up(table, dim, index, values, origin);
+  const IndexPairing pairing = pair_up(table, dim, index, values, origin);
   const Device device = table.device();
   const std::int64_t line_size = pairing.index.size(dim);
   const bool sorts_in_blocks = line_size <= kMaxLine;
@@ -201,7 +201,7 @@ void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const
   round.line_size = static_cast<int>(line_size);
   round.sorted_bits = line_size == 1 ? 0 : std::bit_width<Entry>(pairing.range.rows - 1);
   round.key_stride = round.has_one_line() ? pairing.row_stride : 1;
-  round.weight = Weight(options.weight);
+  round.weight = TermWeight(options.weight);
   round.skipped_key = options.skipped_row;
   if (options.divisors.defined()) round.divisors = options.divisors.data<std::int32_t>();
 

@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(kOneBlockThreads)
 
 }  // namespace
 
-Tensor screen_writes(const Pairing& pairing, bool marks_values) {
+Tensor screen_writes(const IndexPairing& pairing, bool marks_values) {
   const Targets targets = targets_of(pairing, Numbering::kAsInMemory);
   const Device device = pairing.index.device();
   // At most half full, so that probes are short.

@@ -8,6 +8,6 @@ namespace tessera::internal::cuda {
 
 // Checks the index, and returns an int64 tensor whose first element becomes nonzero if it is bad.
 // With `marks_values`, also sets the values, which are bools, to whether their writes stay.
-Tensor screen_writes(const Pairing& pairing, bool marks_values);
+Tensor screen_writes(const IndexPairing& pairing, bool marks_values);
 
 }  // namespace tessera::internal::cuda

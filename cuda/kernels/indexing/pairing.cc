@@ -49,8 +49,8 @@ IndexRange range_of(const Tensor& index, const Tensor& table, std::int64_t dim,
           .is_int64 = index.dtype() == DType::kInt64};
 }
 
-Pairing pair_up(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values,
-                const IndexOrigin& origin) {
+IndexPairing pair_up(const Tensor& table, std::int64_t dim, const Tensor& index,
+                     const Tensor& values, const IndexOrigin& origin) {
   const DimVector sizes = index.dim() == 0 ? DimVector{1} : to_dims(index.sizes());
   const auto fitted = [&](const Tensor& tensor) {
     if (tensor.sizes() == IntList(sizes)) return tensor;

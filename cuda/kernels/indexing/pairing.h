@@ -22,7 +22,7 @@ IndexRange range_of(const Tensor& index, const Tensor& table, std::int64_t dim,
 
 // Position p pairs values[p] with the element that is index[p] * row_stride after top[p]. The
 // tensors have one shape, of at least one dimension.
-struct Pairing {
+struct IndexPairing {
   Tensor top;  // the first row of the table, repeated along `dim`
   Tensor index;
   Tensor values;
@@ -32,11 +32,11 @@ struct Pairing {
 };
 
 // `index` is not empty.
-Pairing pair_up(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values,
-                const IndexOrigin& origin);
+IndexPairing pair_up(const Tensor& table, std::int64_t dim, const Tensor& index,
+                     const Tensor& values, const IndexOrigin& origin);
 
 // Whether one index serves all positions along dimension `d`, which then runs along the rows.
-inline bool runs_along_rows(const Pairing& pairing, std::int64_t d) {
+inline bool runs_along_rows(const IndexPairing& pairing, std::int64_t d) {
   return d != pairing.dim && pairing.index.stride(d) == 0;
 }
 

@@ -65,13 +65,13 @@ __global__ void __launch_bounds__(kRunThreads, kPuttingBlocks)
 }
 
 // Whether the order of the writes can matter. It does not for a number, say.
-bool is_contested(const Pairing& pairing, const IndexOrigin& origin) {
+bool is_contested(const IndexPairing& pairing, const IndexOrigin& origin) {
   return !origin.is_distinct && pairing.index.size(pairing.dim) > 1 &&
          pairing.values.stride(pairing.dim) != 0;
 }
 
 // A bool for each position that has an index of its own.
-Tensor allocate_marks(const Pairing& pairing) {
+Tensor allocate_marks(const IndexPairing& pairing) {
   DimVector sizes = to_dims(pairing.index.sizes());
   for (std::int64_t d = 0; d < pairing.index.dim(); ++d) {
     if (runs_along_rows(pairing, d)) sizes[d] = 1;
@@ -83,9 +83,9 @@ Tensor allocate_marks(const Pairing& pairing) {
 
 void put_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values,
                const IndexOrigin& origin) {
-  const Pairing pairing = pair_up(table, dim, index, values, origin);
+  const IndexPairing pairing = pair_up(table, dim, index, values, origin);
   const bool has_marks = is_contested(pairing, origin);
-  Pairing marking = pairing;
+  IndexPairing marking = pairing;
   if (has_marks) marking.values = allocate_marks(pairing);
   const Tensor verdict = screen_writes(marking, has_marks);
 

@@ -37,9 +37,9 @@ template <typename T>
 using SumOf = std::conditional_t<kIs16BitFloat<T>, float, T>;
 
 // In both precisions, since a kernel would rather convert it for each row than keep a register.
-class Weight {
+class TermWeight {
  public:
-  constexpr explicit Weight(double value) : wide_(value), narrow_(static_cast<float>(value)) {}
+  constexpr explicit TermWeight(double value) : wide_(value), narrow_(static_cast<float>(value)) {}
 
   template <typename Sum>
   constexpr Sum as() const {
@@ -71,14 +71,14 @@ struct Round {
   bool reads_partials;         // the values are a row for each entry, in their order
   Entry* next_entries;         // null if no key is in two tiles
   void* partials;
-  std::int64_t key_stride;  // in the table, for the targets of a Tile
+  std::int64_t key_stride;  // in the table, for the targets of a SortedTile
 
   int team_size;  // a power of two
   int stretch;
   int tile_size;
   Divider blocks_per_tile;
 
-  Weight weight = Weight(1);
+  TermWeight weight = TermWeight(1);
   std::int64_t skipped_key;
   const std::int32_t* divisors;  // by key, or null
 };
@@ -91,7 +91,7 @@ constexpr std::size_t entries_offset(int threads, std::size_t sums_bytes) {
 
 // A tile in shared memory, with equal keys together. What a thread needs for each of its columns is
 // worked out here once for all of them.
-struct Tile {
+struct SortedTile {
   int number;
   int count;
   const Entry* targets;  // keys if there is one line, and otherwise offsets in the table
@@ -105,7 +105,7 @@ class ColumnSum {
   using Sum = SumOf<T>;
   using Sums = Pack<Sum, kLanes>;
 
-  TESSERA_INLINE ColumnSum(const Round& round, const Tile& tile, int column, T* table,
+  TESSERA_INLINE ColumnSum(const Round& round, const SortedTile& tile, int column, T* table,
                            const Value* values)
       : round_(round), tile_(tile), column_(column) {
     const auto offsets = round.columns(column);
@@ -258,7 +258,7 @@ class ColumnSum {
   }
 
   const Round& round_;
-  const Tile& tile_;
+  const SortedTile& tile_;
   int column_;
   T* table_;
   const Value* values_;
@@ -292,8 +292,8 @@ TESSERA_INLINE Entry* stage_entries(const Round& round, int tile, int count, boo
 }
 
 // Turns the `entries` of stage_entries into the tile's targets, and `spare` into its sources.
-TESSERA_INLINE Tile locate_entries(const Round& round, int tile, int count, int lanes,
-                                   Entry* entries, Entry* spare) {
+TESSERA_INLINE SortedTile locate_entries(const Round& round, int tile, int count, int lanes,
+                                         Entry* entries, Entry* spare) {
   const Targets& targets = round.targets;
 #pragma unroll 1
   for (int i = thread_in_block(); i < count; i += block_size()) {
@@ -318,8 +318,8 @@ __global__ void __launch_bounds__(kMaxSummingThreads, (kResidentBlocks<T, kLanes
       shared_memory<Entry>(entries_offset(block_size(), kLanes * sizeof(SumOf<T>)));
   Entry* const entries = stage_entries(round, number, count, block == 0, staged);
   if (entries == nullptr) return;
-  const Tile tile = locate_entries(round, number, count, kLanes, entries,
-                                   entries == staged ? staged + count : staged);
+  const SortedTile tile = locate_entries(round, number, count, kLanes, entries,
+                                         entries == staged ? staged + count : staged);
 
   const int strips = (round.column_count + round.team_size - 1) / round.team_size;
 #pragma unroll 1

@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(kRunThreads)
 
 void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values,
                 const IndexOrigin& origin) {
-  const Pairing pairing = pair_up(table, dim, index, values, origin);
+  const IndexPairing pairing = pair_up(table, dim, index, values, origin);
   for_each_piece({&pairing.values, &pairing.top, &pairing.index}, [&](Piece piece) {
     const int element_size = piece.element_sizes[kValues];
     const bool has_rows = piece.axes[0].strides[kIndex] == 0;

@@ -19,7 +19,7 @@ bool continues(const Targets::Axis& inner, const Targets::Place& outer) {
 
 }  // namespace
 
-Targets targets_of(const Pairing& pairing, Numbering numbering) {
+Targets targets_of(const IndexPairing& pairing, Numbering numbering) {
   const Tensor& index = pairing.index;
   DimVector dims;
   for (std::int64_t d = 0; d < index.dim(); ++d) {

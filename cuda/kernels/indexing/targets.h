@@ -17,7 +17,7 @@ using Entry = unsigned long long;
 struct Targets {
   static constexpr int kMaxRank = 16;
 
-  // Offsets in the tensors of the Pairing, and the key of the top row.
+  // Offsets in the tensors of the IndexPairing, and the key of the top row.
   struct Place {
     std::int64_t top = 0;
     std::int64_t index = 0;
@@ -56,6 +56,6 @@ enum class Numbering : std::uint8_t {
 };
 
 // Throws if there are 2^31 positions or so.
-Targets targets_of(const Pairing& pairing, Numbering numbering);
+Targets targets_of(const IndexPairing& pairing, Numbering numbering);
 
 }  // namespace tessera::internal::cuda

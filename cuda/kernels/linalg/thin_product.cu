@@ -33,7 +33,7 @@ struct Operand {
     return data + blockIdx.z * matrix_stride + std::int64_t{line} * stride +
            std::int64_t{along} * inner_stride;
   }
-  TESSERA_INLINE Lines lines(int first, int end) const {
+  TESSERA_INLINE TileLines lines(int first, int end) const {
     return {at(first, 0), end - first, stride, inner_stride};
   }
 
@@ -87,7 +87,7 @@ __global__ void __launch_bounds__(kMostTileThreads)
   };
   // These loads are on their way while the sums are merged.
   const bool adds = p.addend.data != nullptr;
-  Strip added[kTileRows] = {};
+  TileRow added[kTileRows] = {};
   if (adds) {
     for_each_strip([&](int turn, int /*strip*/, int row, int col) {
       added[turn] = load_lanes<kTileCols>(p.addend.at(row, col), p.addend.inner_stride, p.n - col,
@@ -97,7 +97,7 @@ __global__ void __launch_bounds__(kMostTileThreads)
   }
   sums.merge();
   for_each_strip([&](int turn, int strip, int row, int col) {
-    Strip values = sums.strip(strip);
+    TileRow values = sums.strip(strip);
 #pragma unroll
     for (int j = 0; j < kTileCols; ++j) {
       values[j] *= p.alpha;

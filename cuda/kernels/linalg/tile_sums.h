@@ -18,7 +18,7 @@
 namespace tessera::internal::cuda {
 
 // A thread's rows of `a`, or its columns of `b`.
-struct Lines {
+struct TileLines {
   const float* first;
   int count;  // may be more than a tile has, or negative
   int stride;
@@ -29,7 +29,7 @@ struct Lines {
 enum class Loads : std::uint8_t { kAlongDepth, kAcrossLines, kSingly };
 
 // A row of a tile.
-using Strip = Pack<float, kTileCols>;
+using TileRow = Pack<float, kTileCols>;
 
 class TileSums {
  public:
@@ -51,7 +51,7 @@ class TileSums {
   }
 
   template <Loads kForA, Loads kForB>
-  TESSERA_INLINE void add(const Lines& a, const Lines& b, int depth) {
+  TESSERA_INLINE void add(const TileLines& a, const TileLines& b, int depth) {
     if (a.count <= 0 || b.count <= 0) return;
     float left[kTileRows][kTileDepth] = {};
     float right[kTileCols][kTileDepth] = {};
@@ -61,7 +61,7 @@ class TileSums {
       load<kForA>(left, a, at, depth - at);
 #pragma unroll
       for (int i = 0; i < kTileRows; ++i) {
-        Strip sum = sums_[i];
+        TileRow sum = sums_[i];
 #pragma unroll
         for (int d = 0; d < kTileDepth; ++d) {
           const float x = left[i][d];
@@ -75,7 +75,7 @@ class TileSums {
 
   // Adds the lanes of the depth as a tree in shared memory, all but the last level.
   TESSERA_INLINE void merge() {
-    Strip* const shared = shared_memory<Strip>();
+    TileRow* const shared = shared_memory<TileRow>();
     const int first_row = static_cast<int>(threadIdx.z) * kTileRows;
 #pragma unroll
     for (int i = 0; i < kTileRows; ++i) {
@@ -84,7 +84,7 @@ class TileSums {
     }
     __syncthreads();
     const int lane = thread_in_block() >> __popc(strips() - 1);
-    Strip* const own = shared + lane * tiling_.pitch + (thread_in_block() & (strips() - 1));
+    TileRow* const own = shared + lane * tiling_.pitch + (thread_in_block() & (strips() - 1));
     for (lanes_ = tiling_.depth_lanes; lanes_ > kFanIn;) {
       lanes_ /= kFanIn;
       if (lane < lanes_) *own = sum_of(own, kFanIn, lanes_ * tiling_.pitch);
@@ -92,15 +92,15 @@ class TileSums {
     }
   }
 
-  TESSERA_INLINE Strip strip(int i) const {
-    return sum_of(shared_memory<Strip>() + i, lanes_, tiling_.pitch);
+  TESSERA_INLINE TileRow strip(int i) const {
+    return sum_of(shared_memory<TileRow>() + i, lanes_, tiling_.pitch);
   }
 
   TESSERA_INLINE float element(int strip, int col) const {
     float sum = 0;
 #pragma unroll
     for (int i = 0; i < kFanIn; ++i) {
-      sum += i < lanes_ ? shared_memory<Strip>()[i * tiling_.pitch + strip][col] : 0;
+      sum += i < lanes_ ? shared_memory<TileRow>()[i * tiling_.pitch + strip][col] : 0;
     }
     return sum;
   }
@@ -123,7 +123,7 @@ class TileSums {
 
   // Terms past the `remaining` ones are zero. Lines past the last feed only sums that nobody reads.
   template <Loads kLoads, int kLines>
-  TESSERA_INLINE static void load(float (&to)[kLines][kTileDepth], const Lines& lines, int at,
+  TESSERA_INLINE static void load(float (&to)[kLines][kTileDepth], const TileLines& lines, int at,
                                   int remaining) {
     if constexpr (kLoads == Loads::kAlongDepth) {
 #pragma unroll
@@ -159,18 +159,18 @@ class TileSums {
     }
   }
 
-  TESSERA_INLINE static Strip sum_of(const Strip* first, int count, int step) {
-    Strip sum = *first;
+  TESSERA_INLINE static TileRow sum_of(const TileRow* first, int count, int step) {
+    TileRow sum = *first;
 #pragma unroll
     for (int i = 1; i < kFanIn; ++i) {
-      const Strip next = i < count ? first[i * step] : Strip{};
+      const TileRow next = i < count ? first[i * step] : TileRow{};
       sum = {sum[0] + next[0], sum[1] + next[1], sum[2] + next[2], sum[3] + next[3]};
     }
     return sum;
   }
 
   const Tiling& tiling_;
-  Strip sums_[kTileRows] = {};
+  TileRow sums_[kTileRows] = {};
   int lanes_ = 0;  // that `merge` has left
 };
 

@@ -153,7 +153,7 @@ TESSERA_INLINE void take_turns(const FoldPlan& plan, const T* input, const Terms
 
 // What blocks and launches hand to each other.
 template <typename State>
-struct Handover {
+struct FoldScratch {
   State* partials = nullptr;    // [blocks of a slice, slices, columns]
   unsigned* tickets = nullptr;  // one for each block of a slice
   State* carried = nullptr;     // one for each result
@@ -161,7 +161,7 @@ struct Handover {
 
 // Returns whether this block is the last of its slices. Its table then has all of them.
 template <typename State>
-TESSERA_INLINE bool merge_slices(const FoldPlan& plan, const Handover<State>& handover) {
+TESSERA_INLINE bool merge_slices(const FoldPlan& plan, const FoldScratch<State>& handover) {
   const int columns = plan.teams.columns();
   const int count = plan.slices * columns;
   State* const partials = handover.partials + blockIdx.x * count;
@@ -179,7 +179,7 @@ TESSERA_INLINE bool merge_slices(const FoldPlan& plan, const Handover<State>& ha
 template <typename Terms, typename Finish, typename State = typename Terms::State>
 __global__ void __launch_bounds__(kMostFoldThreads, kFewestFoldBlocks<Terms>)
     fold_runs(const __grid_constant__ FoldPlan plan, const typename Terms::Element* input,
-              Terms terms, Handover<State> handover, Finish finish) {
+              Terms terms, FoldScratch<State> handover, Finish finish) {
   begin_kernel();
   const Seat seat(plan.teams);
   const int first_team = static_cast<int>(blockIdx.x) * plan.teams.per_block();
@@ -222,7 +222,7 @@ void fold(const Tensor& input, const ReducedShape& shape, const Tensor& result, 
   };
   Tensor partials;
   Tensor carried;
-  Handover<State> handover;
+  FoldScratch<State> handover;
   for (const FoldPlan& plan : plan_fold(input, shape, result, kFoldLanes<Terms>)) {
     const std::int64_t blocks = blocks_for(plan.team_count, plan.teams.per_block());
     if (plan.slices > 1) {

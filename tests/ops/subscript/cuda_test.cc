@@ -26,7 +26,7 @@ TEST(SubscriptsOnGpu, ReadAndWriteWhatTheCpuDoes) {
   static constexpr std::array kDTypes = {DType::kBool,    DType::kUInt8,   DType::kInt16,
                                          DType::kInt64,   DType::kFloat32, DType::kFloat64,
                                          DType::kBFloat16};
-  for_each_case(0, 300, kDTypes, [](const Case& c, Draw& /*draw*/) {
+  for_each_case(0, 300, kDTypes, [](const Case& c, CaseDraw& /*draw*/) {
     const std::vector<Subscript> indices = arrays_on_gpu(c.indices);
     EXPECT_TRUE(is_identical(index(on_gpu(c.input), indices), index(c.input, c.indices)));
     for (const bool accumulate : {false, true}) {
@@ -38,7 +38,7 @@ TEST(SubscriptsOnGpu, ReadAndWriteWhatTheCpuDoes) {
 }
 
 TEST(SubscriptsOnGpu, HaveTheGradientsOfTheCpu) {
-  for_each_case(1, 150, DType::kFloat32, [](const Case& c, Draw& draw) {
+  for_each_case(1, 150, DType::kFloat32, [](const Case& c, CaseDraw& draw) {
     const Tensor picked = draw.elements(c.places.sizes(), DType::kFloat32);
     const Tensor outer = draw.elements(c.input.sizes(), DType::kFloat32);
     const auto gradients = [&](Device device) {

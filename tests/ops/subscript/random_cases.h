@@ -20,9 +20,9 @@ namespace tessera::harness {
 // The most elements of an input or a result: enough for several chunks of the thread pool.
 inline constexpr std::int64_t kMaxElements = 120000;
 
-class Draw {
+class CaseDraw {
  public:
-  explicit Draw(std::uint64_t seed) : engine_(seed) {}
+  explicit CaseDraw(std::uint64_t seed) : engine_(seed) {}
 
   // In [low, high].
   std::int64_t between(std::int64_t low, std::int64_t high) {
@@ -127,7 +127,7 @@ struct Case {
 
 template <typename Check>
 void for_each_case(std::uint64_t seed, int count, ListRef<DType> dtypes, const Check& check) {
-  Draw draw(seed);
+  CaseDraw draw(seed);
   for (int number = 0; number < count;) {
     const bool large = number % 4 == 0;
     const Ints sizes = draw.sizes(draw.between(0, 5), large && !draw.one_in(3));

@@ -23,7 +23,7 @@ TEST(RandomSubscripts, ReadAndWriteWhatTheReferenceDoes) {
                                          DType::kBFloat16};
   std::uint64_t seed = 0;
   for_each_instruction_set([&] {
-    for_each_case(seed++, 500, kDTypes, [](const Case& c, Draw& /*draw*/) {
+    for_each_case(seed++, 500, kDTypes, [](const Case& c, CaseDraw& /*draw*/) {
       const Array input(c.input);
       EXPECT_TRUE(
           is_identical(index(c.input, c.indices), plain_index(input, c.indices).to_tensor()));
@@ -42,7 +42,7 @@ TEST(RandomSubscripts, ReadAndWriteWhatTheReferenceDoes) {
 
 TEST(RandomSubscripts, HaveTheGradientsOfTheReference) {
   static constexpr std::array kDTypes = {DType::kFloat32, DType::kFloat64};
-  for_each_case(100, 600, kDTypes, [](const Case& c, Draw& draw) {
+  for_each_case(100, 600, kDTypes, [](const Case& c, CaseDraw& draw) {
     const DType dtype = c.input.dtype();
     const Tensor input = c.input.requires_grad_();
     const Array zeros(input.sizes(), dtype);
