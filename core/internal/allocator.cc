@@ -14,6 +14,10 @@
 #include "tessera/core/internal/page_pool.h"
 #include "tessera/core/memory.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace tessera {
 namespace internal {
 namespace {
@@ -21,6 +25,18 @@ namespace {
 constexpr std::int64_t kMinBlockBytes = 512;
 constexpr std::int64_t kMaxSmallBytes = 256 << 10;
 constexpr std::int64_t kThreadCacheBytes = 4 << 20;
+
+// AddressSanitizer does not see blocks come from a cache and go back. So all but the bytes in use
+// are marked for it, and each block ends in a gap.
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::int64_t kGapBytes = kCacheLineBytes;
+void mark_live(void* data, std::int64_t bytes) { __asan_unpoison_memory_region(data, bytes); }
+void mark_unused(void* data, std::int64_t bytes) { __asan_poison_memory_region(data, bytes); }
+#else
+constexpr std::int64_t kGapBytes = 0;
+void mark_live(void* /*data*/, std::int64_t /*bytes*/) {}
+void mark_unused(void* /*data*/, std::int64_t /*bytes*/) {}
+#endif
 
 struct SizeClass {
   int index;
@@ -60,6 +76,7 @@ class ThreadCache {
     }
     // Starting afresh keeps the sizes of a finished phase from crowding out those in use now.
     if (bytes_ + size.bytes > limit) clear();
+    mark_live(data, sizeof(Block));
     lists_[size.index] = new (data) Block{lists_[size.index]};
     bytes_ += size.bytes;
   }
@@ -109,13 +126,15 @@ void* try_allocate(std::int64_t bytes) {
 }  // namespace
 
 void* allocate_memory(std::int64_t bytes) {
-  void* data = try_allocate(bytes);
+  void* data = try_allocate(bytes + kGapBytes);
   if (data == nullptr) {
     empty_cache();
-    data = try_allocate(bytes);
+    data = try_allocate(bytes + kGapBytes);
     check(data != nullptr, "out of memory: cannot allocate ", bytes, " bytes beside the ",
           allocated_bytes.load(), " in use");
   }
+  mark_unused(data, bytes + kGapBytes);
+  mark_live(data, bytes);
   const std::int64_t now = allocated_bytes.fetch_add(bytes, std::memory_order_relaxed) + bytes;
   std::int64_t peak = peak_allocated_bytes.load(std::memory_order_relaxed);
   while (now > peak && !peak_allocated_bytes.compare_exchange_weak(peak, now)) {
@@ -125,10 +144,12 @@ void* allocate_memory(std::int64_t bytes) {
 
 void free_memory(void* data, std::int64_t bytes) noexcept {
   allocated_bytes.fetch_sub(bytes, std::memory_order_relaxed);
-  if (bytes > kMaxSmallBytes) {
-    PagePool::instance().free(data, bytes);
+  mark_unused(data, bytes);
+  const std::int64_t block_bytes = bytes + kGapBytes;
+  if (block_bytes > kMaxSmallBytes) {
+    PagePool::instance().free(data, block_bytes);
   } else {
-    thread_cache.give(data, size_class(bytes));
+    thread_cache.give(data, size_class(block_bytes));
   }
 }
 

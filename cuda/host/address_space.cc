@@ -10,6 +10,10 @@
 
 #include "tessera/cuda/host/report.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace cuda_stand_in {
 
 AddressSpace address_space;
@@ -101,6 +105,17 @@ void set_accessible(const void* start, std::size_t bytes, bool accessible) {
   std::memset(shadow, accessible ? kGranuleBytes : 0, bytes / kGranuleBytes);
   const std::size_t rest = bytes % kGranuleBytes;
   if (rest != 0) shadow[bytes / kGranuleBytes] = accessible ? rest : 0;
+#ifdef __SANITIZE_ADDRESS__
+  // To AddressSanitizer all memory is accessible at first, so the neighbours are marked as well.
+  // The host uses pinned memory ahead of the stream, whose state this is.
+  if (slice_of(start) == kPinnedSlice) return;
+  const std::size_t granules = (bytes + kGranuleBytes - 1) / kGranuleBytes;
+  const auto* const first = static_cast<const unsigned char*>(start);
+  const std::size_t before = shadow[-1] == 0 ? kGranuleBytes : 0;
+  const std::size_t after = shadow[granules] == 0 ? kGranuleBytes : 0;
+  __asan_poison_memory_region(first - before, before + granules * kGranuleBytes + after);
+  if (accessible) __asan_unpoison_memory_region(start, bytes);
+#endif
 }
 
 DeviceAccess::DeviceAccess() {

@@ -9,8 +9,10 @@ STAND_IN_COPTS = [
     "-fno-math-errno",
     "-fno-strict-aliasing",
     "-Wno-unknown-pragmas",
+]
 
-    # A call to access_checks.cc before each access through a pointer. No sanitizer is linked.
+# Makes GCC call access_checks.cc before each access through a pointer. No sanitizer is linked.
+ACCESS_CHECK_COPTS = [
     "-fsanitize=kernel-address",
     "--param=asan-instrumentation-with-call-threshold=0",
     "--param=asan-globals=0",

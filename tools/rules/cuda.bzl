@@ -4,7 +4,7 @@ load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_c
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
-load("//cuda/host:copts.bzl", "STAND_IN_COPTS")
+load("//cuda/host:copts.bzl", "ACCESS_CHECK_COPTS", "STAND_IN_COPTS")
 load(":copts.bzl", "COPTS")
 load(":headers.bzl", "INCLUDE_ROOT", "prefixed_headers")
 
@@ -19,6 +19,9 @@ _USES_MODULES = str(_ENABLED).startswith("@@")  # buildifier: disable=canonical-
 REQUIRES_CUDA = select({_ENABLED: [], "//conditions:default": _NEEDS_FLAG})
 REQUIRES_TOOLKIT = select({Label("//cuda:uses_toolkit"): [], "//conditions:default": _NEEDS_FLAG})
 REQUIRES_STAND_IN = select({_ON_HOST: [], "//conditions:default": [Label("//cuda:needs_config_cuda_host")]})
+
+# Under AddressSanitizer, that checks the kernels' accesses instead of the stand-in.
+_ACCESS_CHECKS = select({Label("//tools/rules:has_address_sanitizer"): [], "//conditions:default": ACCESS_CHECK_COPTS})
 
 def if_cuda(values):
     """Returns `values` in a build with CUDA, and otherwise an empty list."""
@@ -160,7 +163,7 @@ def cuda_library(name, srcs = [], hdrs = [], device_hdrs = [], deps = [], teston
         cc_library(
             name = name + ".on_host",
             srcs = kernels,
-            copts = COPTS + STAND_IN_COPTS,
+            copts = COPTS + STAND_IN_COPTS + _ACCESS_CHECKS,
             target_compatible_with = REQUIRES_STAND_IN,
             deps = deps,
             **(linked_whole | private)

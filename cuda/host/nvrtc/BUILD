@@ -1,7 +1,7 @@
 # A stand-in for NVRTC, and for the runtime's calls that load what it compiles.
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//cuda/host:copts.bzl", "STAND_IN_COPTS")
+load("//cuda/host:copts.bzl", "ACCESS_CHECK_COPTS", "STAND_IN_COPTS")
 load("//tools/rules:cc.bzl", "tessera_library")
 load("//tools/rules:copts.bzl", "COPTS")
 load("//tools/rules:cuda.bzl", "REQUIRES_STAND_IN", "embedded_headers", "string_list_macro")
@@ -45,7 +45,7 @@ tessera_library(
     ],
     local_defines = [string_list_macro(
         "TESSERA_STAND_IN_OPTIONS",
-        COPTS + STAND_IN_COPTS,
+        COPTS + STAND_IN_COPTS + ACCESS_CHECK_COPTS,
     )],
     target_compatible_with = REQUIRES_STAND_IN,
     visibility = ["//cuda/tests:__pkg__"],
