@@ -104,9 +104,7 @@ void transpose_tile(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_
 template <int kChannels, typename T>
 [[gnu::noinline]] void split_channels(T* __restrict planes, std::int64_t plane_stride,
                                       const T* __restrict pixels, std::int64_t count) {
-#ifdef __clang__
-#pragma clang loop vectorize(assume_safety)
-#else
+#ifndef __clang__
 #pragma GCC ivdep
 #endif
   for (std::int64_t i = 0; i < count; ++i) {
