@@ -9,7 +9,10 @@ tessera_library(
 
 tessera_library(
     name = "row_kernel",
-    hdrs = ["row_kernel.h"],
+    hdrs = [
+        "bfloat16_pairs.h",
+        "row_kernel.h",
+    ],
     deps = [
         ":row",
         "//core:runtime",

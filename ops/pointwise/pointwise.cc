@@ -74,7 +74,7 @@ class Call {
   }
 
   void run(const Tensor& output, bool may_alias) const {
-    const DType compute = compute_type();
+    const DType compute = has_bfloat16_kernel() ? DType::kBFloat16 : compute_type();
     std::array<Tensor, kMaxPointwiseArguments> copies;
     std::array<LoopArgument, kMaxPointwiseArguments> storage;
     const std::span arguments(storage.data(), arguments_.size());
@@ -100,7 +100,7 @@ class Call {
                           output, arguments);
       return;
     }
-    RowLoop loop(output, compute, op_.returns_bool);
+    RowLoop loop(output, op_.returns_bool ? DType::kBool : compute);
     for (const auto& [tensor, number, read_as] : arguments) {
       if (tensor == nullptr) {
         loop.add_constant(number, read_as);
@@ -114,6 +114,10 @@ class Call {
  private:
   // The CPU reads a lone element before it writes any.
   static bool is_read_late(const Tensor& tensor) { return tensor.numel() > 1 || tensor.is_cuda(); }
+
+  bool has_bfloat16_kernel() const {
+    return common_ == DType::kBFloat16 && !device_.is_cuda() && op_.kernel(common_).run != nullptr;
+  }
 
   void check_devices() const {
     std::array<Placed, kMaxPointwiseArguments> placed = {};

@@ -12,6 +12,7 @@
 
 #include "tessera/core/dtype.h"
 #include "tessera/core/math/vec.h"
+#include "tessera/ops/pointwise/bfloat16_pairs.h"
 #include "tessera/ops/pointwise/row.h"
 
 namespace tessera::internal::math {
@@ -99,6 +100,14 @@ template <typename Functor, typename T, typename... Kinds>
   }(std::index_sequence_for<Kinds...>{});
 }
 
+template <typename Functor, typename... Kinds>
+[[gnu::flatten]] void compute_bfloat16_row(const Row& row) {
+  Vec<float> spares[sizeof...(Kinds)];
+  [&]<std::size_t... K>(std::index_sequence<K...>) {
+    run_row<OnPairs<Functor>>(row, PairReader<Kinds>(row, K, spares[K])...);
+  }(std::index_sequence_for<Kinds...>{});
+}
+
 // A slow functor says so with `static constexpr int kCost`, and gets threads on smaller tensors.
 template <typename Functor>
 constexpr std::int64_t cost_of() {
@@ -110,7 +119,9 @@ constexpr std::int64_t cost_of() {
 template <typename Functor>
 concept TakesBytes = Functor::kTakesBytes;
 
-// The kernel for uint8 is null unless the functor takes bytes.
+// The kernel for uint8 is null unless the functor takes bytes. The one for bfloat16 computes in
+// float32, which its repeated values are. It is null where converting apart costs little: for slow
+// functors, and before AVX2, which cannot shift each lane by a count of its own.
 template <typename Functor, Domain kDomain, typename... Kinds>
 RowKernel row_kernel(DType compute) {
   constexpr std::int64_t kCost = cost_of<Functor>();
@@ -120,6 +131,10 @@ RowKernel row_kernel(DType compute) {
     if constexpr (kDomain != Domain::kIntegral) {
       if (compute == DType::kFloat32) return {compute_row<Functor, float, Kinds...>, kCost};
       if (compute == DType::kFloat64) return {compute_row<Functor, double, Kinds...>, 2 * kCost};
+      if constexpr (kCost == 1 && kVectorBytes > 16) {
+        if (compute == DType::kBFloat16) return {compute_bfloat16_row<Functor, Kinds...>, kCost};
+      }
+      if (compute == DType::kBFloat16) return {nullptr, kCost};
     }
     if constexpr (kDomain != Domain::kFloating && kDomain != Domain::kToFloating) {
       if constexpr (TakesBytes<Functor>) {

@@ -32,6 +32,9 @@ constexpr std::int64_t kLargeTileElements = 16 * kTileElements;
 // A streamed row ends with a fence, which only a long row pays for.
 constexpr std::int64_t kStreamingGrain = 8 * kGrainElements;
 
+// How a kernel that reads `dtype` takes a repeated argument.
+DType repeated_dtype(DType dtype) { return dtype == DType::kBFloat16 ? DType::kFloat32 : dtype; }
+
 bool is_readable_in_rows(const StridedLoop& loop, int operand, DType dtype, DType wanted) {
   const std::int64_t stride = loop.col_stride(operand);
   return dtype == wanted && (stride == size_of(dtype) || (stride == 0 && operand > 0));
@@ -78,6 +81,7 @@ class Feed {
   void plan(bool is_output, bool as_one_row, std::int64_t width, void* buffer) {
     const bool fits = !as_one_row || rows_follow(width);
     repeats_ = col_stride_ == 0 && !is_output && fits;
+    if (repeats_) wanted_ = repeated_dtype(wanted_);
     is_staged_ = dtype_ != wanted_ || !(repeats_ || (is_contiguous() && fits));
     seen_ = static_cast<std::byte*>(buffer);
     pitch_ = is_staged_ ? (repeats_ ? 1 : width) * size_of(wanted_) : row_stride_;
@@ -138,15 +142,15 @@ void run_rows(RowKernel kernel, Row& row, const Feed* feeds, const int* position
 }  // namespace
 
 // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the arrays fill up as arguments come.
-RowLoop::RowLoop(const Tensor& output, DType compute, bool returns_bool) : compute_(compute) {
+RowLoop::RowLoop(const Tensor& output, DType write_as) {
   row_.repeated = 0;
   tensors_[0] = &output;
-  kernel_dtypes_[0] = returns_bool ? DType::kBool : compute;
+  kernel_dtypes_[0] = write_as;
 }
 
 void RowLoop::add_constant(Scalar value, DType read_as) {
   std::int64_t& place = constants_[arguments_];
-  visit_dtype(read_as, [&]<typename T>(T) {
+  visit_dtype(repeated_dtype(read_as), [&]<typename T>(T) {
     const T converted = value.to<T>();
     std::memcpy(&place, &converted, sizeof(T));
   });

@@ -21,11 +21,10 @@ inline bool repeats_one_element(const Tensor& tensor) {
 
 class RowLoop {
  public:
-  RowLoop(const Tensor& output, DType compute, bool returns_bool);
+  // The kernel writes elements of `write_as`.
+  RowLoop(const Tensor& output, DType write_as);
   RowLoop(const RowLoop&) = delete;
   RowLoop& operator=(const RowLoop&) = delete;
-
-  DType compute_dtype() const { return compute_; }
 
   // The kernel's arguments, in order. A tensor broadcasts to the output and outlives the loop.
   void add_constant(Scalar value, DType read_as);
@@ -45,7 +44,6 @@ class RowLoop {
   Row row_;  // holds the constants
   int arguments_ = 0;
   std::int64_t constants_[kMaxPointwiseArguments];
-  DType compute_;
 
   // The output, then the arguments that are not constant.
   int operands_ = 1;

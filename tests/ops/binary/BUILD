@@ -8,5 +8,6 @@ family_test(
         "//ops:neg",
         "//ops:sum",
         "//ops:t",
+        "//ops:to",
     ],
 )
