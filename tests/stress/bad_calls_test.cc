@@ -47,15 +47,12 @@ struct Progress {
   std::array<char, 2048> call;
 };
 
-// A sanitizer reserves terabytes of addresses, and has a cap of its own.
 void cap_memory() {
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
   rlim_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages;
   const rlim_t bytes = pages * sysconf(_SC_PAGESIZE) + kSpareBytes;
   const rlimit limit = {.rlim_cur = bytes, .rlim_max = bytes};
-  setrlimit(RLIMIT_AS, &limit);
-#endif
+  if (setrlimit(RLIMIT_AS, &limit) != 0) std::abort();
 }
 
 std::vector<Trial> small_trials(const RecordData& record) {
@@ -167,7 +164,7 @@ class BadCalls : public ::testing::Test {
       ASSERT_GE(child, 0);
       if (child == 0) run_child(trials, runs, progress);
       int status = 0;
-      waitpid(child, &status, 0);
+      ASSERT_EQ(waitpid(child, &status, 0), child);
       if (status == 0) break;
       ADD_FAILURE() << "Run " << progress.run << ", " << ending_of(status) << ": "
                     << progress.call.data();
