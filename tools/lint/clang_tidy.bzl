@@ -14,7 +14,7 @@ load("//tools/rules:isa.bzl", "INSTRUCTION_SETS")
 _ISA = "Avx2"  # the one copy of each kernel file that is checked
 
 # What of GCC's command line changes the meaning of the code.
-_KEPT_PREFIXES = ("-D", "-U", "-I", "-m", "-std=", "-O", "-x")
+_KEPT_PREFIXES = ("-D", "-U", "-I", "-m", "-std=", "-x")
 _KEPT_WITH_VALUE = ("-iquote", "-isystem", "-include")
 
 _TARGET = "x86_64-conda-linux-gnu"
@@ -43,6 +43,12 @@ def _written_headers(ctx, suffix):
         if "/tessera/%s/" % ctx.label.package in header.path and not header.path.endswith(".gen.h")
     ]
 
+def _precompiled(options):
+    """The form of precompiled.h that suits `options`. tools/lint/clang_tidy makes each."""
+    if "-mavx2" in options:
+        return "kernel"
+    return "test" if [option for option in options if "googletest" in option] else "plain"
+
 def _check(ctx, source, options, inputs):
     passed = ctx.actions.declare_file("_clang_tidy/%s/%s.passed" % (ctx.label.name, source.short_path))
     arguments = ctx.actions.args()
@@ -53,6 +59,7 @@ def _check(ctx, source, options, inputs):
     arguments.add_all(["--", "--target=" + _TARGET, "-w"])
     arguments.add(ctx.attr.toolchain, format = "--gcc-toolchain=%s")
     arguments.add("--sysroot=%s/%s/sysroot" % (ctx.attr.toolchain, _TARGET))
+    arguments.add_all(["-include-pch", "%s/%s.pch" % (ctx.attr.precompiled, _precompiled(options))])
     arguments.add_all(options)
     ctx.actions.run_shell(
         # Only a failure has anything to say.
@@ -101,6 +108,7 @@ clang_tidy = aspect(
     implementation = _clang_tidy,
     attrs = {
         "clang_tidy": attr.string(doc = "The program's path."),
+        "precompiled": attr.string(doc = "The folder of the precompiled headers."),
         "toolchain": attr.string(doc = "The environment whose standard library is used."),
         "_config": attr.label(default = "//:.clang-tidy", allow_single_file = True),
     },
