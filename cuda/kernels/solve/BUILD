@@ -21,6 +21,7 @@ cuda_library(
     srcs = ["recursive_lu.cu"],
     hdrs = ["recursive_lu.h"],
     deps = [
+        "//cuda/internal:settings",
         "//cuda/kernels",
         "//ops/linalg:gemm_gpu",
     ],

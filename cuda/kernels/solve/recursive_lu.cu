@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "tessera/core/internal/make_tensor.h"
+#include "tessera/cuda/internal/settings.h"
 #include "tessera/cuda/kernels/begin.h"
 #include "tessera/cuda/kernels/block.h"
 #include "tessera/cuda/kernels/solve/recursive_lu.h"
@@ -290,6 +291,7 @@ bool suits_recursive_lu(const Tensor& matrices, std::int64_t columns) {
 }
 
 Tensor factor_recursively(const Tensor& matrices, const Tensor& sides) {
+  const NoTf32Scope exact;  // the condition number would multiply its rounding errors
   return matrices.dtype() == DType::kFloat32 ? Elimination<float>(matrices, sides).run()
                                              : Elimination<double>(matrices, sides).run();
 }

@@ -7,6 +7,7 @@
 
 #include "tessera/autograd/gradcheck.h"
 #include "tessera/core/internal/check.h"
+#include "tessera/cuda/precision.h"
 #include "tessera/cuda/stream.h"
 #include "tessera/ops/det.h"
 #include "tessera/ops/internal/cofactor_slope.h"
@@ -61,6 +62,15 @@ TEST(CudaSolve, LargeMatricesAreFactoredInPanels) {
   EXPECT_TRUE(has_elements(det(singular), 0));
   EXPECT_TRUE(throws([&] { inv(singular); }, "A must be invertible"));
   EXPECT_TRUE(has_elements(det(on_gpu(padded({{0, 1}, {kNaN, 2}}, kLarge))), kNaN));
+}
+
+TEST(CudaSolve, NeverUsesTf32) {
+  const Tensor a = on_gpu(well_conditioned({}, 192).make());  // its products are not all thin
+  const Tensor expected = inv(a);
+  cuda::set_allow_tf32(true);
+  EXPECT_TRUE(is_identical(inv(a), expected));
+  EXPECT_TRUE(cuda::allow_tf32());
+  cuda::set_allow_tf32(false);
 }
 
 TEST(CudaSolve, NamesTheFirstSingularMatrixAtOnce) {
