@@ -34,6 +34,7 @@ cuda_library(
     implementation_deps = [
         "//cuda:stream",
         "//cuda:tuning",
+        "//cuda/internal:entries",
     ],
     deps = [
         ":plans",

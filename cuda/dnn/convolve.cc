@@ -14,6 +14,7 @@
 #include "tessera/cuda/dnn/plans.h"
 #include "tessera/cuda/dnn/race.h"
 #include "tessera/cuda/internal/context.h"
+#include "tessera/cuda/internal/entries.h"
 #include "tessera/cuda/internal/settings.h"
 
 namespace tessera::internal::cuda::dnn {
@@ -49,7 +50,12 @@ class Context {
  public:
   explicit Context(Device device) : device_(device) {
     cudnnHandle_t handle = nullptr;
-    check_status(cudnnCreate(&handle), "cudnnCreate");
+    if (cudnnCreate(&handle) != CUDNN_STATUS_SUCCESS) {
+      // A handle needs device memory, and the cache may hold all that there is.
+      static_cast<void>(cudaGetLastError());
+      empty_device_caches();
+      check_status(cudnnCreate(&handle), "cudnnCreate");
+    }
     handle_.reset(handle);
   }
 
