@@ -1,7 +1,6 @@
 """Runs the steps that are named, or all. A failure does not stop the others."""
 
 import fcntl
-import subprocess
 import sys
 import time
 import traceback
@@ -23,7 +22,7 @@ def main(names):
             start, verdict = time.monotonic(), "ok"
             try:
                 STEPS[name]()
-            except (AssertionError, OSError, subprocess.CalledProcessError):
+            except Exception:
                 traceback.print_exc()
                 verdict, failed = "FAILED", failed + 1
             summary.append(f"{name:<14} {verdict:<7} {time.monotonic() - start:5.0f} s")
