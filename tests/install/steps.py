@@ -29,7 +29,9 @@ def check_warp(printed):
 
 def project_with_warp(name, checkout):
     project = Project(name, {CHECKOUT: checkout})
-    shutil.copy(ROOT / "examples/warp.cc", project.folder)
+    source = (ROOT / "examples/warp.cc").read_text()
+    assert source in (ROOT / "README.md").read_text(), "the README shows another program"
+    project.write("warp.cc", source)
     return project
 
 
