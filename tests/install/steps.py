@@ -171,7 +171,7 @@ def custom_op():
         assert line in printed, line
 
 
-def follow_tutorial(project, heading):
+def follow_tutorial(project, heading, operator):
     """The scaffold must pass the tests before it is edited, too."""
     scaffold, *edits, test = blocks_under(TUTORIAL, heading)
     with project.bazel_server():
@@ -180,19 +180,22 @@ def follow_tutorial(project, heading):
         for block in edits:
             project.do(block)
         assert "PASSED" in project.do(test)
+        # A filter that matches no test passes too.
+        reports = (project.folder / "bazel-testlogs").rglob("test.xml")
+        assert any(f'classname="{operator}"' in report.read_text() for report in reports), operator
     return edits
 
 
 def new_op_outside():
     project = git_project("new-op-outside")
-    shown = follow_tutorial(project, "In your own project")[0]
+    shown = follow_tutorial(project, "In your own project", "squared_relu")[0]
     assert project.read("acme/BUILD") == shown.text
 
 
 def new_op_inside():
     project = Project("new-op-inside", {})
     shutil.copytree(snapshot(), project.folder, dirs_exist_ok=True)
-    follow_tutorial(project, "A pointwise operator")
+    follow_tutorial(project, "A pointwise operator", "softsign")
     assert "## softsign" in project.read("docs/operators/activation.md")
 
 
