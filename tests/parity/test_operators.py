@@ -185,9 +185,11 @@ def _pytorch_refuses(operator, call):
 def test_refusals(subject):
     operator = subject.operator
     for call in subject.refused():
-        tally.ran["refusals"] += 1
         form = Form.OUT if "out" in call.kwargs else Form.PLAIN
-        if catalog.has_form(operator, form) and not _tessera_refuses(operator, call):
+        if not catalog.has_form(operator, form):
+            continue
+        tally.ran["refusals"] += 1
+        if not _tessera_refuses(operator, call):
             assert difference_for(operator, form, call), f"accepted {operator}{call}"
 
 
