@@ -95,18 +95,27 @@ Tensor initial_gradient(const BackwardRequest& request, std::size_t index) {
   return one;
 }
 
-// Runs a node's formula between the calls to `listener` and to those outside it.
+// Null if it has left this thread's chain.
+NodeListener* find_listener(std::uint64_t serial) {
+  NodeListener* listener = node_listener;
+  while (listener != nullptr && listener->serial != serial) listener = listener->outer;
+  return listener;
+}
+
+// Runs a node's formula between the calls to `listener` and to those outside it. The formula may
+// destroy any of them, so each is looked up again afterwards.
 [[gnu::noinline]] void run_formula_heard(NodeListener* listener, const BackwardStep& step) {
   const Node& node = step.node();
   if (listener == nullptr) return node.formula(step);
+  const std::uint64_t serial = listener->serial;
   listener->begin(node);
   try {
     run_formula_heard(listener->outer, step);
   } catch (...) {
-    listener->abandon(node);
+    if (NodeListener* const survivor = find_listener(serial)) survivor->abandon(node);
     throw;
   }
-  listener->end(node, step.sinks());
+  if (NodeListener* const survivor = find_listener(serial)) survivor->end(node, step.sinks());
 }
 
 class Pass {

@@ -6,13 +6,17 @@
 
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+
 #include "tessera/autograd/internal/step.h"
 #include "tessera/core/list.h"
 
 namespace tessera::internal {
 
 // Each `begin` that returns is followed by one `end`, or by one `abandon` if the formula or another
-// listener has thrown. The head of the chain begins first and ends last.
+// listener has thrown. The head of the chain begins first and ends last. A formula may take a
+// listener out of the chain, and destroy it: that one hears neither.
 class NodeListener {
  public:
   virtual ~NodeListener() = default;
@@ -28,6 +32,12 @@ class NodeListener {
   virtual void abandon(const Node& node) noexcept = 0;
 
   NodeListener* outer = nullptr;
+
+  // Tells it from a later listener at the same address.
+  const std::uint64_t serial = next_serial_.fetch_add(1, std::memory_order_relaxed);
+
+ private:
+  static inline constinit std::atomic<std::uint64_t> next_serial_ = 0;
 };
 
 // The head of this thread's chain.

@@ -152,7 +152,6 @@ void Recorder::abandon(const OperatorCall& /*call*/) noexcept { close_call(); }
 void Recorder::abandon(const Node& /*node*/) noexcept { close_call(); }
 
 void Recorder::close_call() noexcept {
-  if (open_calls_.empty()) return;  // stopped inside a node
   close(open_calls_.back().span);
   open_calls_.pop_back();
 }
