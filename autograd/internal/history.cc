@@ -24,13 +24,26 @@ void attach_cell(const Edge& edge, std::shared_ptr<GradCell> cell) {
   edge.node->observed = true;
 }
 
+// Returns whether there was one.
+bool detach_cell(const Edge& edge) {
+  const std::scoped_lock lock(edge.node->mutex);
+  return std::exchange(edge.node->outputs[edge.output].cell, nullptr) != nullptr;
+}
+
 // A retained gradient is that of the tensor's latest value, so it moves along. Hooks stay.
-void replace_edge(History& history, Edge edge) {
-  if (history.cell && history.edge && history.edge.node->outputs[history.edge.output].cell) {
-    attach_cell(history.edge, nullptr);
-    if (edge) attach_cell(edge, history.cell);
-  }
-  history.edge = std::move(edge);
+// The caller holds `history.mutex`. Returns the old edge.
+Edge replace_edge(History& history, Edge edge) {
+  const bool retains = history.cell && history.edge && detach_cell(history.edge);
+  if (retains && edge) attach_cell(edge, history.cell);
+  return std::exchange(history.edge, std::move(edge));
+}
+
+// For a write to the tensor, which its views then notice.
+void advance_history(History& history, Edge edge) {
+  Edge old;  // outlives the lock, since freeing a graph runs the destructors of its hooks
+  const std::scoped_lock lock(history.mutex);
+  old = replace_edge(history, std::move(edge));
+  ++history.epoch;
 }
 
 Edge make_leaf_edge(const Tensor& leaf, History& history) {
@@ -124,9 +137,7 @@ void rebase_history(const Tensor& target, const Ref<Node>& node) {
   }
   node->outputs.push_back({.geometry = Geometry(owner), .cell = nullptr});
   node->follow_stream_of(owner);
-  History& history = History::of(owner);
-  replace_edge(history, {.node = node});
-  ++history.epoch;
+  advance_history(History::of(owner), {.node = node});
   impl_of(owner).requires_grad = true;
   if (is_view) edge_of(target);  // so that printing finds its node
 }
@@ -136,10 +147,7 @@ void forget_history(const Tensor& tensor) {
   impl.requires_grad = false;
   impl.follows_base = false;
   impl.base = {};
-  History* const history = existing_history(impl);
-  if (history == nullptr) return;
-  replace_edge(*history, {});
-  ++history->epoch;
+  if (History* const history = existing_history(impl)) advance_history(*history, {});
 }
 
 }  // namespace tessera::internal

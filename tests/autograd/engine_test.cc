@@ -340,5 +340,26 @@ TEST(Scale, ThreadsAddAndRemoveHooksOfOneLeaf) {
   EXPECT_EQ(calls.load(), kThreads);
 }
 
+// Whichever thread comes first renews the view's edge, and moves its cell there.
+TEST(Scale, ThreadsRetainTheGradientOfAViewWhoseBaseWasWritten) {
+  constexpr int kThreads = 4;
+  for (int round = 0; round < 100; ++round) {
+    const Tensor base = clone(leaf({1, 2}));
+    const Tensor view = select(base, 0, 1);
+    view.retain_grad();
+    mul_(base, 2);
+    {
+      std::vector<std::jthread> threads(kThreads);
+      for (std::jthread& thread : threads) {
+        thread = std::jthread([&] {
+          sum(view).backward({.retain_graph = true});
+          view.retain_grad();
+        });
+      }
+    }
+    EXPECT_TRUE(has_elements(view.grad(), kThreads));
+  }
+}
+
 }  // namespace
 }  // namespace tessera
