@@ -189,6 +189,17 @@ void encode(const tessera::Tensor& picture, const fs::path& path) {
   }
 }
 
+// The file that `path` names in the end, which need not exist.
+fs::path follow_links(fs::path path) {
+  constexpr int kMaxLinks = 40;  // as many as Linux follows
+  std::error_code missing;
+  for (int links = 0; fs::is_symlink(path, missing); ++links) {
+    if (links == kMaxLinks) throw std::runtime_error(std::generic_category().message(ELOOP));
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return path;
+}
+
 }  // namespace
 
 Image read_png(const fs::path& path) { return read(path, decode); }
@@ -197,10 +208,11 @@ tessera::Tensor read_png_rgb(const fs::path& path) { return read(path, decode_rg
 
 void write_png(const fs::path& path, const tessera::Tensor& picture) {
   std::error_code ignored;
-  const fs::path target = fs::exists(path, ignored) ? fs::canonical(path, ignored) : path;
-  const fs::path temporary = target.string() + "." + std::to_string(getpid()) + ".tmp";
+  fs::path temporary;
   try {
     if (fs::is_other(path, ignored)) return encode(picture, path);  // a device or a pipe
+    const fs::path target = follow_links(path);
+    temporary = target.string() + "." + std::to_string(getpid()) + ".tmp";
     encode(picture, temporary);
     if (std::rename(temporary.c_str(), target.c_str()) != 0) throw system_failure();
   } catch (const std::runtime_error& error) {

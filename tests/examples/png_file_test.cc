@@ -143,5 +143,15 @@ TEST_F(PngFile, WritesThroughLinksAndLeavesNothingHalfWritten) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder_), {}), 3);
 }
 
+TEST_F(PngFile, CreatesTheFileThatALinkNames) {
+  std::filesystem::create_symlink("new.png", folder_ / "link.png");
+  write_png(folder_ / "link.png", picture_);
+  EXPECT_TRUE(std::filesystem::is_symlink(folder_ / "link.png"));
+  EXPECT_TRUE(std::filesystem::is_regular_file(folder_ / "new.png"));
+
+  std::filesystem::create_symlink("loop.png", folder_ / "loop.png");
+  EXPECT_THROW(write_png(folder_ / "loop.png", picture_), std::runtime_error);
+}
+
 }  // namespace
 }  // namespace alignment

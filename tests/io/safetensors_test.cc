@@ -191,5 +191,26 @@ TEST_F(Safetensors, SavingFollowsALinkAndKeepsPermissions) {
   EXPECT_EQ(status(path_).permissions(), fs::perms::owner_read | fs::perms::owner_write);
 }
 
+TEST_F(Safetensors, SavingCreatesTheFileThatALinkNames) {
+  create_directory(folder_ / "links");
+  fs::create_symlink("../x.safetensors", folder_ / "links/best");
+  fs::create_symlink("links/best", folder_ / "latest");
+  io::save_safetensors(folder_ / "latest", {{"x", tensor(1)}});
+  EXPECT_TRUE(is_symlink(folder_ / "latest"));
+  EXPECT_TRUE(is_symlink(folder_ / "links/best"));
+  EXPECT_EQ(io::load_safetensors(path_).size(), 1);
+}
+
+TEST_F(Safetensors, SavingKeepsALinkThatLeadsNowhere) {
+  for (const char* target : {"missing/x", "link", "missing/../link"}) {
+    const fs::path link = folder_ / "link";
+    fs::create_symlink(target, link);
+    EXPECT_TRUE(throws([&] { io::save_safetensors(link, {}); }, "cannot create it")) << target;
+    EXPECT_TRUE(is_symlink(link)) << target;
+    EXPECT_EQ(count_files(), 1) << target;
+    fs::remove(link);
+  }
+}
+
 }  // namespace
 }  // namespace tessera::harness

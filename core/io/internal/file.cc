@@ -22,6 +22,8 @@ constexpr std::int64_t kReadGrainBytes = 2 << 20;
 constexpr mode_t kNewFileMode = 0666;  // before the umask
 constexpr mode_t kPermissionBits = 0777;
 
+constexpr int kMaxLinks = 40;  // as many as Linux follows
+
 constinit std::atomic<std::int64_t> next_temporary = 0;
 
 [[noreturn]] void fail_to(const char* action, int error = errno) {
@@ -30,6 +32,20 @@ constinit std::atomic<std::int64_t> next_temporary = 0;
 
 const char* why_irregular(mode_t mode) {
   return S_ISDIR(mode) ? "this is a folder, not a file" : "this is not a regular file";
+}
+
+// Where opening `path` would put a file. `weakly_canonical` alone stops at a link to nothing.
+std::filesystem::path follow_links(const std::filesystem::path& path) {
+  std::error_code error;
+  std::filesystem::path target = std::filesystem::absolute(path, error);
+  for (int links = 0; !error && links <= kMaxLinks; ++links) {
+    target = std::filesystem::weakly_canonical(target, error);
+    if (error) break;
+    std::error_code missing;
+    if (!std::filesystem::is_symlink(target, missing)) return target;
+    target = target.parent_path() / std::filesystem::read_symlink(target, error);
+  }
+  fail_to("create it", error ? error.value() : ELOOP);
 }
 
 // Makes a rename last. Not every file system can, and the file is complete either way.
@@ -74,11 +90,7 @@ std::string InputFile::text(std::int64_t offset, std::int64_t bytes) const {
   return result;
 }
 
-OutputFile::OutputFile(const std::filesystem::path& path) {
-  std::error_code error;
-  target_ = std::filesystem::absolute(path, error);
-  if (!error) target_ = std::filesystem::weakly_canonical(target_, error);
-  if (error) fail_to("create it", error.value());
+OutputFile::OutputFile(const std::filesystem::path& path) : target_(follow_links(path)) {
   struct stat old = {};
   const bool replaces = ::stat(target_.c_str(), &old) == 0;
   check(!replaces || S_ISREG(old.st_mode), why_irregular(old.st_mode));
