@@ -85,5 +85,19 @@ TEST(Formula, IsNoGuess) {
   EXPECT_FALSE(explain({5, 25, 45, 46, 26}, [](std::int64_t n) { return n / 20; }));
 }
 
+TEST(Formula, DoesNotOverflowAtHugeSizes) {
+  constexpr std::int64_t kHuge = std::int64_t{1} << 40;
+  EXPECT_EQ(explain({kHuge, kHuge + 1, kHuge + 2, kHuge + 7}, [](std::int64_t n) { return 3 * n; })
+                .value()
+                .a,
+            3);
+  // These two would fit modulo 2^64.
+  EXPECT_FALSE(find_formula({{kHuge, kHuge + 1, kHuge + 3, kHuge + 7}},
+                            {0, kHuge, 3 * kHuge, 7 * kHuge}, 3));
+  EXPECT_FALSE(find_formula({{1, 2, 3, kHuge}}, {kHuge, 2 * kHuge, 3 * kHuge, 0}, 3));
+  EXPECT_FALSE(
+      find_formula({{2, 3, 5, 9}, {INT64_MAX, 0, INT64_MAX, 1}}, {1000, -70000, 333, 5}, 3));
+}
+
 }  // namespace
 }  // namespace tessera::internal::onnx

@@ -15,6 +15,9 @@ using Formulas = std::vector<Formula>;
 // Numbers beyond this are no sizes, and the search would overflow.
 constexpr double kLargest = 0x1p48;
 
+// A formula with a larger product is ruled out. This leaves room to add two and a few numbers.
+constexpr double kLargestProduct = 0x1p61;
+
 // How many of the likeliest sizes go into pairs, and into longer products.
 constexpr std::size_t kPairedSizes = 32;
 constexpr std::size_t kMultipliedSizes = 8;
@@ -28,8 +31,17 @@ constexpr double kRealTolerance = 0x1p-21;
 std::int64_t modulo(std::int64_t a, std::int64_t q) { return (a % q + q) % q; }
 std::int64_t floor_div(std::int64_t a, std::int64_t q) { return (a - modulo(a, q)) / q; }
 
-std::int64_t whole_value(const Formula& f, std::int64_t x) {
-  const std::int64_t line = f.a * x + f.b;
+// Nothing if it is too large.
+std::optional<std::int64_t> multiply_add(std::int64_t a, std::int64_t x, std::int64_t b) {
+  if (std::abs(static_cast<double>(a) * static_cast<double>(x)) > kLargestProduct)
+    return std::nullopt;
+  return a * x + b;
+}
+
+std::optional<std::int64_t> whole_value(const Formula& f, std::int64_t x) {
+  const std::optional<std::int64_t> affine = multiply_add(f.a, x, f.b);
+  if (!affine) return std::nullopt;
+  const std::int64_t line = *affine;
   switch (f.kind) {
     case Kind::kAtMost:
       return std::min(line, f.c);
@@ -38,14 +50,14 @@ std::int64_t whole_value(const Formula& f, std::int64_t x) {
     case Kind::kRemainder:
       return modulo(line, f.q) + f.c;
     case Kind::kQuotient:
-      return floor_div(line, f.q) * f.k + f.c;
+      return multiply_add(floor_div(line, f.q), f.k, f.c);
     default:
       return line;
   }
 }
 
 bool gives(const Formula& f, std::int64_t x, double y) {
-  if (f.kind != Kind::kReal) return static_cast<double>(whole_value(f, x)) == y;
+  if (f.kind != Kind::kReal) return whole_value(f, x) == static_cast<std::int64_t>(y);
   const double value =
       static_cast<double>(f.k) * std::pow(f.slope * static_cast<double>(x) + f.intercept, f.power);
   return std::abs(value - y) <= kRealTolerance * std::abs(y);
@@ -91,7 +103,9 @@ bool fit_identity(Formula& f, const Points& points) { return points.fit(f); }
 
 bool fit_affine(Formula& f, const Points& points) {
   f.a = points.rise() / points.run();
-  f.b = points.whole(0) - f.a * points.x[0];
+  const std::optional<std::int64_t> b = multiply_add(-f.a, points.x[0], points.whole(0));
+  if (!b) return false;
+  f.b = *b;
   return f.a != 0 && points.fit(f);
 }
 
@@ -133,9 +147,11 @@ void add_offsets(Formula f, const Points& points, Formulas& fitting) {
   std::int64_t least = std::numeric_limits<std::int64_t>::min();
   std::int64_t most = std::numeric_limits<std::int64_t>::max();
   for (std::size_t i = 0; i < points.x.size() && least <= most; ++i) {
-    const std::int64_t start = (points.whole(i) - f.c) / f.k * f.q - f.a * points.x[i];
-    least = std::max(least, start);
-    most = std::min(most, start + f.q - 1);
+    const std::optional<std::int64_t> start =
+        multiply_add(-f.a, points.x[i], (points.whole(i) - f.c) / f.k * f.q);
+    if (!start) return;
+    least = std::max(least, *start);
+    most = std::min(most, *start + f.q - 1);
   }
   for (f.b = least; f.b <= most; ++f.b) fitting.push_back(f);
 }
@@ -234,8 +250,9 @@ std::optional<Ints> values_of_x(const Formula& f, const std::vector<Ints>& sizes
   for (std::size_t run = 0; run < sizes[0].size(); ++run) {
     double x = 1;
     for (const std::size_t factor : f.factors) x *= static_cast<double>(sizes[factor][run]);
-    if (x > kLargest) return std::nullopt;
-    values.push_back(static_cast<std::int64_t>(x) + f.sign * sizes[f.added][run]);
+    const double added = static_cast<double>(f.sign) * static_cast<double>(sizes[f.added][run]);
+    if (std::max(std::abs(x), std::abs(added)) > kLargest) return std::nullopt;
+    values.push_back(static_cast<std::int64_t>(x + added));
   }
   return values;
 }
