@@ -222,11 +222,11 @@ void DataLoader::load_state_dict(const TensorDict& state) try {
   reader.take_size("batch_size", source_->joined_batch_size());
   const Cursor cursor = {
       .seed = static_cast<std::uint64_t>(reader.take_number<std::int64_t>("seed")),
-      .epoch = reader.take_number<std::int64_t>("epoch"),
+      .epoch = reader.take_count("epoch"),
       .position = reader.take_number<std::int64_t>("position")};
   reader.finish();
-  check(cursor.epoch >= 0 && cursor.position >= 0 && cursor.position <= size(), "batch ",
-        cursor.position, " of epoch ", cursor.epoch, " does not exist");
+  check(cursor.position >= 0 && cursor.position <= size(), "batch ", cursor.position, " of epoch ",
+        cursor.epoch, " does not exist");
   source_->move_to(cursor);
 } catch (const Error& error) {
   internal::rethrow_from("load_state_dict", error);

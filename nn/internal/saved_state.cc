@@ -9,6 +9,9 @@ namespace {
 
 constexpr std::int64_t kVersion = 1;
 
+// No run counts this far, nor from here to an overflow.
+constexpr std::int64_t kMaxCount = std::int64_t{1} << 62;
+
 }  // namespace
 
 TensorDict new_state() { return {{"version", state_number(kVersion)}}; }
@@ -31,6 +34,13 @@ Tensor StateReader::take_scalar(const std::string& key, DType dtype) {
   Tensor scalar = take(key, {});
   check(scalar.dtype() == dtype, "\"", key, "\" must be ", dtype, ", got ", scalar.dtype());
   return scalar;
+}
+
+std::int64_t StateReader::take_count(const std::string& key) {
+  const auto count = take_number<std::int64_t>(key);
+  check(count >= 0, key, " must not be negative, got ", count);
+  check(count <= kMaxCount, key, " must be at most ", kMaxCount, ", got ", count);
+  return count;
 }
 
 void StateReader::take_size(const std::string& key, std::int64_t expected) {

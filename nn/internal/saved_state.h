@@ -34,6 +34,9 @@ class StateReader {
     return take_scalar(key, dtype_of<Number>()).template item<Number>();
   }
 
+  // Takes a count of steps or epochs: not negative, and small enough to go on counting from.
+  std::int64_t take_count(const std::string& key);
+
   // Takes a number that must equal `expected`, since the state belongs to something that large.
   void take_size(const std::string& key, std::int64_t expected);
 

@@ -88,8 +88,7 @@ TensorDict LRScheduler::state_dict() const {
 
 void LRScheduler::load_state_dict(const TensorDict& state) try {
   internal::StateReader reader(state);
-  const auto steps = reader.take_number<std::int64_t>("step");
-  check(steps >= 0, "step must not be negative, got ", steps);
+  const std::int64_t steps = reader.take_count("step");
   std::vector<double> base_lrs;
   // A group that was added after the last step has no base yet.
   while (std::ssize(base_lrs) < optimizer_->num_param_groups() &&

@@ -135,5 +135,13 @@ TEST(DataLoader, RefusesBadSettings) {
   EXPECT_TRUE(throws([&] { nn::DataLoader(arange(2)).load_state_dict(other); }, "samples = 3"));
 }
 
+TEST(DataLoader, RefusesAnEpochThatItCannotCountOnFrom) {
+  nn::DataLoader loader(arange(2));
+  TensorDict state = loader.state_dict();
+  state["epoch"] = tensor(INT64_MAX);
+  EXPECT_TRUE(throws([&] { loader.load_state_dict(state); }, "epoch must be at most"));
+  EXPECT_EQ(loader.epoch(), 0);
+}
+
 }  // namespace
 }  // namespace tessera::harness

@@ -133,5 +133,26 @@ TEST(ClipGradNorm, DoesNotOverflowAndCanRefuseNaN) {
   EXPECT_TRUE(has_elements(y.grad(), {1, kNaN}));
 }
 
+TEST(TrainingCounts, MustLeaveRoomToCountOn) {
+  optim::Adam optimizer(with_gradient(ones({2}), ones({2})));
+  optim::LRScheduler scheduler(optimizer, optim::step_lr(1, 0.5));
+  const auto expect_bounded = [](auto& counter, const char* key) {
+    constexpr std::int64_t kMost = std::int64_t{1} << 62;
+    TensorDict state = counter.state_dict();
+    const auto load = [&](std::int64_t count) {
+      state[key] = tensor(count);
+      counter.load_state_dict(state);
+    };
+    EXPECT_TRUE(throws([&] { load(INT64_MAX); }, "step must be at most"));
+    EXPECT_TRUE(throws([&] { load(-1); }, "step must not be negative"));
+    load(kMost);
+    counter.step();
+    state = counter.state_dict();
+    EXPECT_EQ(state[key].item<std::int64_t>(), kMost + 1);
+  };
+  expect_bounded(optimizer, "state.0.step");
+  expect_bounded(scheduler, "step");
+}
+
 }  // namespace
 }  // namespace tessera::harness

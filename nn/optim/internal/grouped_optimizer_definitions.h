@@ -147,8 +147,7 @@ void GroupedOptimizer<Options>::load_state_dict(const TensorDict& state) try {
   std::vector<ParameterState> states = states_;
   for (ParameterState& one : states) {
     const std::string prefix = concat("state.", &one - states.data(), ".");
-    one.step = reader.take_number<std::int64_t>(prefix + "step");
-    check(one.step >= 0, prefix, "step must not be negative, got ", one.step);
+    one.step = reader.take_count(prefix + "step");
     one.running = {};
     for (std::size_t i = 0; i < Rule::kRunningNames.size(); ++i) {
       const std::string key = prefix + Rule::kRunningNames[i];
