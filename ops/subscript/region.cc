@@ -5,6 +5,7 @@
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
+#include "tessera/ops/view/stepping.h"
 
 namespace tessera::internal {
 namespace {
@@ -50,12 +51,12 @@ class Cutter {
   void keep_rest() { keep(input_.dim() - dim_); }
 
   // With the stride that `unsqueeze` gives.
-  void insert() { add(1, dim_ < input_.dim() ? size() * stride() : 1); }
+  void insert() { add(1, dim_ < input_.dim() ? stride_of(size()) : 1); }
 
   void select(std::int64_t position) {
     check(position >= -size() && position < size(), "index must be in [", -size(), ", ", size(),
           ") for dimension ", dim_, " of shape ", input_.sizes(), ", got ", position);
-    region_.offset += (position < 0 ? position + size() : position) * stride();
+    skip(position < 0 ? position + size() : position);
     ++dim_;
   }
 
@@ -66,10 +67,10 @@ class Cutter {
     };
     const std::int64_t first = resolve(slice.start.value_or(0));
     const std::int64_t span = resolve(slice.stop.value_or(size())) - first;
-    region_.offset += first * stride();
-    // A step beyond the size is never taken, and might overflow the stride.
+    skip(first);
+    // A step beyond the size is never taken.
     add(span > 0 ? (span - 1) / slice.step + 1 : 0,
-        slice.step <= size() ? stride() * slice.step : stride());
+        slice.step <= size() ? stride_of(slice.step) : stride());
     ++dim_;
   }
 
@@ -102,6 +103,14 @@ class Cutter {
  private:
   std::int64_t size() const { return input_.sizes()[dim_]; }
   std::int64_t stride() const { return input_.strides()[dim_]; }
+
+  std::int64_t stride_of(std::int64_t count) const {
+    return stride_over(count, stride(), input_.element_size());
+  }
+
+  void skip(std::int64_t count) {
+    region_.offset = offset_after(region_.offset, count, stride(), input_.element_size());
+  }
 
   void add(std::int64_t new_size, std::int64_t new_stride) {
     region_.sizes.push_back(new_size);

@@ -1,6 +1,14 @@
+load("//tools/rules:cc.bzl", "tessera_library")
 load("//tools/rules:operators.bzl", "operator_family", "operator_library")
 
 operator_family(name = "view")
+
+tessera_library(
+    name = "stepping",
+    hdrs = ["stepping.h"],
+    visibility = ["//:internal"],
+    deps = ["//core:api"],
+)
 
 operator_library(
     name = "layout",
@@ -9,6 +17,7 @@ operator_library(
         "slicing.h",
     ],
     visibility = ["//:internal"],
+    deps = [":stepping"],
 )
 
 # operator_family declares no target of its own name.

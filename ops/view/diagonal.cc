@@ -20,7 +20,8 @@ Tensor diagonal_kernel(const Tensor& input, std::int64_t offset, std::int64_t di
 
   ViewLayout layout(input);
   if (length > 0) {
-    layout.offset += first_row * input.stride(row_dim) + first_col * input.stride(col_dim);
+    layout.skip(row_dim, first_row);
+    layout.skip(col_dim, first_col);
   }
   layout.erase(std::max(row_dim, col_dim));
   layout.erase(std::min(row_dim, col_dim));

@@ -12,7 +12,7 @@ Tensor select_kernel(const Tensor& input, std::int64_t dim, std::int64_t index) 
   check(index >= -size && index < size, "index must be in [", -size, ", ", size, ") for dim ", dim,
         " of shape ", input.sizes(), ", got ", index);
   ViewLayout layout(input);
-  layout.offset += (index < 0 ? index + size : index) * input.stride(d);
+  layout.skip(d, index < 0 ? index + size : index);
   layout.erase(d);
   return layout.view_of(input);
 }
@@ -28,9 +28,9 @@ Tensor slice_kernel(const Tensor& input, std::int64_t dim, std::optional<std::in
   const std::int64_t first = resolve(start.value_or(0));
   const std::int64_t span = resolve(end.value_or(size)) - first;
   ViewLayout layout(input);
-  layout.offset += first * input.stride(d);
+  layout.skip(d, first);
   layout.sizes[d] = span > 0 ? (span - 1) / step + 1 : 0;
-  if (step <= size) layout.strides[d] *= step;  // a longer step is never taken, and might overflow
+  if (step <= size) layout.spread(d, step);  // a longer step is never taken
   return layout.view_of(input);
 }
 

@@ -38,7 +38,7 @@ std::vector<Tensor> split_composite(const Tensor& tensor, std::int64_t split_siz
   check(split_size_or_sections >= std::min<std::int64_t>(size, 1),
         "split_size_or_sections must be positive, got ", split_size_or_sections);
   const std::int64_t length = std::min(split_size_or_sections, size);
-  return equal_pieces(tensor, dim, length, size == 0 ? 1 : ceil_div(size, length));
+  return equal_pieces(tensor, dim, length, size == 0 ? 1 : (size - 1) / length + 1);
 }
 
 std::vector<Tensor> split_composite(const Tensor& tensor, IntList split_size_or_sections,

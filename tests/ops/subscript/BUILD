@@ -5,6 +5,7 @@ family_test(
     cuda_deps = ["//cuda"],
     deps = [
         "//ops:add",
+        "//ops:as_strided",
         "//ops:chunk",
         "//ops:expand",
         "//ops:lt",

@@ -5,8 +5,10 @@
 
 #include "gtest/gtest.h"
 
+#include "tessera/core/limits.h"
 #include "tessera/core/memory.h"
 #include "tessera/ops/add.h"
+#include "tessera/ops/as_strided.h"
 #include "tessera/ops/chunk.h"
 #include "tessera/ops/expand.h"
 #include "tessera/ops/index.h"
@@ -216,6 +218,18 @@ TEST(IndexPut, RefusesAnIndexIntoNothingWithoutWalkingTheOtherSizes) {
     EXPECT_TRUE(throws(
         [&] { index_put(x, {Slice(), tensor({0, 1})}, zeros({2}), {.accumulate = accumulate}); },
         "index must be in [0, 0) for dimension 1"));
+  }
+}
+
+TEST(Index, KeepsTheOffsetAndStridesOfAnEmptyViewWithinTheLimit) {
+  constexpr std::int64_t kLimit = kMaxTensorBytes;
+  const Tensor empty = as_strided(zeros({1}, {.dtype = DType::kUInt8}), {2, 1, 0},
+                                  {kLimit - 1, kLimit, 1}, {.storage_offset = kLimit});
+  for (const Tensor& cut : {index(empty, {Slice(2), Slice(1)}), index(empty, {1, Slice(1)}),
+                            index(empty, {kNewAxis, Slice{.step = 2}})}) {
+    EXPECT_EQ(cut.numel(), 0);
+    EXPECT_EQ(cut.storage_offset(), kLimit);
+    for (const std::int64_t stride : cut.strides()) EXPECT_TRUE(stride >= 0 && stride <= kLimit);
   }
 }
 

@@ -1,5 +1,6 @@
 // What a view shares with its base: memory, strides that follow from the base's, and history.
 
+#include "tessera/core/limits.h"
 #include "tessera/ops/as_strided.h"
 #include "tessera/ops/chunk.h"
 #include "tessera/ops/clone.h"
@@ -13,6 +14,7 @@
 #include "tessera/ops/permute.h"
 #include "tessera/ops/reshape.h"
 #include "tessera/ops/select.h"
+#include "tessera/ops/slice.h"
 #include "tessera/ops/split.h"
 #include "tessera/ops/squeeze.h"
 #include "tessera/ops/sum.h"
@@ -127,6 +129,34 @@ TEST(Diagonal, WritesThroughAndDifferentiatesTheWrite) {
   EXPECT_TRUE(has_elements(y, {{10, 2}, {3, 40}}));
   sum(diagonal(y) * diagonal(y, 1)).backward();
   EXPECT_TRUE(has_elements(x.grad(), {{20, 50}, {0, 20}}));
+}
+
+TEST(Views, KeepOffsetsAndStridesThatLeadNowhereWithinTheLimit) {
+  for (const DType dtype : {DType::kUInt8, DType::kFloat64}) {
+    const Tensor x = tensor({1, 2}, {.dtype = dtype});
+    const std::int64_t limit = kMaxTensorBytes / x.element_size();
+    const auto expect_view = [&](const Tensor& cut, IntList sizes) {
+      EXPECT_EQ(cut.sizes(), sizes);
+      EXPECT_TRUE(cut.storage_offset() >= 0 && cut.storage_offset() <= limit);
+      for (const std::int64_t stride : cut.strides()) EXPECT_TRUE(stride >= 0 && stride <= limit);
+    };
+    const Tensor empty = as_strided(x, {2, 1, 0}, {limit - 1, limit, 1}, {.storage_offset = limit});
+    expect_view(slice(empty, 0, 2, 2), {0, 1, 0});
+    expect_view(slice(empty, 0, 0, 2, 2), {1, 1, 0});
+    expect_view(select(empty, 0, 1), {1, 0});
+    expect_view(unsqueeze(empty, 0), {1, 2, 1, 0});
+    expect_view(diagonal(empty, -1), {0, 1});
+
+    Tensor one = as_strided(x, {1, 1, 1}, {limit, limit, limit});
+    for (std::int64_t dim = 0; dim < 3; ++dim) one = slice(one, dim, 1, 1);
+    expect_view(one, {0, 0, 0});
+  }
+}
+
+TEST(Split, TakesTheLargestSize) {
+  const Tensor x = expand(tensor({1}, {.dtype = DType::kUInt8}), {kMaxTensorBytes});
+  EXPECT_EQ(split(x, kMaxTensorBytes).size(), 1U);
+  EXPECT_EQ(split(x, kMaxTensorBytes - 1).size(), 2U);
 }
 
 }  // namespace
