@@ -91,6 +91,7 @@ tessera_library(
         "//core:runtime",
         "//core:strided_matrix",
         "//ops:reshape.decl",
+        "//ops/view:flat_stride",
     ],
 )
 

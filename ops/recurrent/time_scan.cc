@@ -16,6 +16,7 @@
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/threads.h"
 #include "tessera/ops/reshape.h"
+#include "tessera/ops/view/flat_stride.h"
 
 namespace tessera::internal {
 namespace {
@@ -33,13 +34,7 @@ constexpr std::int64_t kBlockElements = 4096;
 
 // Whether the elements of one time are evenly spaced.
 bool is_flat(const Tensor& series) {
-  std::int64_t expected = -1;
-  for (std::int64_t d = series.dim() - 1; d > 0; --d) {
-    if (series.size(d) == 1) continue;
-    if (expected >= 0 && series.stride(d) != expected) return false;
-    expected = series.stride(d) * series.size(d);
-  }
-  return true;
+  return flat_stride(series.sizes().drop_first(1), series.strides().drop_first(1)).has_value();
 }
 
 class Scan {

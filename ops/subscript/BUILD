@@ -32,6 +32,7 @@ tessera_library(
         "//ops/indexing:positions",
         "//ops/indexing:put_along",
         "//ops/indexing:take_along",
+        "//ops/view:flat_stride",
         "//ops/view:stepping",
         "@abseil-cpp//absl/container:inlined_vector",
     ],

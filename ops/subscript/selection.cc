@@ -19,22 +19,10 @@
 #include "tessera/ops/nonzero.h"
 #include "tessera/ops/subscript/row_numbers_cpu.h"
 #include "tessera/ops/subscript/row_numbers_gpu.h"
+#include "tessera/ops/view/flat_stride.h"
 
 namespace tessera::internal {
 namespace {
-
-// The stride that visits a layout in row-major order, if there is one.
-std::optional<std::int64_t> flat_stride(IntList sizes, IntList strides) {
-  std::int64_t stride = 1;
-  std::int64_t count = 1;
-  for (std::size_t d = sizes.size(); d-- > 0;) {
-    if (sizes[d] <= 1) continue;
-    if (count == 1) stride = strides[d];
-    if (strides[d] != stride * count) return std::nullopt;
-    count *= sizes[d];
-  }
-  return stride;
-}
 
 // The strides of `tensor` once it is broadcast to `rank` dimensions, or has lost leading ones.
 DimVector broadcast_strides(const Tensor& tensor, std::int64_t rank) {

@@ -4,6 +4,13 @@ load("//tools/rules:operators.bzl", "operator_family", "operator_library")
 operator_family(name = "view")
 
 tessera_library(
+    name = "flat_stride",
+    hdrs = ["flat_stride.h"],
+    visibility = ["//:internal"],
+    deps = ["//core:api"],
+)
+
+tessera_library(
     name = "stepping",
     hdrs = ["stepping.h"],
     visibility = ["//:internal"],

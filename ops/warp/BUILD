@@ -61,7 +61,10 @@ operator_library(
         "//cuda/kernels/warp:grid_splat.cu",
         "//cuda/kernels/warp:ordered_splat.cu",
     ],
-    deps = [":sampling"],
+    deps = [
+        ":sampling",
+        "//ops/view:flat_stride",
+    ],
 )
 
 operator_library(

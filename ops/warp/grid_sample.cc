@@ -12,6 +12,7 @@
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/tensor.h"
+#include "tessera/ops/view/flat_stride.h"
 #include "tessera/ops/warp/grid_sample.gen.h"
 #include "tessera/ops/warp/grid_sample_cpu.h"
 #include "tessera/ops/warp/grid_sample_gpu.h"
@@ -41,20 +42,6 @@ int taps_of(GridSampleMode mode) {
   return mode == GridSampleMode::kBilinear ? 2 : 4;
 }
 
-// The stride of `count` dimensions from `first` on, taken as one, if they have one.
-std::optional<std::int64_t> merged_stride(const Tensor& tensor, std::int64_t first,
-                                          std::int64_t count) {
-  std::int64_t stride = 1;
-  std::int64_t merged = 1;
-  for (std::int64_t dim = first + count - 1; dim >= first; --dim) {
-    if (tensor.size(dim) == 1) continue;
-    if (merged == 1) stride = tensor.stride(dim);
-    if (tensor.stride(dim) != stride * merged) return std::nullopt;
-    merged *= tensor.size(dim);
-  }
-  return stride;
-}
-
 // A tensor of one value per image, channel and point. It is copied only if its dtype is not the
 // one asked for, or its points are not evenly spaced.
 class PointTensor {
@@ -63,7 +50,9 @@ class PointTensor {
               std::int64_t first_point_dim)
       : tensor_(as_dtype(tensor, dtype)) {
     const auto point_stride = [&] {
-      return merged_stride(tensor_, first_point_dim, tensor_.dim() - 2);
+      const std::int64_t count = tensor_.dim() - 2;
+      return flat_stride(tensor_.sizes().drop_first(first_point_dim).first(count),
+                         tensor_.strides().drop_first(first_point_dim).first(count));
     };
     if (!point_stride()) tensor_ = as_contiguous(tensor_, tensor_.dtype());
     array_ = {.data = tensor_.data_ptr(),
