@@ -192,11 +192,4 @@ void gemm_batched(const Gemm& product, const BatchAxis* axes, std::int64_t rank)
   matrix_product::multiply(folded, batch);
 }
 
-void gemm_serial(const Gemm& product) {
-  if (product.m == 0 || product.n == 0) return;
-  Gemm planned = product;
-  const matrix_product::Plan plan = matrix_product::make_plan(planned);
-  matrix_product::Summation(plan, planned.k, {}).compute(planned);
-}
-
 }  // namespace tessera::internal

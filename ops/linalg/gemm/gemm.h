@@ -52,7 +52,4 @@ void gemm(const Gemm& product);
 // The same for every position along `rank` axes.
 void gemm_batched(const Gemm& product, const BatchAxis* axes, std::int64_t rank);
 
-// On the calling thread, for use inside a parallel loop.
-void gemm_serial(const Gemm& product);
-
 }  // namespace tessera::internal

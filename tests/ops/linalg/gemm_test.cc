@@ -88,7 +88,7 @@ class Cases {
       if (addend.defined()) product.addend = matrix_of(addend.is_same(c) ? out : addend);
       product.alpha = -3;
       product.beta = 2;
-      up_to(4) == 1 ? gemm_serial(product) : gemm(product);
+      gemm(product);
       EXPECT_TRUE(is_close(out, expected, kExact)) << internal::concat(
           dtype, " ", a.sizes(), a.strides(), " @ ", b.sizes(), b.strides(), " to ", c.strides());
     });
@@ -250,7 +250,7 @@ TEST(Gemm, BatchesOfSeveralBlocks) {
     const Tensor expected = replicate(c);
     const BatchAxis axis = {.size = count, .a = a.stride(0), .b = b.stride(0), .c = c.stride(0)};
     for (std::int64_t i = 0; i < count; ++i) {
-      gemm_serial(internal::matrix_product::at_position(product_of(a, b, expected), axis, i));
+      gemm(internal::matrix_product::at_position(product_of(a, b, expected), axis, i));
     }
     gemm_batched(product_of(a, b, c), &axis, 1);
     EXPECT_TRUE(is_identical(c, expected)) << count;
