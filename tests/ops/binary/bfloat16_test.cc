@@ -31,7 +31,8 @@ Tensor rounded(const Tensor& x) { return to(x, DType::kBFloat16); }
 
 void expect_as_in_float32(const Tensor& x, const Tensor& y) {
   EXPECT_TRUE(is_identical(mul(x, y), rounded(mul(wide(x), wide(y)))));
-  EXPECT_TRUE(is_identical(add(y, x, 1.2345), rounded(add(wide(y), wide(x), 1.2345))));
+  EXPECT_TRUE(is_identical(add(y, x, {.alpha = 1.2345}),
+                           rounded(add(wide(y), wide(x), {.alpha = 1.2345}))));
   EXPECT_TRUE(is_identical(lt(x, y), lt(wide(x), wide(y))));
   const Tensor negative = lt(y, 0);
   EXPECT_TRUE(is_identical(where(negative, x, y), rounded(where(negative, wide(x), wide(y)))));
