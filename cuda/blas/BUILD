@@ -50,13 +50,6 @@ cuda_library(
     ],
 )
 
-# The matrix product on tensors, for kernels of other families.
-cuda_library(
-    name = "product",
-    hdrs = ["product.h"],
-    deps = ["//ops/linalg:product"],
-)
-
 cuda_library(
     name = "lu",
     srcs = ["lu.cc"],

@@ -29,6 +29,7 @@ cuda_library(
     deps = [
         "//cuda/kernels",
         "//cuda/kernels/random:stream",
+        "//cuda/kernels/teams",
         "//cuda/kernels/teams:any_floats",
         "//cuda/kernels/teams:handover",
         "//cuda/sdk:tensor_cores",

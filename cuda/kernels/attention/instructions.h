@@ -6,6 +6,8 @@
 #include <type_traits>
 
 #include "tessera/cuda/kernels/block.h"
+#include "tessera/cuda/kernels/teams/raw_pack.h"
+#include "tessera/cuda/kernels/teams/team.h"
 
 #ifdef TESSERA_CUDA_STAND_IN
 #include "tessera/cuda/host/tensor_cores.h"
@@ -18,14 +20,6 @@ using Words = Pack<unsigned, 4>;
 using Sums = Pack<float, 4>;
 
 TESSERA_INLINE int lane_in_warp() { return static_cast<int>(threadIdx.x % kWarpSize); }
-
-// What is computed from the result is not moved out of a loop, where it would hold registers.
-TESSERA_INLINE int unhoisted(int x) {
-#ifdef __CUDA_ARCH__
-  asm volatile("" : "+r"(x));
-#endif
-  return x;
-}
 
 // Adds a @ b to `sums`, and truncates. `b` has two fragments, of which this takes one `half`. The
 // depth is 32 bytes of T, and float stands for TF32.
@@ -111,22 +105,6 @@ TESSERA_INLINE void start_copy(T* to, const T* from, bool is_there) {
 TESSERA_INLINE void await_copies() {
 #ifdef __CUDA_ARCH__
   asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-}
-
-// Two numbers, rounded to a 16-bit T.
-template <typename T>
-TESSERA_INLINE unsigned round_pair(float first, float second) {
-#ifdef __CUDA_ARCH__
-  unsigned word;
-  if constexpr (std::is_same_v<T, Float16>) {
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(second), "f"(first));
-  } else {
-    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(second), "f"(first));
-  }
-  return word;
-#else
-  return T(first).bits | unsigned{T(second).bits} << 16;
 #endif
 }
 

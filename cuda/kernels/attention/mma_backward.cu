@@ -158,12 +158,12 @@ class Backward {
   TESSERA_INLINE void add_to_mask(const Scores& slopes, Span others) const {
     const StridedMatrix& mask = plan_.batch[kGradMask];
     float* const corner = static_cast<float*>(mask.data) +
-                          plan_.batch.offset(kGradMask, unhoisted(task_.head)) +
-                          unhoisted(task_.run) * plan_.runs.strides[kGradMask];
+                          plan_.batch.offset(kGradMask, anew(task_.head)) +
+                          anew(task_.run) * plan_.runs.strides[kGradMask];
     const Span own = pairing_.own();
 #pragma unroll
     for (int r = 0; r < 2; ++r) {
-      const int row = unhoisted(own.first) + strip_row(r);
+      const int row = anew(own.first) + strip_row(r);
       const bool is_there = strip_row(r) < own.count;
       if constexpr (kOwnsKeys) {
         float sum = 0;

@@ -44,7 +44,7 @@ class Pairing {
   TESSERA_INLINE bool warp_has_rows() const { return any_in_warp(strip_top() < own_.count); }
 
   // The count of these is not positive after the last.
-  TESSERA_INLINE Span first_others() const { return others_from(unhoisted(first_)); }
+  TESSERA_INLINE Span first_others() const { return others_from(anew(first_)); }
   TESSERA_INLINE Span after(Span others) const { return others_from(others.first + kOthers); }
 
   TESSERA_INLINE bool has_dropout() const { return batch_.problem.dropout_p > 0; }
@@ -73,7 +73,7 @@ class Pairing {
   TESSERA_INLINE Drops flip_coins(Span others) const {
     Drops drops;
     if (!has_dropout()) return drops;
-    const int top = unhoisted(own_.first) + strip_top();
+    const int top = anew(own_.first) + strip_top();
     const int lane = lane_in_warp();
     if constexpr (kOwnsKeys) {
 #pragma unroll
@@ -138,7 +138,7 @@ class Pairing {
 #pragma unroll
     for (int r = 0; r < 2; ++r) {
       const M* from = static_cast<const M*>(mask.data) + mask_offset_ +
-                      (unhoisted(own_.first) + min(strip_row(r), own_.count - 1)) * own_stride +
+                      (anew(own_.first) + min(strip_row(r), own_.count - 1)) * own_stride +
                       (others.first + strip_column(0)) * other_stride;
       scores.for_each_column([&](int j) {
         const M element = j < end ? *from : M{};

@@ -4,7 +4,7 @@ family_test(
     name = "linalg",
     cuda_deps = [
         "//cuda",
-        "//cuda/blas:product",
+        "//ops/linalg:product",
     ],
     deps = [
         "//ops:add",

@@ -13,15 +13,16 @@
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
-#include "tessera/cuda/blas/product.h"
 #include "tessera/cuda/device.h"
 #include "tessera/cuda/memory.h"
 #include "tessera/cuda/precision.h"
 #include "tessera/cuda/stream.h"
 #include "tessera/ops/addmm.h"
+#include "tessera/ops/linalg/product.h"
 #include "tessera/ops/linear.h"
 #include "tessera/ops/matmul.h"
 #include "tessera/ops/mm.h"
+#include "tessera/ops/t.h"
 #include "tessera/tests/harness/assertions.h"
 #include "tessera/tests/harness/on_gpu.h"
 
@@ -187,9 +188,7 @@ TEST(CudaProduct, IntegersAcrossTiles) {
     }
   }
   const Tensor large = on_gpu(tensor({{std::int64_t{1} << 40, std::int64_t{3}}}));
-  const Tensor product = filled({1, 1}, 0, DType::kInt64);
-  internal::cuda::multiply(product, large, large, {.transpose_b = true});
-  EXPECT_TRUE(has_elements(product, {{9}}));  // 2^80 wraps to 0
+  EXPECT_TRUE(has_elements(mm(large, t(large)), {{9}}));  // 2^80 wraps to 0
 }
 
 TEST(CudaProduct, LongSumsKeepTheirAccuracyInAnyLayout) {
