@@ -53,7 +53,8 @@ void check_arithmetic(const Bench& bench) {
   expect(bench, "/", a / 7, [&](int i) { return a[i] / 7; });
   expect(bench, "min", min(a, b), [&](int i) { return a[i] < b[i] ? a[i] : b[i]; });
   expect(bench, "max", max(a, b), [&](int i) { return a[i] > b[i] ? a[i] : b[i]; });
-  expect(bench, "abs", abs(a), [&](int i) { return __builtin_fabsl(a[i]); });
+  expect(bench, "abs", abs(a),
+         [&](int i) { return __builtin_fabsl(static_cast<long double>(a[i])); });
   expect(bench, "< |", (a < b) | (a == 9), [&](int i) { return a[i] < b[i] || a[i] == 9; });
   expect(bench, "<= &", (a <= b) & (b > 9), [&](int i) { return a[i] <= b[i] && b[i] > 9; });
   expect(bench, ">= ^ !", (a >= b) ^ !(a != b), [&](int i) { return a[i] > b[i]; });
