@@ -65,11 +65,11 @@ void update_units(LstmRows rows, Results results, std::int64_t begin, std::int64
     const auto update = [&](std::int64_t count) __attribute__((always_inline)) {
       const Lanes<T> lanes = {begin, begin + 3 * row * hidden, hidden, count};
       finish(lanes, {lanes.load_gates(rows.gates), lanes.load(rows.state)}, results);
-      begin += count;
     };
     const std::int64_t stop = (row + 1) * hidden < end ? (row + 1) * hidden : end;
-    while (begin + kLanes <= stop) update(kLanes);
+    for (; begin + kLanes <= stop; begin += kLanes) update(kLanes);
     if (begin < stop) update(stop - begin);
+    begin = stop;
   }
 }
 
