@@ -113,6 +113,7 @@ operator_library(
     deps = [
         "//ops/linalg:gemm_gpu",
         "//ops/linalg:product",
+        "//ops/linalg/gemm",
     ],
 )
 

@@ -1,4 +1,5 @@
 #include "tessera/core/internal/make_tensor.h"
+#include "tessera/ops/linalg/gemm/gemm.h"
 #include "tessera/ops/linalg/gemm_gpu.h"
 #include "tessera/ops/linalg/product.h"
 #include "tessera/ops/recurrent/lstm_gates.gen.h"
@@ -21,12 +22,13 @@ Tensor lstm_gates_kernel(const Tensor& input, const Tensor& w_ih, const Tensor& 
   };
   const Gemm of_input =
       product(input, w_ih, bias.defined() ? Matrices(bias).first : StridedMatrix{});
-  if (h.defined() && gates.is_cuda()) {
+  if (!h.defined()) {
+    gemm_on(gates.device(), of_input);
+  } else if (gates.is_cuda()) {
     cuda::gemm_of_two(gates.device(), of_input, product(h, w_hh, sum));
-    return gates;
+  } else {
+    gemm_of_two(of_input, product(h, w_hh, sum));
   }
-  gemm_on(gates.device(), of_input);
-  if (h.defined()) gemm_on(gates.device(), product(h, w_hh, sum));
   return gates;
 }
 

@@ -47,6 +47,10 @@ std::int64_t count_pieces(double cost, double least, std::int64_t most) {
   return static_cast<std::int64_t>(std::clamp(cost / least, 1.0, static_cast<double>(most)));
 }
 
+std::int64_t count_threads(double cost) {
+  return cost < 2 * kTaskCost ? 1 : count_pieces(cost, kTaskCost, get_num_threads());
+}
+
 struct Grid {
   std::int64_t rows = 1;
   std::int64_t cols = 1;
@@ -95,23 +99,54 @@ void compute_positions(const Gemm& product, const Summation& sum, const Axes& re
 
 // Part `i` of a rectangle that is cut along its longer side. Each part is smaller than the one
 // before, so a thread that has run out of work waits only for a small one.
-Gemm tapered_part(const Gemm& whole, const Plan& plan, std::int64_t parts, std::int64_t i) {
-  const bool by_rows = whole.m >= whole.n;
+Rectangle tapered_part(Rectangle whole, const Plan& plan, std::int64_t parts, std::int64_t i) {
+  const bool by_rows = whole.rows >= whole.cols;
+  std::int64_t& size = by_rows ? whole.rows : whole.cols;
   const auto start = [&](std::int64_t part) {
-    return cut(by_rows ? whole.m : whole.n, by_rows ? kTileRows : plan.tile_cols, parts * parts,
+    return cut(size, by_rows ? kTileRows : plan.tile_cols, parts * parts,
                part * (2 * parts - part));
   };
-  const std::int64_t count = start(i + 1) - start(i);
-  return by_rows ? part_of(whole, start(i), count, 0, whole.n)
-                 : part_of(whole, 0, whole.m, start(i), count);
+  (by_rows ? whole.row : whole.col) += start(i);
+  size = start(i + 1) - start(i);
+  return whole;
+}
+
+// The most parts in a thread's share of `cost`.
+std::int64_t count_parts(double cost, std::int64_t threads) {
+  return count_pieces(cost / static_cast<double>(threads), kPartCost, kMaxParts);
+}
+
+// Calls `compute(position, rectangle)` on the threads, for rectangles that cover `c` at each
+// position. `cost` is that of all positions.
+template <typename Compute>
+void for_each_rectangle(const Gemm& product, const Plan& plan, std::int64_t positions,
+                        std::int64_t threads, double cost, const Compute& compute) {
+  const Grid grid = choose_grid(product, plan, threads / std::gcd(threads, positions));
+  const std::int64_t side = std::max(product.m / grid.rows, product.n / grid.cols);
+  // The other kernels stream a large matrix, which short rows would slow down.
+  const bool has_tiles = plan.kernel == Kernel::kOuter || plan.kernel == Kernel::kPairs;
+  const std::int64_t parts =
+      has_tiles ? std::clamp<std::int64_t>(side / kPartSide, 1, count_parts(cost, threads)) : 1;
+  parallel_for(positions * grid.cols * grid.rows * parts, 1, [&](std::int64_t task, std::int64_t) {
+    const std::int64_t share = task / parts;
+    const std::int64_t i = share % grid.rows;
+    const std::int64_t j = share / grid.rows % grid.cols;
+    const std::int64_t row = cut(product.m, kTileRows, grid.rows, i);
+    const std::int64_t col = cut(product.n, plan.tile_cols, grid.cols, j);
+    const Rectangle whole = {.row = row,
+                             .rows = cut(product.m, kTileRows, grid.rows, i + 1) - row,
+                             .col = col,
+                             .cols = cut(product.n, plan.tile_cols, grid.cols, j + 1) - col};
+    const Rectangle part = tapered_part(whole, plan, parts, task % parts);
+    if (part.rows > 0 && part.cols > 0) compute(share / grid.rows / grid.cols, part);
+  });
 }
 
 // `cost` is that of all positions.
 void share_result(const Gemm& product, const Plan& plan, const Summation& sum, const Axes& repeated,
                   std::int64_t threads, double cost) {
   const std::int64_t positions = count_positions(repeated);
-  const std::int64_t most_parts =
-      count_pieces(cost / static_cast<double>(threads), kPartCost, kMaxParts);
+  const std::int64_t most_parts = count_parts(cost, threads);
   if (positions >= 4 * threads || (positions % threads == 0 && positions >= most_parts * threads)) {
     const std::int64_t grain = std::max<std::int64_t>(positions / (threads * most_parts), 1);
     parallel_for(positions, most_parts > 1 ? grain : ceil_div(positions, threads),
@@ -120,24 +155,10 @@ void share_result(const Gemm& product, const Plan& plan, const Summation& sum, c
                  });
     return;
   }
-  const Grid grid = choose_grid(product, plan, threads / std::gcd(threads, positions));
-  const std::int64_t side = std::max(product.m / grid.rows, product.n / grid.cols);
-  // The other kernels stream a large matrix, which short rows would slow down.
-  const bool has_tiles = plan.kernel == Kernel::kOuter || plan.kernel == Kernel::kPairs;
-  const std::int64_t parts =
-      has_tiles ? std::clamp<std::int64_t>(side / kPartSide, 1, most_parts) : 1;
-  parallel_for(positions * grid.cols * grid.rows * parts, 1, [&](std::int64_t task, std::int64_t) {
-    const std::int64_t rectangle = task / parts;
-    const std::int64_t i = rectangle % grid.rows;
-    const std::int64_t j = rectangle / grid.rows % grid.cols;
-    const std::int64_t row = cut(product.m, kTileRows, grid.rows, i);
-    const std::int64_t col = cut(product.n, plan.tile_cols, grid.cols, j);
-    const Gemm whole = part_of(at_position(product, repeated, rectangle / grid.rows / grid.cols),
-                               row, cut(product.m, kTileRows, grid.rows, i + 1) - row, col,
-                               cut(product.n, plan.tile_cols, grid.cols, j + 1) - col);
-    const Gemm part = tapered_part(whole, plan, parts, task % parts);
-    if (part.m > 0 && part.n > 0) sum.compute(part);
-  });
+  for_each_rectangle(product, plan, positions, threads, cost,
+                     [&](std::int64_t position, const Rectangle& rectangle) {
+                       sum.compute(part_of(at_position(product, repeated, position), rectangle));
+                     });
 }
 
 void share_sum(const Gemm& product, const Plan& plan, const Summation& sum, std::int64_t pieces) {
@@ -169,16 +190,45 @@ void multiply(Gemm& product, Batch& batch) {
     return;
   }
   const double total = cost * static_cast<double>(positions);
-  const std::int64_t threads =
-      total < 2 * kTaskCost ? 1 : count_pieces(total, kTaskCost, get_num_threads());
+  const std::int64_t threads = count_threads(total);
   if (threads == 1) return compute_positions(product, sum, batch.repeated, 0, positions);
   share_result(product, plan, sum, batch.repeated, threads, total);
+}
+
+// Returns false, with nothing done, unless the two can take the same parts of `c` in turn.
+bool multiply_together(Gemm first, Gemm second) {
+  // The kernel for pairs is chosen from the elements, product by product.
+  if (first.a.dtype == DType::kBFloat16 || second.a.dtype == DType::kBFloat16) return false;
+  const Plan plan = make_plan(first);
+  const Plan next_plan = make_plan(second);
+  const Summation sum(plan, first.k, {});
+  const Summation next_sum(next_plan, second.k, {});
+  if (plan.kernel != next_plan.kernel || plan.transposed != next_plan.transposed ||
+      first.c.dtype != plan.dtype || sum.runs() > 1 || next_sum.runs() > 1) {
+    return false;
+  }
+  const auto compute = [&](std::int64_t, const Rectangle& rectangle) {
+    sum.compute_with(part_of(first, rectangle), next_sum, part_of(second, rectangle));
+  };
+  const double cost = plan.cost + next_plan.cost + 2 * kCallCost;
+  if (const std::int64_t threads = count_threads(cost); threads > 1) {
+    for_each_rectangle(first, plan, 1, threads, cost, compute);
+  } else {
+    sum.compute_with(first, next_sum, second);
+  }
+  return true;
 }
 
 }  // namespace
 }  // namespace matrix_product
 
 void gemm(const Gemm& product) { gemm_batched(product, nullptr, 0); }
+
+void gemm_of_two(const Gemm& first, const Gemm& second) {
+  if (first.m == 0 || first.n == 0 || matrix_product::multiply_together(first, second)) return;
+  gemm(first);
+  gemm(second);
+}
 
 void gemm_batched(const Gemm& product, const BatchAxis* axes, std::int64_t rank) {
   if (product.m == 0 || product.n == 0) return;

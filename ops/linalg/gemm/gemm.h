@@ -49,7 +49,11 @@ struct BatchAxis {
 // On all threads, with the same bits for any number of them.
 void gemm(const Gemm& product);
 
-// The same for every position along `rank` axes.
+// `first` and then `second`, whose `c` and `addend` are the `c` of `first`, with the bits of two
+// calls of `gemm`. A thread takes its part of `c` through both while that is in its cache.
+void gemm_of_two(const Gemm& first, const Gemm& second);
+
+// The same as `gemm` for every position along `rank` axes.
 void gemm_batched(const Gemm& product, const BatchAxis* axes, std::int64_t rank);
 
 }  // namespace tessera::internal

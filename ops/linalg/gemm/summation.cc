@@ -48,8 +48,8 @@ bool kernel_fits(const Gemm& product, const Plan& plan) {
          (plan.kernel == Kernel::kDot || product.c.col_stride == 1);
 }
 
-// Calls `compute` for parts of `product` of bounded size. A `c` or `addend` that the kernel cannot
-// take is replaced by scratch space, so a 16-bit result is rounded only once.
+// Calls `compute(part, rectangle)` for parts of `product` of bounded size. A `c` or `addend` that
+// the kernel cannot take is replaced by scratch space, so a 16-bit result is rounded only once.
 template <typename Compute>
 void for_each_staged_part(const Gemm& product, const Plan& plan, const Compute& compute) {
   const bool fits = kernel_fits(product, plan);
@@ -59,15 +59,18 @@ void for_each_staged_part(const Gemm& product, const Plan& plan, const Compute& 
   const Scratch scratch(fits ? 0 : height * width * size_of(plan.dtype));
   for (std::int64_t col = 0; col < product.n; col += width) {
     for (std::int64_t row = 0; row < product.m; row += height) {
-      Gemm part = part_of(product, row, std::min(height, product.m - row), col,
-                          std::min(width, product.n - col));
+      const Rectangle rectangle = {.row = row,
+                                   .rows = std::min(height, product.m - row),
+                                   .col = col,
+                                   .cols = std::min(width, product.n - col)};
+      Gemm part = part_of(product, rectangle);
       const StridedMatrix c = part.c;
       if (!fits) part.c = row_major(scratch.as<void>(), plan.dtype, part.n);
       if (!kernel_reads_addend(part, plan)) {
         copy_matrix(part.c, part.addend, part.m, part.n);
         part.addend = part.c;
       }
-      compute(part);
+      compute(part, rectangle);
       if (!fits) copy_matrix(c, part.c, part.m, part.n);
     }
   }
@@ -101,9 +104,25 @@ void Summation::compute(const Gemm& product, const BatchAxis& repeat) const {
   }
 }
 
+void Summation::compute_with(const Gemm& product, const Summation& next_sum,
+                             const Gemm& next) const {
+  if (kernel_fits(product, plan_)) {
+    run_kernel(product, plan_);
+    return next_sum.compute(next);
+  }
+  for_each_staged_part(product, plan_, [&](const Gemm& part, const Rectangle& rectangle) {
+    run_kernel(part, plan_);
+    Gemm next_part = part_of(next, rectangle);
+    next_part.c = part.c;
+    if (next_part.addend.data != nullptr) next_part.addend = part.c;
+    run_kernel(next_part, next_sum.plan_);
+  });
+}
+
 void Summation::compute_runs(const Gemm& product, std::int64_t first, std::int64_t last) const {
   if (last - first == 1 && kernel_fits(product, plan_)) return add_run(product, first);
-  for_each_staged_part(product, plan_, [&](const Gemm& part) { add_runs(part, first, last); });
+  for_each_staged_part(product, plan_,
+                       [&](const Gemm& part, const Rectangle&) { add_runs(part, first, last); });
 }
 
 // Each row of the result is a row of ones times the matching rows of the matrices.
@@ -113,7 +132,7 @@ void Summation::add_up(const Gemm& product, void* matrices, std::int64_t count) 
   std::int64_t converted_one = 0;
   copy_matrix(row_major(&converted_one, plan.dtype, 0), row_major(&one, DType::kInt64, 0), 1, 1);
   for (std::int64_t row = 0; row < product.m; ++row) {
-    Gemm sum = part_of(product, row, 1, 0, product.n);
+    Gemm sum = part_of(product, {.row = row, .rows = 1, .cols = product.n});
     sum.k = count;
     sum.a = {.data = &converted_one, .dtype = plan.dtype};
     sum.b = row_major(matrices, plan.dtype, product.m * product.n).moved(row * product.n);
@@ -143,8 +162,8 @@ void Summation::add_run(const Gemm& product, std::int64_t run) const {
   }
 }
 
-Gemm part_of(const Gemm& product, std::int64_t row, std::int64_t rows, std::int64_t col,
-             std::int64_t cols) {
+Gemm part_of(const Gemm& product, const Rectangle& rectangle) {
+  const auto [row, rows, col, cols] = rectangle;
   Gemm part = product;
   part.m = rows;
   part.n = cols;

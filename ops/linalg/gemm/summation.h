@@ -13,6 +13,14 @@
 
 namespace tessera::internal::matrix_product {
 
+// Some rows and columns of `c`.
+struct Rectangle {
+  std::int64_t row = 0;
+  std::int64_t rows = 0;
+  std::int64_t col = 0;
+  std::int64_t cols = 0;
+};
+
 class Summation {
  public:
   // `plan` and `summed` outlive this.
@@ -24,7 +32,11 @@ class Summation {
   // along `repeat`.
   void compute(const Gemm& product, const BatchAxis& repeat = {}) const;
 
-  // Computes it from the runs in [first, last) alone.
+  // Computes `product`, and adds `next` to it by `next_sum`. Each sum is one run, with the same
+  // kernel, and `c` has the plan's dtype. It passes through scratch space at most once.
+  void compute_with(const Gemm& product, const Summation& next_sum, const Gemm& next) const;
+
+  // Computes `product` from the runs in [first, last) alone.
   void compute_runs(const Gemm& product, std::int64_t first, std::int64_t last) const;
 
   // Computes `product` with a sum of `count` matrices in place of a @ b. They are row-major, in the
@@ -45,8 +57,7 @@ class Summation {
 };
 
 // The part of `product` that computes a rectangle of `c`.
-Gemm part_of(const Gemm& product, std::int64_t row, std::int64_t rows, std::int64_t col,
-             std::int64_t cols);
+Gemm part_of(const Gemm& product, const Rectangle& rectangle);
 
 // The same product with nothing added or scaled, written row-major to `buffer`.
 Gemm bare_product(const Gemm& product, void* buffer, DType dtype);

@@ -240,6 +240,50 @@ TEST(Gemm, LargeOperandsOfThinProducts) {
   }
 }
 
+// Each kernel, a staged result, and pairs whose plans differ or whose sums have several runs.
+TEST(Gemm, TwoProductsTogetherHaveTheBitsOfTwoCalls) {
+  const int usual = get_num_threads();
+  for (const auto [m, n, k, next_k] : {std::array<std::int64_t, 4>{1, 1030, 130, 260},
+                                       {32, 1700, 70, 270},
+                                       {9, 300, 3, 5},
+                                       {100, 131, 67, 33},
+                                       {33, 270, 2, 300},
+                                       {5, 7, 0, 9},
+                                       {33, 270, 300, 0},
+                                       {2, 3, 9, 20000}}) {
+    for (const DType dtype : kFloating.to_vector()) {
+      for (const Layout layout : {Layout::kContiguous, Layout::kTransposed}) {
+        const Tensor a = uniform({m, k}).make(dtype, 1);
+        const Tensor b = with_layout(uniform({k, n}).make(dtype, 2), layout);
+        const Tensor next_a = uniform({m, next_k}).make(dtype, 3);
+        const Tensor next_b = with_layout(uniform({next_k, n}).make(dtype, 4), layout);
+        const Tensor bias = uniform({1, n}).make(dtype, 5);
+        const auto result_of = [&](const auto& multiply) {
+          Tensor c = uniform({m, n}).make(internal::compute_dtype(dtype));
+          Gemm first = product_of(a, b, c);
+          Gemm second = product_of(next_a, next_b, c);
+          first.addend = matrix_of(bias);
+          second.addend = second.c;
+          multiply(first, second);
+          return c;
+        };
+        for_each_instruction_set([&] {
+          const Tensor expected = result_of([](const Gemm& first, const Gemm& second) {
+            gemm(first);
+            gemm(second);
+          });
+          for (const int threads : {1, 3}) {
+            set_num_threads(threads);
+            EXPECT_TRUE(is_identical(result_of(internal::gemm_of_two), expected))
+                << internal::concat(dtype, " ", a.sizes(), " and ", next_b.sizes(), ", ", threads);
+          }
+          set_num_threads(usual);
+        });
+      }
+    }
+  }
+}
+
 // Packed blocks follow each other along the batch, which a thread takes a stretch at a time.
 TEST(Gemm, BatchesOfSeveralBlocks) {
   Cases cases;
