@@ -26,6 +26,11 @@ constexpr int kCols = 4;
 // A `b` of up to this size is probably in the second-level cache from an earlier call.
 constexpr std::int64_t kCachedBytes = 512 << 10;
 
+// A tile reads four columns side by side. The hardware prefetches them badly if they share pages,
+// unless they are so short that they pass for one stream.
+constexpr std::int64_t kLeastSharingBytes = 512;
+constexpr std::int64_t kMostSharingBytes = 2048;
+
 // A row takes a register per column and one for `a`, and `b` takes one more.
 template <typename T>
 constexpr int kMaxRows =
@@ -75,8 +80,9 @@ struct Arrays {
   std::int64_t stride;
 };
 
-// Also fetches the two columns from `ahead` on, unless that is null.
-template <int kRows, typename T, typename B>
+// Also fetches the two columns from `ahead` on, unless that is null. If kAdjacent, the columns lie
+// end to end, and it fetches four.
+template <int kRows, bool kAdjacent = false, typename T, typename B>
 [[gnu::noinline]] void multiply_tile(Arrays<T> a, Arrays<B> b, const B* ahead, std::int64_t depth,
                                      const Epilogue<T>& epilogue, std::int64_t row,
                                      std::int64_t col) {
@@ -96,7 +102,15 @@ template <int kRows, typename T, typename B>
     }
   };
   std::int64_t at = 0;
-  if (kRows > 1 && ahead != nullptr) {
+  if constexpr (kAdjacent) {
+    for (; at + V::kLanes <= depth; at += V::kLanes) {
+#pragma GCC unroll 4
+      for (int i = 0; i < kCols * V::kLanes; i += kCacheLineBytes / sizeof(B)) {
+        __builtin_prefetch(ahead + kCols * at + i, 0, 2);
+      }
+      step(at, V::kLanes);
+    }
+  } else if (kRows > 1 && ahead != nullptr) {
     for (; at + V::kLanes <= depth; at += V::kLanes) {
       __builtin_prefetch(ahead + at, 0, 2);
       __builtin_prefetch(ahead + b.stride + at, 0, 2);
@@ -179,14 +193,34 @@ TESSERA_INLINE void multiply_columns(Arrays<T> a, std::int64_t m, Arrays<B> b, s
   }
 }
 
+// Multiplies one tile of rows by columns that lie end to end, while there are four more to fetch.
+// Returns how many columns that was.
+template <typename T, typename B>
+[[gnu::noinline]] std::int64_t multiply_adjacent_columns(Arrays<T> a, std::int64_t m, const B* b,
+                                                         std::int64_t cols, std::int64_t depth,
+                                                         const Epilogue<T>& epilogue) {
+  std::int64_t col = 0;
+  with_constant<kMaxRows<T>>(m, [&]<int kRows>() __attribute__((always_inline)) {
+    for (; col + 2 * kCols <= cols; col += kCols, b += kCols * depth) {
+      multiply_tile<kRows, true>(a, Arrays<B>{b, depth}, b + kCols * depth, depth, epilogue, 0,
+                                 col);
+    }
+  });
+  return col;
+}
+
 // B is the type that `b` is read as: T, unless it is a 16-bit float that is not packed.
 template <typename T, typename B>
 void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
   const std::int64_t max_depth = at_most(product.k, plan.depth);
   const std::int64_t b_elements = plan.pack_b ? at_most(product.n, kCols) * max_depth : 0;
   const PackBuffer<T> buffer(b_elements + (plan.pack_a ? product.m * max_depth : 0));
-  const bool looks_ahead = !plan.pack_b && product.m > kMaxRows<T> &&
-                           product.n * product.k > kCachedBytes / std::int64_t{sizeof(B)};
+  const std::int64_t column_bytes = product.k * std::int64_t{sizeof(B)};
+  const bool is_far = !plan.pack_b && product.n * column_bytes > kCachedBytes;
+  const bool looks_ahead = is_far && product.m > kMaxRows<T>;
+  // Such short columns are a single block.
+  const bool shares_pages = is_far && !looks_ahead && product.b.col_stride == product.k &&
+                            column_bytes >= kLeastSharingBytes && column_bytes <= kMostSharingBytes;
 
   // One tile of rows stays in cache whole, so the columns can be read from end to end.
   const bool by_columns = product.m <= kMaxRows<T> && !plan.pack_a && product.k > plan.depth;
@@ -200,6 +234,10 @@ void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
       const Arrays<T> a = as_arrays<T>(product.a.moved(i * repeat.a).from(0, done), 0, product.m,
                                        depth, plan.pack_a, buffer.data() + b_elements);
       const StridedMatrix columns = product.b.moved(i * repeat.b).from(done, 0).transposed();
+      if (shares_pages) {
+        begin =
+            multiply_adjacent_columns(a, product.m, Typed<B>(columns).data, end, depth, epilogue);
+      }
       for (std::int64_t col = begin; col < end; col += kCols) {
         const std::int64_t cols = at_most(end - col, kCols);
         const Arrays<B> b = as_arrays<B>(columns, col, cols, depth, plan.pack_b, buffer.data());

@@ -240,6 +240,19 @@ TEST(Gemm, LargeOperandsOfThinProducts) {
   }
 }
 
+// One tile of rows, and columns that lie end to end, several in a page.
+TEST(Gemm, ShortColumnsOfALargeOperand) {
+  const ThreadLimitGuard one_thread(1);  // whose share is then too large for its cache
+  Cases cases;
+  for (const DType dtype : kFloating.to_vector()) {
+    for (const std::int64_t m : {1, 3}) {
+      const std::int64_t k = 1100 / size_of(dtype);
+      cases.check({m, 2003, k}, dtype, dtype,
+                  {Layout::kContiguous, Layout::kTransposed, Layout::kContiguous});
+    }
+  }
+}
+
 // Each kernel, a staged result, and pairs whose plans differ or whose sums have several runs.
 TEST(Gemm, TwoProductsTogetherHaveTheBitsOfTwoCalls) {
   const int usual = get_num_threads();
