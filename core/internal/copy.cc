@@ -1,7 +1,9 @@
 #include "tessera/core/internal/copy.h"
 
+#include <algorithm>
 #include <cstddef>
 
+#include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/cuda_storage.h"
 #include "tessera/core/internal/generate.h"
 #include "tessera/core/internal/make_tensor.h"
@@ -11,6 +13,7 @@
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/internal/strided_loop.h"
 #include "tessera/core/internal/tile.h"
+#include "tessera/core/threads.h"
 
 namespace tessera::internal {
 namespace {
@@ -21,6 +24,19 @@ constexpr std::int64_t kCopyGrain = 2 * kGrainElements;
 // Where nothing is staged, tiles may be larger.
 constexpr std::int64_t kUnstagedTileElements = 4 * kTileElements;
 
+// A thread that is held up delays the others by no more than it takes to write this much.
+constexpr std::int64_t kLargestPartBytes = 2 << 20;
+
+// Few and equal parts, of whole cache lines. A part that another thread takes over is slow for
+// both, since it has to change caches.
+std::int64_t part_length(const Tensor& to) {
+  if (to.numel() <= kCopyGrain) return kCopyGrain;
+  const std::int64_t threads =
+      std::min<std::int64_t>(get_num_threads(), ceil_div(to.numel(), kCopyGrain));
+  const std::int64_t rounds = ceil_div(to.numel() * to.element_size(), threads * kLargestPartBytes);
+  return ceil_div(to.numel(), rounds * threads * kCacheLineBytes) * kCacheLineBytes;
+}
+
 // Writes a contiguous tensor with `write(values, first, count)`, which takes any range.
 template <typename Write>
 void write_contiguous(const Tensor& to, const Write& write) {
@@ -28,7 +44,7 @@ void write_contiguous(const Tensor& to, const Write& write) {
     generate_elements(to, to.dtype(), kCopyGrain, write);
     return;
   }
-  parallel_for(to.numel(), kCopyGrain, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for(to.numel(), part_length(to), [&](std::int64_t begin, std::int64_t end) {
     write(static_cast<std::byte*>(to.data_ptr()) + begin * to.element_size(), begin, end - begin);
   });
 }
