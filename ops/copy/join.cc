@@ -12,6 +12,7 @@
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/internal/tile.h"
 #include "tessera/core/limits.h"
+#include "tessera/core/threads.h"
 #include "tessera/ops/copy/join.gen.h"
 #include "tessera/ops/copy/join_gpu.h"
 #include "tessera/ops/copy/memory_format.h"
@@ -26,12 +27,48 @@ constexpr std::int64_t kLargePiece = 4 * kGrainElements;
 // Setting up one copy takes about as long as copying this many elements.
 constexpr std::int64_t kSetUpCost = 512;
 
+// A tensor's part of a slab repays setting up its copy, and is transposed in whole cache lines.
+constexpr std::int64_t kSlabPiece = 8 * kSetUpCost;
+constexpr std::int64_t kTransposedSlab = 16;
+
+// Where the pieces interleave, threads that each took some would fight over cache lines. So they
+// take slabs of the slowest dimension instead, if all pieces span it and it is long enough.
+template <typename Place>
+bool copy_in_slabs(const Tensor& result, TensorList tensors, const Place& place) {
+  const Tensor first = place(0);
+  std::int64_t dim = 0;
+  const auto spans = [&] { return first.size(dim) * first.stride(dim) == result.numel(); };
+  while (dim < first.dim() && (first.size(dim) == 1 || !spans())) ++dim;
+  if (dim == first.dim() || first.numel() == result.numel()) return false;
+
+  const std::int64_t size = first.size(dim);
+  const std::int64_t unit = tensors[0].stride(dim) == 1 ? kTransposedSlab : 1;
+  const std::int64_t length =
+      ceil_div(kSlabPiece * std::ssize(tensors), first.stride(dim) * unit) * unit;
+  const std::int64_t threads = get_num_threads();
+  if (size / length < threads) return false;
+  const std::int64_t slabs = size / length / threads * threads;
+  parallel_for(size, ceil_div(size, slabs), [&](std::int64_t begin, std::int64_t end) {
+    const auto slab = [&](const Tensor& x) {
+      DimVector sizes = to_dims(x.sizes());
+      sizes[dim] = end - begin;
+      return make_alias(x, sizes, x.strides(), x.storage_offset() + begin * x.stride(dim));
+    };
+    for (std::int64_t i = 0; i < std::ssize(tensors); ++i) {
+      if (tensors[i].numel() > 0) copy_elements(slab(place(i)), slab(tensors[i]));
+    }
+  });
+  return true;
+}
+
 // `place(i)` is the view of `result` for `tensors[i]`.
 template <typename Place>
 void copy_pieces(const Tensor& result, TensorList tensors, const Place& place) {
   if (result.is_cuda()) return cuda::copy_together(tensors, place);
   const std::int64_t count = std::ssize(tensors);
   const std::int64_t average = result.numel() / count;
+  const bool shares_list = average < kLargePiece && result.numel() > kGrainElements;
+  if (shares_list && copy_in_slabs(result, tensors, place)) return;
   const std::int64_t grain = average >= kLargePiece ? count : grain_for(average + kSetUpCost);
   parallel_for(count, grain, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) copy_elements(place(i), tensors[i]);

@@ -1,5 +1,6 @@
 // When a copy is made, how it is laid out, and what happens where memory overlaps.
 
+#include "tessera/core/threads.h"
 #include "tessera/ops/cat.h"
 #include "tessera/ops/clone.h"
 #include "tessera/ops/contiguous.h"
@@ -100,6 +101,19 @@ TEST(Cat, KeepsChannelsLast) {
   const Tensor x = images(Layout::kChannelsLast);
   EXPECT_EQ(cat({x, x}, 1).strides(), IntList({120, 1, 30, 6}));
   EXPECT_TRUE(cat({x, images(Layout::kContiguous)}, 1).is_contiguous());
+}
+
+TEST(Cat, ThreadsTakeSlabsOfPiecesThatInterleave) {
+  const Tensor whole = uniform({701, 90}).make();
+  const Tensor columns = with_layout(whole, Layout::kTransposed);
+  const int threads = get_num_threads();
+  for (const int count : {1, 3}) {
+    set_num_threads(count);
+    EXPECT_TRUE(is_identical(
+        cat({narrow(columns, 1, 0, 37), narrow(whole, 1, 37, 0), narrow(whole, 1, 37, 53)}, 1),
+        whole));
+  }
+  set_num_threads(threads);
 }
 
 TEST(Cat, RefusesAnUndefinedTensor) {
