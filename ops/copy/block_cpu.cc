@@ -36,11 +36,15 @@ std::int64_t smaller(std::int64_t a, std::int64_t b) { return a < b ? a : b; }
 template <typename MovePlane>
 TESSERA_INLINE void for_each_plane(Block block, const MovePlane& move_plane) {
   const Dim inner = block.dims[2];
-  const Dim outer = block.dims[3];
-  for (std::int64_t j = 0; j < outer.size; ++j) {
-    for (std::int64_t i = 0; i < inner.size; ++i) {
-      move_plane(block.to + j * outer.to_stride + i * inner.to_stride,
-                 block.from + j * outer.from_stride + i * inner.from_stride);
+  const Dim middle = block.dims[3];
+  const Dim outer = block.dims[4];
+  for (std::int64_t k = 0; k < outer.size; ++k) {
+    for (std::int64_t j = 0; j < middle.size; ++j) {
+      std::byte* const to = block.to + k * outer.to_stride + j * middle.to_stride;
+      const std::byte* const from = block.from + k * outer.from_stride + j * middle.from_stride;
+      for (std::int64_t i = 0; i < inner.size; ++i) {
+        move_plane(to + i * inner.to_stride, from + i * inner.from_stride);
+      }
     }
   }
 }

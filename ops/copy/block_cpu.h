@@ -11,7 +11,7 @@ namespace tessera::internal {
 
 // A box of elements to copy. The dimensions that are in use come first, fastest first.
 struct Block {
-  static constexpr int kDims = 4;
+  static constexpr int kDims = 5;
 
   struct Dim {
     std::int64_t size = 1;

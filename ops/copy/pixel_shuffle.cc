@@ -63,7 +63,7 @@ Tensor allocate_result(const Tensor& input, IntList tail) {
 }
 
 // copy_elements interleaves and separates rows with shuffles, but pays for each row. remap takes
-// four dimensions at a time, which suits short rows, channels last and a GPU.
+// five dimensions at a time, which suits short rows, channels last and a GPU.
 bool has_long_rows(const Tensor& result, const Tensor& split) {
   return split.size(-1) >= kLongRow && result.is_contiguous() && !result.is_cuda();
 }

@@ -29,18 +29,18 @@ constexpr std::int64_t kTileBytes = 16 << 10;
 // What a thread takes at a time: some microseconds of copying.
 constexpr std::int64_t kGrainBytes = 128 << 10;
 
-// `block` with a new fastest dimension, merged with the one before if it can be.
-Block with_inner(Block block, const Block::Dim& inner) {
-  if (inner.size == 1) return block;
-  const Block::Dim outer = block.dims[0];
-  const bool merges = outer.to_stride == inner.size * inner.to_stride &&
-                      outer.from_stride == inner.size * inner.from_stride;
-  if (!merges) {
-    for (int d = Block::kDims - 1; d > 0; --d) block.dims[d] = block.dims[d - 1];
+// Adds a slower dimension to the `count` that `block` has, or merges it with the last if it can be.
+void add_outer(Block& block, int& count, const Block::Dim& outer) {
+  if (outer.size == 1) return;
+  if (count > 0) {
+    Block::Dim& inner = block.dims[count - 1];
+    if (outer.to_stride == inner.size * inner.to_stride &&
+        outer.from_stride == inner.size * inner.from_stride) {
+      inner.size *= outer.size;
+      return;
+    }
   }
-  block.dims[0] = inner;
-  if (merges) block.dims[0].size *= outer.size;
-  return block;
+  block.dims[count++] = outer;
 }
 
 class Remapping {
@@ -82,6 +82,12 @@ class Remapping {
     const Runs* runs = nullptr;  // null where the source is read straight through
   };
 
+  // A tile, and the runs that have been picked in it.
+  struct Walk {
+    const std::int64_t* corner;
+    Block::Dim dims[Block::kDims];  // of the axes up to `cut_`
+  };
+
   void add_axis(std::int64_t size, std::int64_t from_stride, const Runs& runs) {
     const std::int64_t to_stride =
         axes_.empty() ? size_of(dtype_) : axes_.back().size * axes_.back().to_stride;
@@ -112,9 +118,9 @@ class Remapping {
     for (std::size_t a = cut_ + 1; line > 0; line /= axes_[a++].size) {
       corner[a] = line % axes_[a].size;
     }
+    Walk walk = {.corner = corner.data(), .dims = {}};
     for (std::int64_t tile = begin; tile < end; ++tile) {
-      write_blocks(corner.data(), axes_.size() - 1,
-                   {.dims = {}, .to = streaming_ ? staged : target, .from = from_});
+      write_blocks(walk, axes_.size() - 1, streaming_ ? staged : target, from_);
       const std::int64_t bytes = tile_bytes(corner.data());
       if (streaming_) with_isa([&](auto isa) { stream_bytes_cpu(isa, target, staged, bytes); });
       target += bytes;
@@ -127,10 +133,10 @@ class Remapping {
     if (streaming_) with_isa([](auto isa) { end_streaming_cpu(isa); });
   }
 
-  // Writes the part of the tile at `corner` that `outer` has picked along the axes beyond `a`.
-  void write_blocks(const std::int64_t* corner, std::size_t a, const Block& outer) const {
+  // Writes the part of the tile that has been picked along the axes beyond `a`.
+  void write_blocks(Walk& walk, std::size_t a, std::byte* to, const std::byte* from) const {
     const Axis& axis = axes_[a];
-    const std::int64_t begin = corner[a];
+    const std::int64_t begin = walk.corner[a];
     const std::int64_t end = a > cut_    ? begin + 1
                              : a == cut_ ? std::min(begin + tile_length_, axis.size)
                                          : axis.size;
@@ -142,15 +148,14 @@ class Remapping {
       const std::int64_t first = run.first + (low - start) * run.step;
       start += run.length;
       if (length <= 0) continue;
-      Block block = with_inner(outer, {length, axis.to_stride, run.step * axis.from_stride});
-      block.to += (low - begin) * axis.to_stride;
-      block.from += first * axis.from_stride;
+      if (a <= cut_) walk.dims[a] = {length, axis.to_stride, run.step * axis.from_stride};
+      std::byte* const target = to + (low - begin) * axis.to_stride;
       if (run.is_fill) {
-        fill(block, a > cut_ ? tile_bytes(corner) : axis.to_stride);
+        fill(walk, a, target);
       } else if (a > 0) {
-        write_blocks(corner, a - 1, block);
+        write_blocks(walk, a - 1, target, from + first * axis.from_stride);
       } else {
-        move(block);
+        copy(walk, target, from + first * axis.from_stride);
       }
     }
   }
@@ -159,11 +164,21 @@ class Remapping {
     return std::min(tile_length_, axes_[cut_].size - corner[cut_]) * axes_[cut_].to_stride;
   }
 
-  // Fills `bytes` at each position of `outer`.
-  void fill(Block outer, std::int64_t bytes) const {
-    for (Block::Dim& dim : outer.dims) dim.from_stride = 0;
-    outer.from = fill_;
-    move(with_inner(outer, {bytes / size_of(dtype_), size_of(dtype_), 0}));
+  void copy(const Walk& walk, std::byte* to, const std::byte* from) const {
+    Block block = {.dims = {}, .to = to, .from = from};
+    int count = 0;
+    for (std::size_t a = 0; a <= cut_; ++a) add_outer(block, count, walk.dims[a]);
+    move(block);
+  }
+
+  // Fills all that lies inside axis `a`, at each position that has been picked from there on.
+  void fill(const Walk& walk, std::size_t a, std::byte* to) const {
+    const std::int64_t bytes = a > cut_ ? tile_bytes(walk.corner) : axes_[a].to_stride;
+    Block block = {.dims = {}, .to = to, .from = fill_};
+    int count = 0;
+    add_outer(block, count, {bytes / size_of(dtype_), size_of(dtype_), 0});
+    for (; a <= cut_; ++a) add_outer(block, count, {walk.dims[a].size, walk.dims[a].to_stride, 0});
+    move(block);
   }
 
   void move(const Block& block) const {
