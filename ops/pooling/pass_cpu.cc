@@ -290,6 +290,30 @@ template <typename P, typename T = typename P::Element>
   }
 }
 
+// kChains adjacent vectors of targets in one row, whose taps all lie in it and so need no masks.
+template <typename P, Pattern kPattern, typename T = typename P::Element>
+TESSERA_INLINE void fold_interior(const PassArgs& pass, const LaneTaps<T>& taps, std::int64_t line,
+                                  std::int64_t at) {
+  constexpr int kLanes = Vec<T>::kLanes;
+  using Strided = StridedLanes<T, vectors_loaded(kPattern)>;
+  const T* const row = static_cast<const T*>(pass.from) + line * pass.from_line;
+  const auto tap = [&](std::int64_t t, int i) __attribute__((always_inline)) {
+    const std::int64_t first = taps.base + t * taps.step;
+    return P{Strided::load(row + first + i * vectors_loaded(kPattern) * kLanes), first};
+  };
+  Chains<P, kChains> result = fold_in_order<P, kChains>(0, taps.count, tap);
+#pragma GCC unroll 4
+  for (int i = 0; i < kChains; ++i) {
+    P& partial = result.chain[i];
+    partial.value = Strided::sorted(partial.value);
+    if constexpr (P::kLocates) {
+      partial.position = Strided::sorted(partial.position + Strided::offsets()) +
+                         (pass.source.first + i * vectors_loaded(kPattern) * kLanes);
+    }
+    partial.store(pass, line * pass.to_line + at + i * kLanes, kLanes);
+  }
+}
+
 template <int kRows, int kLength, typename T>
 TESSERA_INLINE void prefetch(const T* from, std::int64_t row_stride) {
 #pragma GCC unroll 4
@@ -325,6 +349,14 @@ template <typename P, Pattern kPattern, int N, bool kLong>
         taps = adjoint_taps<T>(pass, at, adjoint_count);
       } else {
         taps = forward_taps<T>(pass, at);
+      }
+      if constexpr (N == 1 && !kLong && kPattern < Pattern::kSpread) {
+        if (next + kChains * kLanes <= width && taps.base >= 0 &&
+            taps.base + (kChains - 1) * kLoaded + after <= pass.source.count) {
+          fold_interior<P, kPattern>(pass, taps, line, at);
+          next += (kChains - 1) * kLanes;
+          continue;
+        }
       }
       if constexpr (kPattern != Pattern::kAny) {
         const std::int64_t first = line * pass.from_line + taps.base;
