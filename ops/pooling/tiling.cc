@@ -12,6 +12,10 @@ namespace {
 // The input of a tile. What the first pass makes of it then stays close to the first-level cache.
 constexpr std::int64_t kTileInput = 16384;
 
+// The limits of tile_input.
+constexpr std::int64_t kLargestTileFactor = 4;
+constexpr std::int64_t kEnoughTiles = 32;
+
 // Neighbouring tiles both read where their windows overlap. A tile is this many times as long.
 constexpr std::int64_t kOverlapRatio = 8;
 
@@ -58,6 +62,21 @@ std::int64_t covered(const Axis& axis, std::int64_t windows) {
   return std::min(axis.size, (windows - 1) * axis.stride + std::max(reach(axis), axis.stride));
 }
 
+// An input that is read where it lies need not stay in the cache. So where long strides leave
+// little of it, tiles may be larger, as long as there are enough for the threads.
+std::int64_t tile_input(const Geometry& geometry, const Block& input, Order order) {
+  const bool is_staged = input.dtype != compute_dtype(input.dtype) ||
+                         has_channels_last(input) != (order == Order::kInterleaved);
+  if (is_staged) return kTileInput;
+  std::int64_t factor = kLargestTileFactor;
+  std::int64_t elements = input.sizes[0] * input.sizes[kChannels];
+  for (int dim = kDepth; dim < kRank; ++dim) {
+    if (input.sizes[dim] > 1) factor = std::min(factor, geometry.axis(dim).stride / 2);
+    elements *= input.sizes[dim];
+  }
+  return std::max(kTileInput, std::min(factor * kTileInput, elements / kEnoughTiles));
+}
+
 // The sides of a tile, with spatial ones in windows. Dimensions are cut from the outermost in the
 // input inwards, each as far as is needed and worthwhile.
 Extents choose_sides(const Geometry& geometry, const Block& input, Order order, bool whole_rows) {
@@ -84,13 +103,14 @@ Extents choose_sides(const Geometry& geometry, const Block& input, Order order, 
   const auto extent = [&](int dim) {
     return dim < kDepth ? sides[dim] : covered(geometry.axis(dim), sides[dim]);
   };
+  const std::int64_t most = tile_input(geometry, input, order);
   const auto dims = dims_of(channels_last ? Order::kInterleaved : Order::kPlanar);
   for (int i = kRank - 1; i >= 0; --i) {
     const int dim = dims[i];
     std::int64_t elements = 1;
     for (int other = 0; other < kRank; ++other) elements *= extent(other);
-    if (elements <= kTileInput) break;
-    const std::int64_t wanted = std::max(sides[dim] / ceil_div(elements, kTileInput), least[dim]);
+    if (elements <= most) break;
+    const std::int64_t wanted = std::max(sides[dim] / ceil_div(elements, most), least[dim]);
     // Channels come in whole vectors, and the rest in equal parts.
     sides[dim] = dim == kChannels ? std::min(sides[dim], wanted / least[dim] * least[dim])
                                   : ceil_div(sides[dim], ceil_div(sides[dim], wanted));
