@@ -24,6 +24,9 @@ namespace {
 // pick those out first.
 constexpr std::int64_t kSparseRatio = 3;
 
+// So many channels fill a vector.
+constexpr std::int64_t kManyChannels = 8;
+
 // The dimension of a Block that `maps[axis]` acts on.
 int dim_of(ListRef<AxisMap> maps, std::size_t axis) {
   return kRank - static_cast<int>(maps.size() - axis);
@@ -72,6 +75,36 @@ void resample_sparing(const Block& from, const Block& to, Tables& tables) {
   resample(picked.block(), to, tables);
 }
 
+void resize_in_format(const Tensor& target, const Tensor& source, MemoryFormat format,
+                      ListRef<AxisMap> maps) {
+  const Tensor rows = with_dense_rows(source, format);
+  if (is_nearest(maps[0].filter)) {
+    Picks picks;
+    for (std::size_t axis = 0; axis < maps.size(); ++axis) {
+      picks[dim_of(maps, axis)] = nearest_sources(maps[axis]);
+    }
+    pick(block_of(rows, format), block_of(target, format), picks);
+  } else {
+    Tables tables = make_tables(AxisTable::forward, maps, source.dtype());
+    resample_sparing(block_of(rows, format), block_of(target, format), tables);
+  }
+}
+
+// Signals [N, C, L] as images of one row.
+Tensor as_images(const Tensor& signals) {
+  return make_alias(signals, {signals.size(0), signals.size(1), 1, signals.size(2)},
+                    {signals.stride(0), signals.stride(1), signals.size(2) * signals.stride(2),
+                     signals.stride(2)},
+                    signals.storage_offset());
+}
+
+// Whether signals have their channels last, and it costs less to transpose the target than them.
+bool shrinks_interleaved_signals(const Tensor& source, ListRef<AxisMap> maps) {
+  return maps.size() == 1 && maps[0].target_size <= maps[0].source_size * 2 / 3 &&
+         source.size(1) >= kManyChannels && source.stride(1) == 1 &&
+         source.stride(2) == source.size(1);
+}
+
 }  // namespace
 
 DimVector target_shape(IntList source, ListRef<AxisMap> maps) {
@@ -94,16 +127,14 @@ Tensor apply(const Tensor& source, ListRef<AxisMap> maps) {
   }
 
   if (maps.size() == 1 && resize_few_signals(target, source, maps[0])) return target;
-  const Tensor rows = with_dense_rows(source, format);
-  if (is_nearest(maps[0].filter)) {
-    Picks picks;
-    for (std::size_t axis = 0; axis < maps.size(); ++axis) {
-      picks[dim_of(maps, axis)] = nearest_sources(maps[axis]);
-    }
-    pick(block_of(rows, format), block_of(target, format), picks);
+  if (shrinks_interleaved_signals(source, maps)) {
+    const Tensor images = as_images(target);
+    const Tensor pixels =
+        allocate_in_format(images.sizes(), MemoryFormat::kChannelsLast, target.options());
+    resize_in_format(pixels, as_images(source), MemoryFormat::kChannelsLast, maps);
+    copy_elements(images, pixels);
   } else {
-    Tables tables = make_tables(AxisTable::forward, maps, source.dtype());
-    resample_sparing(block_of(rows, format), block_of(target, format), tables);
+    resize_in_format(target, source, format, maps);
   }
   return target;
 }

@@ -81,6 +81,8 @@ std::vector<Path> paths() {
       {"FewSparseSignals", kNearestExact, {1, 3, 1500}, {7}},
       {"FewAveragedSignals", kArea, {2, 3, 1100}, {401}},
       {"LongSumsOfManySignals", kArea, {1, 13, 4500}, {1}},
+      {"SignalsWithChannelsLast", kLinear, {2, 9, 90}, {31}, kLast},
+      {"PickedSignalsWithChannelsLast", kNearest, {2, 9, 90}, {31}, kLast},
       {"TilesOfAnImage", kBicubic, {1, 1, 70, 131}, {150, 257}},
       {"TilesOfAVolume", kTrilinear, {1, 1, 18, 40, 12}, {37, 33, 31}},
       {"TilesOfWidePixels", kBilinear, {1, 32, 17, 35}, {20, 71}, kLast},
