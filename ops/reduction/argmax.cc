@@ -10,7 +10,7 @@ namespace {
 Tensor indices_of(const Tensor& input, std::optional<std::int64_t> dim, bool keepdim,
                   Extreme which) {
   check(input.dtype() != DType::kBool, "input must have a numeric dtype, got bool");
-  return locate_extremes(input, dim, keepdim, which).indices;
+  return indices_of_extremes(input, dim, keepdim, which);
 }
 
 }  // namespace

@@ -26,6 +26,9 @@ constexpr std::int64_t kMinColumns = 8;
 // Shorter lines are searched side by side, even if it takes a transposition.
 constexpr std::int64_t kMinRowLength = 32;
 
+// So are a few interleaved lines of fewer elements than this, which would be all of a tile of rows.
+constexpr std::int64_t kMinInterleavedElements = 512;
+
 // A tile of rows is read twice, so it has to stay in the first-level cache.
 constexpr std::int64_t kRowTileElements = 4 * kTileElements;
 
@@ -49,6 +52,12 @@ struct Winners {
   void* values;  // of the lines' dtype
   std::int64_t* positions;
 };
+
+bool suits_rows(const Lines& lines) {
+  if (lines.inner >= kMinColumns || lines.length < kMinRowLength) return false;
+  return lines.inner == 1 || lines.outer < kMinColumns ||
+         lines.length * lines.inner >= kMinInterleavedElements;
+}
 
 class Search {
  public:
@@ -82,7 +91,7 @@ Search::Search(const Lines& lines, Extreme which)
       reducer_{.dtype = compute_dtype(lines.dtype),
                .fold = extreme_fold(which, compute_dtype(lines.dtype))},
       kernels_(with_isa([&](auto isa) { return locate_kernels_cpu(isa, which, reducer_.dtype); })),
-      as_rows_(lines.inner < kMinColumns && lines.length >= kMinRowLength),
+      as_rows_(suits_rows(lines)),
       spans_outer_(as_rows_ ? lines.inner == 1 : lines.inner < std::min(kMinColumns, lines.outer)) {
   const std::int64_t neighbours = spans_outer_ ? lines.outer : lines.inner;
   const std::int64_t capacity = max_tile_elements(reducer_, view(0));
@@ -91,7 +100,7 @@ Search::Search(const Lines& lines, Extreme which)
     stretch_ = std::min(lines.length, elements / lines.inner);
     width_ = std::min(neighbours, elements / stretch_);
   } else {
-    const std::int64_t rows = spans_outer_ ? lines.length : kTreeLeaves;
+    const std::int64_t rows = spans_outer_ ? std::min(lines.length, kMinRowLength) : kTreeLeaves;
     width_ = std::min({neighbours, kTileElements, capacity / rows});
     stretch_ = capacity / width_;
   }
@@ -159,7 +168,11 @@ void Search::run(const Winners& winners) const {
   parallel_for(planes() * slices_ * count, ceil_div(kTaskElements, width_ * slice_length_),
                [&](std::int64_t begin, std::int64_t end) {
                  for (std::int64_t task = begin; task < end; ++task) {
-                   run_task(task / count / slices_, task / count % slices_, task % count, winners);
+                   // Tasks follow the order of memory, in which planes may be interleaved.
+                   const std::int64_t plane =
+                       spans_outer_ ? task % planes() : task / count / slices_;
+                   const std::int64_t rest = spans_outer_ ? task / planes() : task;
+                   run_task(plane, rest / count % slices_, rest % count, winners);
                  }
                });
 }
@@ -227,6 +240,15 @@ Located locate_extremes(const Tensor& input, std::optional<std::int64_t> dim, bo
   search_lines({dense.data_ptr(), dense.dtype(), values.numel() / inner, length, inner}, which,
                {values.data_ptr(), static_cast<std::int64_t*>(indices.data_ptr())});
   return {as_contiguous(values, values.dtype()), as_contiguous(indices, DType::kInt64)};
+}
+
+Tensor indices_of_extremes(const Tensor& input, std::optional<std::int64_t> dim, bool keepdim,
+                           Extreme which) {
+  if (dim && input.dim() > 0 && input.size(wrap_dim(*dim, input.dim())) == 1) {
+    const ReducedShape shape(input.sizes(), *dim, keepdim);
+    return allocate_zeros(shape.result_sizes(), {.dtype = DType::kInt64, .device = input.device()});
+  }
+  return locate_extremes(input, dim, keepdim, which).indices;
 }
 
 }  // namespace tessera::internal

@@ -20,4 +20,8 @@ struct Located {
 Located locate_extremes(const Tensor& input, std::optional<std::int64_t> dim, bool keepdim,
                         Extreme which);
 
+// The same, for a caller that has no use for the values.
+Tensor indices_of_extremes(const Tensor& input, std::optional<std::int64_t> dim, bool keepdim,
+                           Extreme which);
+
 }  // namespace tessera::internal

@@ -63,12 +63,19 @@ void expect_first_mark_found(const Ints& sizes, Real mark, DType dtype) {
 }
 
 TEST(Argmax, FindsTheFirstAcrossTilesAndSlices) {
-  for (const Ints& sizes : {Ints{1, 150001, 1}, Ints{2, 40001, 3}, Ints{2, 9001, 11},
-                            Ints{1, 70, 1100}, Ints{1500, 9, 3}, Ints{300, 33, 1}}) {
+  for (const Ints& sizes :
+       {Ints{1, 150001, 1}, Ints{2, 40001, 3}, Ints{2, 9001, 11}, Ints{1, 70, 1100},
+        Ints{1500, 9, 3}, Ints{300, 33, 1}, Ints{70, 100, 3}}) {
     expect_first_mark_found(sizes, 9, DType::kFloat32);
     expect_first_mark_found(sizes, kNaN, DType::kFloat64);
     expect_first_mark_found(sizes, 9, DType::kUInt8);
   }
+}
+
+TEST(Argmax, OfLinesOfOneElementIsZero) {
+  const Tensor x = uniform({2, 1, 3}).make();
+  EXPECT_TRUE(is_identical(argmax(x, -2), expand(tensor(0), {2, 3})));
+  EXPECT_EQ(argmax(x, 1, true).sizes(), x.sizes());
 }
 
 TEST(Min, ReturnsTheZeroAtItsIndex) {
