@@ -13,6 +13,7 @@
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/internal/tile.h"
+#include "tessera/core/threads.h"
 #include "tessera/ops/reduction/scaled_product_cpu.h"
 
 namespace tessera::internal {
@@ -23,6 +24,14 @@ namespace {
 constexpr std::int64_t kTaskElements = 2 * kGrainElements;
 constexpr std::int64_t kMostResults = 512;
 constexpr std::int64_t kShortestSlice = 240;
+
+// Equal bands, in a number that threads can share evenly.
+std::int64_t rows_per_band(std::int64_t rows, std::int64_t length) {
+  const std::int64_t most = std::min(kMostResults, ceil_div(kTaskElements, length));
+  const std::int64_t bands = ceil_div(rows, most);
+  const std::int64_t threads = std::min<std::int64_t>(get_num_threads(), bands);
+  return ceil_div(rows, ceil_div(bands, threads) * threads);
+}
 
 class ScaledProduct {
  public:
@@ -35,8 +44,7 @@ class ScaledProduct {
             with_isa([&](auto isa) { return scaled_product_kernels_cpu(isa, input.dtype()); })),
         // Neighbouring results are rows of one matrix, or columns of one of several.
         run_(inner == 1 ? result.numel() : inner),
-        width_(std::min(
-            {run_, kMostResults, inner == 1 ? ceil_div(kTaskElements, length) : kMostResults})),
+        width_(inner == 1 ? rows_per_band(run_, length) : std::min(run_, kMostResults)),
         slice_(std::min(
             length, inner == 1 ? kTaskElements : std::max(kTaskElements / width_, kShortestSlice))),
         slices_(ceil_div(length, slice_)),
@@ -85,7 +93,7 @@ class ScaledProduct {
   template <typename Visit>
   void for_each_band(std::int64_t slices, std::int64_t depth, const Visit& visit) const {
     const std::int64_t tasks = result_.numel() / run_ * slices * bands_;
-    const std::int64_t grain = ceil_div(kTaskElements, depth * width_);
+    const std::int64_t grain = std::max<std::int64_t>(kTaskElements / (depth * width_), 1);
     parallel_for(tasks, grain, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t task = begin; task < end; ++task) {
         const std::int64_t in_run = task % bands_ * width_;
