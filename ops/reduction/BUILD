@@ -37,6 +37,7 @@ tessera_library(
     deps = [
         ":reduce",
         "//core/math:vec",
+        "//core/math:vec_widen",
     ],
 )
 

@@ -5,12 +5,6 @@
 #include "tessera/ops/reduction/summation_gpu.h"
 
 namespace tessera::internal {
-namespace {
-
-// float32 counts exactly up to here, in half the bytes of int64.
-constexpr std::int64_t kMaxFloat32Count = 1 << 24;
-
-}  // namespace
 
 Tensor count_nonzero_kernel(const Tensor& input, IntList dim) {
   const ReducedShape shape(input.sizes(), dim);

@@ -7,14 +7,17 @@
 //   const FoldKernels kernels = Fold<Multiply, float>::kernels();
 //
 // A combiner is associative and commutative, up to rounding. A `Term` is applied to each vector as
-// it is loaded, and leaves the identity as it is.
+// it is loaded, and leaves the identity as it is. A tile holds `Stored` elements: T, or a 16-bit
+// float.
 
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
+#include "tessera/core/math/vec_widen.h"
 #include "tessera/ops/reduction/fold.h"
 
 namespace tessera::internal {
@@ -37,13 +40,13 @@ struct AsItIs {
   }
 };
 
-template <typename Combiner, typename T, typename Term = AsItIs>
+template <typename Combiner, typename T, typename Term = AsItIs, typename Stored = T>
 class Fold {
  public:
   static FoldKernels kernels() { return {.rows = rows, .columns = columns, .merge = Plain::merge}; }
 
  private:
-  template <typename, typename, typename>
+  template <typename, typename, typename, typename>
   friend class Fold;
 
   using Plain = Fold<Combiner, T>;  // for what has been folded before
@@ -52,16 +55,17 @@ class Fold {
   static constexpr std::int64_t kTreeElements = std::int64_t{kTreeLeaves} * kLanes;
   static constexpr T kIdentity = Combiner::template kIdentity<T>;
   static constexpr Combiner kCombine{};
+  static constexpr bool kIsStoredAsIs = std::is_same_v<Stored, T>;
 
   static void rows(void* results, const FoldTile& tile) {
     T* const out = static_cast<T*>(results);
-    const T* const data = static_cast<const T*>(tile.data);
+    const Stored* const data = static_cast<const Stored*>(tile.data);
     const std::int64_t count = tile.rows;
     const std::int64_t cols = tile.cols;
     const std::int64_t stride = tile.row_stride;
     std::int64_t row = 0;
-    if (cols < kChainLength * kLanes) {
-      for (; row + kLanes <= count; row += kLanes) {
+    if constexpr (kIsStoredAsIs) {
+      for (; cols < kChainLength * kLanes && row + kLanes <= count; row += kLanes) {
         fold_short_rows(data + row * stride, cols, stride).store(out + row);
       }
     }
@@ -70,7 +74,7 @@ class Fold {
 
   static void columns(void* results, const FoldTile& tile) {
     T* const out = static_cast<T*>(results);
-    const T* const data = static_cast<const T*>(tile.data);
+    const Stored* const data = static_cast<const Stored*>(tile.data);
     if (tile.cols >= kNarrowCols || tile.row_stride != tile.cols || tile.rows < 2 * kJoinedRows) {
       fold_columns(out, data, tile.rows, tile.cols, tile.row_stride);
       return;
@@ -85,13 +89,13 @@ class Fold {
 
   static void merge(void* results, const void* others, std::int64_t count) {
     T* const out = static_cast<T*>(results);
-    const T* const data = static_cast<const T*>(others);
+    const Stored* const data = static_cast<const Stored*>(others);
     update(out, /*fresh=*/false, count,
            [&](std::int64_t col, std::int64_t n)
                __attribute__((always_inline)) { return load(data + col, n); });
   }
 
-  static T fold_row(const T* row, std::int64_t cols) {
+  static T fold_row(const Stored* row, std::int64_t cols) {
     V total = kIdentity;
     std::int64_t col = 0;
     while (col + kTreeElements <= cols) {
@@ -103,13 +107,22 @@ class Fold {
       total = kCombine(total, chain);
     }
     V rest = kIdentity;
-    for (; col + kLanes <= cols; col += kLanes) rest = kCombine(rest, load(row + col, kLanes));
+    const auto take = [&]<int kCount>() __attribute__((always_inline)) {
+      if (col + kCount * kLanes > cols) return;
+      rest = kCombine(rest, tree<kCount>(row + col, kLanes, kLanes));
+      col += kCount * kLanes;
+    };
+    static_assert(kTreeLeaves == 8);
+    take.template operator()<4>();
+    take.template operator()<2>();
+    take.template operator()<1>();
     if (col < cols) rest = kCombine(rest, load(row + col, cols - col));
     return math::reduce(kCombine(total, rest), kCombine);
   }
 
   // Folds kLanes rows together, which share the shuffles that a short row's time would go into.
-  TESSERA_INLINE static V fold_short_rows(const T* data, std::int64_t cols, std::int64_t stride) {
+  TESSERA_INLINE static V fold_short_rows(const Stored* data, std::int64_t cols,
+                                          std::int64_t stride) {
     V totals[kLanes];
     const std::int64_t whole = cols / kLanes * kLanes;
 #pragma GCC unroll 16
@@ -151,7 +164,7 @@ class Fold {
   }
 
   // Sweeps a few rows at a time from end to end, so that memory is read in long runs.
-  static void fold_columns(T* out, const T* data, std::int64_t count, std::int64_t cols,
+  static void fold_columns(T* out, const Stored* data, std::int64_t count, std::int64_t cols,
                            std::int64_t stride) {
     const std::int64_t spare = count % kTreeLeaves;
     if (spare > 0 || count == 0) {
@@ -165,7 +178,7 @@ class Fold {
              });
     }
     for (std::int64_t row = spare; row < count; row += kTreeLeaves) {
-      const T* const first = data + row * stride;
+      const Stored* const first = data + row * stride;
       update(out, /*fresh=*/row == 0, cols,
              [&](std::int64_t col, std::int64_t n) __attribute__((always_inline)) {
                return tree<kTreeLeaves>(first + col, stride, n);
@@ -186,7 +199,7 @@ class Fold {
 
   // Combines kCount vectors of `n` elements each, `stride` apart.
   template <int kCount>
-  TESSERA_INLINE static V tree(const T* data, std::int64_t stride, std::int64_t n) {
+  TESSERA_INLINE static V tree(const Stored* data, std::int64_t stride, std::int64_t n) {
     if constexpr (kCount == 1) {
       return load(data, n);
     } else {
@@ -195,14 +208,16 @@ class Fold {
     }
   }
 
-  TESSERA_INLINE static V load(const T* from, std::int64_t n) {
+  TESSERA_INLINE static V load(const Stored* from, std::int64_t n) {
     return Term{}(load_lanes(from, n));
   }
 
   // The first `n` lanes from memory, and the identity in the others.
-  TESSERA_INLINE static V load_lanes(const T* from, std::int64_t n) {
-    if (__builtin_constant_p(n) != 0 && n == kLanes) return V::load(from);
-    if constexpr (sizeof(V) == 16) {  // no masked loads, but few lanes
+  TESSERA_INLINE static V load_lanes(const Stored* from, std::int64_t n) {
+    if (__builtin_constant_p(n) != 0 && n == kLanes) return math::load_as<T>(from);
+    if constexpr (!kIsStoredAsIs) {
+      return math::select(V::first(n), math::load_as<T>(from, n), kIdentity);
+    } else if constexpr (sizeof(V) == 16) {  // no masked loads, but few lanes
       V lanes = kIdentity;
 #pragma GCC unroll 4
       for (int i = 0; i < kLanes; ++i) {

@@ -43,6 +43,8 @@ struct Reducer {
   FoldKernels fold = {};
   // If set, this folds the terms, and `fold` only its results. So a cheap map needs no buffer.
   std::optional<FoldKernels> first_fold = std::nullopt;
+  // If set, there is a single input and no `map`. This folds its long rows as they are stored.
+  std::optional<FoldKernels> stored_fold = std::nullopt;
   std::optional<Finish> finish = std::nullopt;
   // The time that a term takes, as a multiple of the time to read and combine one.
   std::int64_t cost = 1;

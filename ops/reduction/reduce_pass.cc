@@ -17,6 +17,13 @@ constexpr std::int64_t kReadGrain = 2 * kGrainElements;
 // With fewer elements than this, getting to a tile takes longer than folding it.
 constexpr std::int64_t kMinTileElements = 128;
 
+// Tiles that are stacked cost only a call each.
+constexpr std::int64_t kMinStackedElements = 16;
+
+// The end of a row that is converted as it is loaded is slow, which shorter rows do not make up
+// for.
+constexpr std::int64_t kMinStoredCols = 256;
+
 // Rows that are gathered element by element should be at least this long, to fill vectors.
 constexpr std::int64_t kMinGatheredCols = 16;
 
@@ -36,9 +43,19 @@ ReducePass::ReducePass(const Reducer& reducer, const ReduceInputs& inputs, const
   choose_slices();
 }
 
+// Whether the rows of one tile go on into those of the next, along the second kept axis.
+bool ReducePass::can_stack_tiles() const {
+  if (kept_.size() < 2 || folded_.size == 0) return false;
+  for (int k = 0; k < inputs_.count; ++k) {
+    if (kept_[1].strides[k] != folded_.size * folded_.strides[k]) return false;
+  }
+  return kept_[0].strides[0] == size_of(inputs_.dtypes[0]);
+}
+
 // The fastest kept axis, unless that makes tiles tiny.
 void ReducePass::choose_block_axis() {
-  if (folded_.size * kept_[0].size >= kMinTileElements) return;
+  if (folded_.size * kept_[0].size >= (can_stack_tiles() ? kMinStackedElements : kMinTileElements))
+    return;
   block_axis_ = std::ranges::max_element(kept_, {}, &ReduceAxis::size) - kept_.begin();
 }
 
@@ -58,6 +75,9 @@ void ReducePass::choose_tile() {
     elements = std::min(elements, max_tile_elements(reducer_, view(k, inputs_.data[k])));
     if (across.strides[k] != 0 && down.is_faster_than(across, k)) min_rows = kTransposedSide;
   }
+  reads_stored_ = reducer_.stored_fold && across.size >= kMinStoredCols &&
+                  across.strides[0] == size_of(inputs_.dtypes[0]);
+  if (reads_stored_) elements = kUnstagedTileElements;
   const std::int64_t all_rows = std::max<std::int64_t>(down.size, 1);
   const std::int64_t max_cols =
       std::min(elements / std::min(min_rows, all_rows), folds_rows_ ? elements : kTileElements);
@@ -70,6 +90,13 @@ void ReducePass::choose_tile() {
   const std::int64_t rows = std::min({all_rows, max_rows, elements / cols});
   tile_length_ = folds_rows_ ? cols : rows;
   tile_width_ = folds_rows_ ? rows : cols;
+
+  const bool is_whole = rows == down.size && cols == across.size;
+  if (is_whole && !folds_rows_ && !reads_stored_ && block_axis_ == 0 && can_stack_tiles()) {
+    // The last fold may write on to the end of a cache line.
+    const std::int64_t fitting = std::min(elements / rows, kTileElements - kCacheLineBytes) / cols;
+    stacked_ = std::clamp<std::int64_t>(fitting, 1, kept_[1].size);
+  }
 }
 
 void ReducePass::choose_slices() {
@@ -94,7 +121,8 @@ TileView ReducePass::view(int input, void* data) const {
 
 void ReducePass::run_task(const ReduceInputs& origin, std::int64_t length, std::int64_t width,
                           void* totals) const {
-  const FoldKernels kernels = reducer_.first_fold.value_or(reducer_.fold);
+  const FoldKernels kernels =
+      (reads_stored_ ? reducer_.stored_fold : reducer_.first_fold).value_or(reducer_.fold);
   const auto fold = folds_rows_ ? kernels.rows : kernels.columns;
   TileBuffer terms;
   TileBuffer partial;
@@ -105,10 +133,31 @@ void ReducePass::run_task(const ReduceInputs& origin, std::int64_t length, std::
       views[k] = view(k, origin.data[k] + done * folded_.strides[k]);
     }
     const std::int64_t stretch = std::min(tile_length_, length - done);
+    const std::int64_t rows = folds_rows_ ? width : stretch;
+    const std::int64_t cols = folds_rows_ ? stretch : width;
     fold(done == 0 ? totals : &partial,
-         terms_of(reducer_, views, inputs_.count, folds_rows_ ? width : stretch,
-                  folds_rows_ ? stretch : width, terms));
+         reads_stored_
+             ? FoldTile{views[0].data, rows, cols, views[0].row_stride / views[0].col_stride}
+             : terms_of(reducer_, views, inputs_.count, rows, cols, terms));
     if (done > 0) reducer_.fold.merge(totals, &partial, width);
+  }
+}
+
+void ReducePass::run_stack(const ReduceInputs& origin, std::int64_t depth, void* totals) const {
+  const auto fold = reducer_.first_fold.value_or(reducer_.fold).columns;
+  const std::int64_t size = size_of(reducer_.dtype);
+  TileBuffer terms;
+  TileViews views;
+  for (int k = 0; k < inputs_.count; ++k) views[k] = view(k, origin.data[k]);
+  const FoldTile all =
+      terms_of(reducer_, views, inputs_.count, depth * tile_length_, tile_width_, terms);
+  for (std::int64_t i = 0; i < depth; ++i) {
+    fold(
+        static_cast<std::byte*>(totals) + i * tile_width_ * size,
+        {.data = static_cast<const std::byte*>(all.data) + i * tile_length_ * all.row_stride * size,
+         .rows = tile_length_,
+         .cols = tile_width_,
+         .row_stride = all.row_stride});
   }
 }
 
@@ -124,7 +173,9 @@ void ReducePass::run(void* results, DType dtype, bool last) const {
   std::int64_t tasks = slices_;
   std::int64_t result_stride = size_of(dtype);
   for (const ReduceAxis& axis : kept_) {
-    const std::int64_t elements = grid.size() == block_axis_ ? tile_width_ : 1;
+    const std::int64_t elements = grid.size() == block_axis_ ? tile_width_
+                                  : grid.size() == 1         ? stacked_
+                                                             : 1;
     grid.push_back({&axis, elements, elements * result_stride, ceil_div(axis.size, elements)});
     tasks *= grid.back().count;
     result_stride *= axis.size;
@@ -148,9 +199,14 @@ void ReducePass::run(void* results, DType dtype, bool last) const {
       move(i, rest % grid[i].count);
     }
     for (std::int64_t task = begin;;) {
-      const std::int64_t width = extent(block_axis_);
+      std::int64_t width = extent(block_axis_);
       TileBuffer totals;
-      run_task(origin, extent(grid.size() - 1), width, &totals);
+      if (stacked_ > 1) {
+        run_stack(origin, extent(1), &totals);
+        width *= extent(1);
+      } else {
+        run_task(origin, extent(grid.size() - 1), width, &totals);
+      }
       if (last && reducer_.finish) (*reducer_.finish)(&totals, width);
       if (block_stride == size_of(dtype)) {
         convert_row(out, dtype, &totals, reducer_.dtype, width);
@@ -164,7 +220,8 @@ void ReducePass::run(void* results, DType dtype, bool last) const {
       move(i, 1);
     }
   };
-  parallel_for(tasks, ceil_div(kReadGrain, slice_length_ * tile_width_ * reducer_.cost), walk);
+  parallel_for(tasks, ceil_div(kReadGrain, slice_length_ * tile_width_ * stacked_ * reducer_.cost),
+               walk);
 }
 
 void ReducePass::run_small(const Reducer& reducer, const ReduceInputs& inputs, std::int64_t count,

@@ -42,8 +42,9 @@ struct ReduceInputs {
 
 // The work is cut into tiles: a stretch of the folded axis by a block of one kept axis. A task
 // folds a few tiles that follow each other along the folded axis. If that is not all of the axis,
-// it falls into slices, whose results are left for another pass to combine. None of this depends on
-// the number of threads.
+// it falls into slices, whose results are left for another pass to combine. If a tile is all of
+// both its axes, a task may take a stack of them instead. None of this depends on the number of
+// threads.
 class ReducePass {
  public:
   ReducePass(const Reducer& reducer, const ReduceInputs& inputs, const ReduceAxis& folded,
@@ -60,6 +61,7 @@ class ReducePass {
                         void* result, DType dtype);
 
  private:
+  bool can_stack_tiles() const;
   void choose_block_axis();
   void choose_tile();
   void choose_slices();
@@ -67,6 +69,9 @@ class ReducePass {
   // Folds one slice of one block, of `length` by `width` elements from `origin` on.
   void run_task(const ReduceInputs& origin, std::int64_t length, std::int64_t width,
                 void* totals) const;
+
+  // The same for `depth` whole tiles that follow each other, whose totals do too.
+  void run_stack(const ReduceInputs& origin, std::int64_t depth, void* totals) const;
 
   // How an input's elements lie in the tile that starts at `data`.
   TileView view(int input, void* data) const;
@@ -77,8 +82,10 @@ class ReducePass {
   const ReduceAxes& kept_;
   std::size_t block_axis_ = 0;
   bool folds_rows_ = false;       // whether a tile's contiguous direction is the folded axis
+  bool reads_stored_ = false;     // whether `stored_fold` takes the tiles
   std::int64_t tile_length_ = 0;  // along the folded axis
   std::int64_t tile_width_ = 0;
+  std::int64_t stacked_ = 1;  // the tiles of a task along the second kept axis
   std::int64_t slice_length_ = 0;
   std::int64_t slices_ = 0;
 };

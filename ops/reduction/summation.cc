@@ -10,6 +10,13 @@
 namespace tessera::internal {
 namespace {
 
+DType dtype_of_sums(const Tensor& input, const ReducedShape& shape, const Summation& summation) {
+  if (is_floating_point(summation.dtype)) return compute_dtype(summation.dtype);
+  const bool counts = input.dtype() == DType::kBool && summation.dtype == DType::kInt64 &&
+                      !summation.map && !summation.round_to;
+  return counts && shape.count() <= kMaxFloat32Count ? DType::kFloat32 : DType::kInt64;
+}
+
 // Computes in `dtype`. Clears `finite` unless every sum is.
 Tensor sum_terms_as(DType dtype, ListRef<const Tensor*> inputs, const ReducedShape& shape,
                     const Summation& summation, std::atomic<bool>& finite) {
@@ -23,6 +30,10 @@ Tensor sum_terms_as(DType dtype, ListRef<const Tensor*> inputs, const ReducedSha
   Reducer reducer = {
       .dtype = dtype, .round_to = summation.round_to, .fold = kernels.fold, .cost = summation.cost};
   if (summation.map) reducer.map.emplace(map);
+  const bool only_widens = !summation.map && summation.round_to != DType::kFloat16;
+  if (only_widens && inputs[0]->dtype() == DType::kBFloat16 && dtype == DType::kFloat32) {
+    reducer.stored_fold = with_isa([](auto isa) { return bfloat16_sum_cpu(isa); });
+  }
   if (kernels.divide != nullptr) reducer.finish.emplace(finish);
   return reduce_tensors(inputs, shape, summation.dtype, reducer);
 }
@@ -35,8 +46,7 @@ Tensor sum_terms(ListRef<const Tensor*> inputs, const ReducedShape& shape,
     return cuda::sum_elements(*inputs[0], shape, summation.dtype, summation.round_to,
                               summation.divisor);
   }
-  const DType dtype =
-      is_floating_point(summation.dtype) ? compute_dtype(summation.dtype) : DType::kInt64;
+  const DType dtype = dtype_of_sums(*inputs[0], shape, summation);
   std::atomic<bool> finite = true;
   Tensor result = sum_terms_as(dtype, inputs, shape, summation, finite);
   if (finite || dtype == DType::kFloat64) return result;

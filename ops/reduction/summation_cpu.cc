@@ -32,6 +32,12 @@ SumKernels sum_kernels_cpu(Isa, DType dtype) {
   return {Fold<AddTerms, std::int64_t>::kernels(), nullptr};
 }
 
+template <typename Isa>
+FoldKernels bfloat16_sum_cpu(Isa) {
+  return Fold<AddTerms, float, AsItIs, BFloat16>::kernels();
+}
+
 template SumKernels sum_kernels_cpu(ThisIsa, DType);
+template FoldKernels bfloat16_sum_cpu(ThisIsa);
 
 }  // namespace tessera::internal

@@ -6,9 +6,6 @@
 namespace tessera::internal {
 namespace {
 
-// A tile that is read where it lies need not fit a cache, only leave work for other threads.
-constexpr std::int64_t kUnstagedTileElements = 16 * kTileElements;
-
 // Rows of this length are worth a call each to convert them.
 constexpr std::int64_t kMinConvertedCols = 128;
 

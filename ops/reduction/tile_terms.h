@@ -18,6 +18,9 @@ struct alignas(kCacheLineBytes) TileBuffer {
   std::byte bytes[kTileElements * sizeof(double)];
 };
 
+// A tile that is read where it lies need not fit a cache, only leave work for other threads.
+inline constexpr std::int64_t kUnstagedTileElements = 16 * kTileElements;
+
 using TileViews = std::array<TileView, kMaxReduceInputs>;
 
 // Rows of `cols` elements without gaps.

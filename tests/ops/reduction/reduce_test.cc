@@ -69,8 +69,19 @@ TEST(Reduce, RowsAndColumnsOfEveryShortLength) {
   }
 }
 
+TEST(Reduce, SmallTilesAreStacked) {
+  for (const DType dtype : {DType::kFloat32, DType::kBFloat16, DType::kBool}) {
+    for (const Ints& sizes :
+         {Ints{700, 2, 59}, Ints{400, 6, 3}, Ints{50, 40, 5}, Ints{7, 3, 300}}) {
+      const Tensor x = whole_numbers(sizes, dtype);
+      expect_exact_sum(x, 1);
+      expect_exact_sum(with_layout(x, Layout::kPaddedRows), 1);
+    }
+  }
+}
+
 TEST(Reduce, AxesThatTakeSeveralPasses) {
-  for (const DType dtype : {DType::kFloat32, DType::kFloat16}) {
+  for (const DType dtype : {DType::kFloat32, DType::kFloat16, DType::kBFloat16}) {
     expect_exact_sum(whole_numbers({100003, 3}, dtype), 0);
     expect_exact_sum(whole_numbers({3, 100003}, dtype), 1);
     expect_exact_sum(whole_numbers({150, 2100}, dtype), 0);
