@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/make_tensor.h"
@@ -22,6 +23,12 @@ constexpr std::int64_t kMinSharedWidth = 1024;
 
 // A plane of fewer positions costs more to set up than to walk with a stride.
 constexpr std::int64_t kSmallPlane = 16;
+
+// At most `most`, such that `count` falls into equal parts whose number is a power of two.
+std::int64_t even_part(std::int64_t count, std::int64_t most) {
+  const std::uint64_t parts = std::bit_ceil<std::uint64_t>(ceil_div(count, most));
+  return ceil_div(count, static_cast<std::int64_t>(parts));
+}
 
 std::int64_t size_along(const Tensor& tensor, std::int64_t dim) {
   return tensor.dim() == 0 ? 1 : tensor.sizes()[dim];
@@ -108,12 +115,14 @@ bool IndexedLoop::all_tiles(std::int64_t height, std::int64_t width,
         .part(row, std::min(height, first_.rows - row), col, std::min(width, first_.cols - col));
   };
   std::atomic<bool> all = true;
-  parallel_for(planes_ * across * down, grain_for(height * width),
-               [&](std::int64_t begin, std::int64_t end) {
-                 for (std::int64_t number = begin; number < end; ++number) {
-                   if (!visit(tile(number))) all = false;
-                 }
-               });
+  // Threads get equal parts, as they do of the copy that has often just made the table.
+  const std::int64_t tiles = planes_ * across * down;
+  const std::int64_t cost = height * width * (first_.has_rows() ? 1 : kElementCost);
+  parallel_for(tiles, even_part(tiles, grain_for(cost)), [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t number = begin; number < end; ++number) {
+      if (!visit(tile(number))) all = false;
+    }
+  });
   return all;
 }
 
@@ -126,7 +135,11 @@ std::int64_t cached_strip_width(const IndexedPlane& plane, std::int64_t element_
 std::int64_t written_strip_width(const IndexedPlane& plane, std::int64_t element_size) {
   const std::int64_t enough_work = grain_for(plane.rows);
   const std::int64_t cached = cached_strip_width(plane, element_size);
-  if (plane.runs_down()) return std::min(enough_work, cached);
+  if (plane.runs_down()) {
+    // Columns that lie one after another share no cache lines, however they are dealt.
+    if (plane.table.row_stride >= plane.table.col_stride) return std::min(enough_work, cached);
+    return even_part(plane.cols, std::min(grain_for(plane.rows * kElementCost), cached));
+  }
   if (plane.has_rows()) return std::max(enough_work, kMinSharedWidth);
   return std::min(cached, ceil_div(enough_work, kCacheLineBytes) * kCacheLineBytes);
 }

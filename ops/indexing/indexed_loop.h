@@ -17,6 +17,9 @@
 
 namespace tessera::internal {
 
+// An element with an index of its own costs as much as copying this many in a row.
+inline constexpr std::int64_t kElementCost = 4;
+
 class IndexedLoop {
  public:
   // `index` is not empty, and the other two are at least as large, apart from `dim` of `table`. A

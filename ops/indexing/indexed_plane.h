@@ -40,7 +40,13 @@ struct IndexedPlane {
     constexpr std::int64_t kShortLoop = 4;
     if (has_rows()) return false;
     if (rows < kShortLoop || cols < kShortLoop) return rows > cols;
-    if (values.col_stride == 0 && index.col_stride == 0) return table.row_stride < table.col_stride;
+    // The table decides if the other two do not care, or disagree.
+    const bool disagree = values.col_stride > 0 && index.col_stride > 0 &&
+                          (__builtin_labs(values.row_stride) < values.col_stride) !=
+                              (__builtin_labs(index.row_stride) < index.col_stride);
+    if (disagree || (values.col_stride == 0 && index.col_stride == 0)) {
+      return table.row_stride < table.col_stride;
+    }
     return __builtin_labs(values.row_stride + index.row_stride) <
            values.col_stride + index.col_stride;
   }

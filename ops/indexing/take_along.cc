@@ -14,9 +14,6 @@
 namespace tessera::internal {
 namespace {
 
-// An element with an index of its own costs as much as copying this many in a row.
-constexpr std::int64_t kElementCost = 4;
-
 // A copy of a strip of the table is made only if it has a chance to stay in cache, and serves this
 // many times its rows.
 constexpr std::int64_t kMaxCopiedRows = 16384;
