@@ -30,9 +30,6 @@
 namespace tessera::internal {
 namespace {
 
-// The most floats that may be added one after another in their own precision.
-constexpr std::int64_t kShortSum = 1024;
-
 // A row this long costs more to add than its index does to sort.
 constexpr std::int64_t kWideRow = 32;
 
@@ -42,13 +39,23 @@ constexpr std::int64_t kCopySpeedup = 16;
 // A column of so many float64 fills a second-level cache.
 constexpr std::int64_t kCachedRows = 65536;
 
+// 16-bit floats are added directly if the table is this many times as long as the index.
+constexpr std::int64_t kSparseRatio = 4;
+
+// So few positions do not repay a copy of their own plane. All planes are widened together instead.
+constexpr std::int64_t kFewPositions = 1024;
+static_assert(kFewPositions <= kShortSum);
+
 bool add_plane(const IndexedPlane& plane) {
-  return with_isa([&](auto isa) { return add_plane_cpu(isa, plane); });
+  return with_isa([&](auto isa) {
+    return is_16bit_float(plane.table.dtype) ? add_halves_cpu(isa, plane)
+                                             : add_plane_cpu(isa, plane);
+  });
 }
 
 bool add_directly(const IndexedLoop& loop) {
   const IndexedPlane& plane = loop.first_plane();
-  const bool small = plane.rows * plane.cols <= kGrainElements;
+  const bool small = plane.rows * plane.cols <= kGrainElements && !plane.runs_down();
   return loop.all_tiles(plane.rows,
                         small ? plane.cols : written_strip_width(plane, size_of(plane.table.dtype)),
                         add_plane);
@@ -134,6 +141,10 @@ bool is_spread_out(const IndexedPlane& plane) {
   return std::ranges::max(counts) <= kShortSum;
 }
 
+bool has_small_planes(const IndexedLoop& loop) {
+  return loop.planes() > 1 && loop.first_plane().rows * loop.first_plane().cols <= kFewPositions;
+}
+
 enum class Method : std::uint8_t { kDirectly, kThroughCopies, kSorted };
 
 Method choose_method(const IndexedLoop& loop) {
@@ -148,6 +159,9 @@ Method choose_method(const IndexedLoop& loop) {
   if (plane.has_rows() && plane.cols >= kWideRow) {
     const bool worth_threads = plane.rows * plane.cols > 8 * kGrainElements;
     return accurate && !worth_threads ? Method::kDirectly : Method::kSorted;
+  }
+  if (is_16bit_float(dtype) && plane.rows <= std::min(kShortSum, plane.table_rows / kSparseRatio)) {
+    return Method::kDirectly;
   }
   // Threads that add single elements to neighbouring strips would fight over cache lines.
   const bool contended = !plane.has_rows() && !plane.runs_down() &&
@@ -177,6 +191,12 @@ void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const
     in_range = add_directly(loop);
   } else if (method == Method::kSorted) {
     in_range = add_in_sorted_order(loop);
+  } else if (is_16bit_float(table.dtype()) && has_small_planes(loop) &&
+             table.numel() / kSparseRatio <= index.numel()) {
+    const Tensor sums = dense_copy(table, DType::kFloat32);
+    const Tensor wide = dense_copy(values, DType::kFloat32);
+    in_range = add_directly(IndexedLoop(sums, dim, index, wide, weight));
+    copy_elements(table, sums);
   } else if (is_16bit_float(values.dtype())) {
     const Tensor wide = dense_copy(values, DType::kFloat32);
     in_range = add_through_copies(IndexedLoop(table, dim, index, wide, weight));

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "tessera/core/float16.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/indexing/lines_cpu.h"
@@ -54,6 +55,17 @@ TESSERA_INLINE void add_to_row(Stored<T>* row, std::int64_t cols, const Term& te
   }
 }
 
+template <typename V, typename Value>
+TESSERA_INLINE V load_values(const Value* from) {
+  if constexpr (std::is_same_v<Value, BFloat16>) {
+    const auto words =
+        Vec<std::uint16_t, V::kLanes>::load(reinterpret_cast<const std::uint16_t*>(from));
+    return math::bit_cast<float>(math::convert<std::int32_t>(words) << 16);
+  } else {
+    return math::convert<typename V::Element>(Vec<Value, V::kLanes>::load(from));
+  }
+}
+
 // `stride` is 0 or 1.
 template <typename T, typename Value>
 TESSERA_INLINE void add_row(Stored<T>* row, const Value* values, std::int64_t stride,
@@ -61,7 +73,7 @@ TESSERA_INLINE void add_row(Stored<T>* row, const Value* values, std::int64_t st
   const auto first = weighted<T, Stored<T>>(*values, weight);
   add_to_row<T>(row, cols, [&]<typename V>(V, std::int64_t col) __attribute__((always_inline)) {
     if (stride == 0) return V(first);
-    return weighted<T>(math::convert<Stored<T>>(Vec<Value, V::kLanes>::load(values + col)), weight);
+    return weighted<T>(load_values<V>(values + col), weight);
   });
 }
 
@@ -120,25 +132,62 @@ bool add_plane(const IndexedPlane& plane) {
       plane, add_rows, [weight](auto line) { return add_line<T>(line, weight); });
 }
 
-// Four rows at a time share a load and a store of the sums, and are fetched side by side.
+// Calls `visit` with each column of the plane, until it returns false.
+template <typename T, typename Visit>
+TESSERA_INLINE bool all_columns(const IndexedPlane& plane, const Visit& visit) {
+  const auto walk = [&]<typename Index>(Index) {
+    for (std::int64_t col = 0; col < plane.cols; ++col) {
+      if (!visit(line_of<T, const T, Index>(plane, /*down=*/true, col))) return false;
+    }
+    return true;
+  };
+  return plane.index.dtype == DType::kInt64 ? walk(std::int64_t{}) : walk(std::int32_t{});
+}
+
+// While a column is added up, each of its named elements holds the place of its sum.
 template <typename T>
+bool add_halves(const IndexedPlane& plane) {
+  static_assert(kShortSum <= 1 << 16);
+  const auto weight = static_cast<float>(plane.weight);
+  T* elements[kShortSum];
+  float sums[kShortSum];
+  std::uint16_t places[kShortSum];
+  return all_columns<T>(plane, [&](auto line) __attribute__((always_inline)) {
+    for (std::int64_t i = 0; i < line.length; ++i) {
+      elements[i] = line.find(i);
+      if (elements[i] == nullptr) return false;
+      sums[i] = *elements[i];
+    }
+    for (std::int64_t i = 0; i < line.length; ++i)
+      elements[i]->bits = static_cast<std::uint16_t>(i);
+    for (std::int64_t i = 0; i < line.length; ++i) {
+      places[i] = elements[i]->bits;
+      sums[places[i]] += *line.value(i) * weight;
+    }
+    for (std::int64_t i = 0; i < line.length; ++i) *elements[i] = T(sums[places[i]]);
+    return true;
+  });
+}
+
+// Four rows at a time share a load and a store of the sums, and are fetched side by side.
+template <typename Value, typename T>
 void add_rows(T* sums, const StridedMatrix& values, const IndexedPair* pairs, std::int64_t count,
               std::int64_t cols, T weight) {
   const auto source = [&](std::int64_t i) {
-    return static_cast<const T*>(values.data) + pairs[i].source * values.row_stride;
+    return static_cast<const Value*>(values.data) + pairs[i].source * values.row_stride;
   };
   const std::int64_t stride = values.col_stride;
   std::int64_t i = 0;
   for (; i + 4 <= count; i += 4) {
-    const T* const a = source(i);
-    const T* const b = source(i + 1);
-    const T* const c = source(i + 2);
-    const T* const d = source(i + 3);
+    const Value* const a = source(i);
+    const Value* const b = source(i + 1);
+    const Value* const c = source(i + 2);
+    const Value* const d = source(i + 3);
     const T first = (*a * weight + *b * weight) + (*c * weight + *d * weight);
     add_to_row<T>(sums, cols, [&]<typename V>(V, std::int64_t col) __attribute__((always_inline)) {
       if (stride == 0) return V(first);
-      return (V::load(a + col) * weight + V::load(b + col) * weight) +
-             (V::load(c + col) * weight + V::load(d + col) * weight);
+      return (load_values<V>(a + col) * weight + load_values<V>(b + col) * weight) +
+             (load_values<V>(c + col) * weight + load_values<V>(d + col) * weight);
     });
   }
   for (; i < count; ++i) add_row<T>(sums, source(i), stride, cols, weight);
@@ -169,16 +218,27 @@ bool add_plane_cpu(Isa, const IndexedPlane& plane) {
 }
 
 template <typename Isa>
+bool add_halves_cpu(Isa, const IndexedPlane& plane) {
+  return plane.table.dtype == DType::kBFloat16 ? add_halves<BFloat16>(plane)
+                                               : add_halves<Float16>(plane);
+}
+
+template <typename Isa>
 void add_rows_cpu(Isa, void* sums, const StridedMatrix& values, const IndexedPair* pairs,
                   std::int64_t count, std::int64_t cols, double weight) {
-  if (values.dtype == DType::kFloat32) {
-    add_rows(static_cast<float*>(sums), values, pairs, count, cols, static_cast<float>(weight));
+  if (values.dtype == DType::kBFloat16) {
+    add_rows<BFloat16>(static_cast<float*>(sums), values, pairs, count, cols,
+                       static_cast<float>(weight));
+  } else if (values.dtype == DType::kFloat32) {
+    add_rows<float>(static_cast<float*>(sums), values, pairs, count, cols,
+                    static_cast<float>(weight));
   } else {
-    add_rows(static_cast<double*>(sums), values, pairs, count, cols, weight);
+    add_rows<double>(static_cast<double*>(sums), values, pairs, count, cols, weight);
   }
 }
 
 template bool add_plane_cpu(ThisIsa, const IndexedPlane&);
+template bool add_halves_cpu(ThisIsa, const IndexedPlane&);
 template void add_rows_cpu(ThisIsa, void*, const StridedMatrix&, const IndexedPair*, std::int64_t,
                            std::int64_t, double);
 

@@ -13,6 +13,14 @@ namespace tessera::internal {
 template <typename Isa>
 bool add_plane_cpu(Isa, const IndexedPlane& plane);
 
+// The most floats that may be added one after another in their own precision.
+inline constexpr std::int64_t kShortSum = 1024;
+
+// The same for at most kShortSum rows of 16-bit floats. Each sum is kept in float32 and rounded
+// once, and no other element of the table is touched.
+template <typename Isa>
+bool add_halves_cpu(Isa, const IndexedPlane& plane);
+
 // A row of the values, and the row of the table that it goes to.
 struct IndexedPair {
   std::int64_t target;
@@ -20,7 +28,7 @@ struct IndexedPair {
 };
 
 // Adds the source rows of `count` pairs, times `weight`, to the array `sums`. Both are float32 or
-// float64, and the column stride of `values` is 0 or 1.
+// float64, or bfloat16 is added to float32. The column stride of `values` is 0 or 1.
 template <typename Isa>
 void add_rows_cpu(Isa, void* sums, const StridedMatrix& values, const IndexedPair* pairs,
                   std::int64_t count, std::int64_t cols, double weight);

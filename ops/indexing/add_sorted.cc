@@ -100,7 +100,8 @@ void add_block(const StridedMatrix& row, const StridedMatrix& values,
   const bool in_place = row.dtype == dtype && (row.col_stride == 1 || cols == 1);
   const StridedMatrix total = in_place ? row : row_major(sums, dtype, 0);
   if (!in_place) copy_matrix(total, row, 1, cols);
-  if (values.dtype == dtype && (values.col_stride <= 1 || cols == 1)) {
+  const bool loads_as_is = values.dtype == dtype || values.dtype == DType::kBFloat16;
+  if (loads_as_is && (values.col_stride <= 1 || cols == 1)) {
     add_rows(total.data, values, pairs, cols, weight);
   } else {
     for (const IndexedPair& pair : pairs) {

@@ -61,6 +61,8 @@ constexpr Case kLargeCases[] = {
     {.table_rows = 20, .count = 50000, .width = 1, .distinct = 1},
     {.table_rows = 30, .count = 1100, .width = 70, .whole_rows = false},
     {.table_rows = 20000, .count = 1100, .width = 2, .whole_rows = false},
+    {.table_rows = 40, .count = 9, .width = 700, .whole_rows = false, .distinct = 4},
+    {.table_rows = 50000, .count = 20000, .width = 1},
 };
 
 TEST(Gather, MovesRowsOfEveryLength) {
@@ -129,6 +131,21 @@ TEST(ScatterAdd, AddsRowsOfSeveralPlanesAndFromAnExpandedSource) {
   EXPECT_TRUE(is_close(scatter_add(table, 1, index, src),
                        plain_scatter_add(Array(table), 1, Array(index), Array(src)),
                        {.absolute = 4}));
+}
+
+TEST(ScatterAdd, AddsSmallPlanesOfSixteenBitFloatsInFloat32) {
+  for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
+    for (const std::int64_t count : {3, 20}) {
+      const Tensor table = uniform({30, 5, 16}).make(dtype, 1);
+      const Tensor index = indices({30, 5, count}, 4).make();
+      const Tensor src = with_layout(uniform({30, 5, count}).make(dtype, 2), Layout::kChannelsLast);
+      const Array expected =
+          plain_scatter_add(Array(table), 2, Array(index), Array(src)).cast(dtype);
+      for_each_instruction_set([&] {
+        EXPECT_TRUE(is_close(scatter_add(table, 2, index, src), expected, {.absolute = 4}));
+      });
+    }
+  }
 }
 
 TEST(ScatterAdd, AnExpandedIndexMayBeNarrowerThanInput) {
