@@ -23,6 +23,16 @@ tessera_library(
     deps = [":task"],
 )
 
+tessera_library(
+    name = "row_lu",
+    hdrs = ["row_lu_cpu.h"],
+    cpu_deps = [
+        "//core:runtime",
+        "//core/math:vec",
+    ],
+    cpu_srcs = ["row_lu_cpu.cc"],
+)
+
 # Apart from the rest, so that nothing else makes Eigen compile again.
 tessera_library(
     name = "eigen_lu",
@@ -69,6 +79,7 @@ tessera_library(
         ":complete_pivoting",
         ":eigen_lu",
         ":lanes",
+        ":row_lu",
         ":task",
         "//core:runtime",
         "//core:strided_matrix",

@@ -1,6 +1,6 @@
 // Every matrix is first factored quickly, in the dtype that it has: in the lanes of a vector if it
-// is small, and by Eigen if not. The rare one for which that is not good enough is done again by
-// complete_pivoting.h.
+// is small, and by blocked.h if not. The rare one for which that is not good enough is done again
+// by complete_pivoting.h.
 
 #include "tessera/ops/solve/batched_lu.h"
 

@@ -6,8 +6,10 @@
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/parallel.h"
+#include "tessera/core/internal/shape.h"
 #include "tessera/ops/solve/eigen_lu_cpu.h"
 #include "tessera/ops/solve/pivots.h"
+#include "tessera/ops/solve/row_lu_cpu.h"
 
 namespace tessera::internal::lu {
 namespace {
@@ -20,8 +22,22 @@ class Factors {
  public:
   Factors(const StridedMatrix& a, std::int64_t n)
       : n_(n), lu_(n * n * size_of(a.dtype)), places_(n * size_of(DType::kInt32)) {
-    copy_matrix(row_major(lu_.as<T>(), a.dtype, n).transposed(), a, n, n);
-    is_odd_ = with_isa([&](auto isa) { return factor_cpu(isa, lu_.as<T>(), n, places()); });
+    const StridedMatrix lu = row_major(lu_.as<T>(), a.dtype, n).transposed();
+    if (n > kLargestByRows) {
+      copy_matrix(lu, a, n, n);
+      is_odd_ = with_isa([&](auto isa) { return factor_cpu(isa, lu_.as<T>(), n, places()); });
+      return;
+    }
+    // An odd number of cache lines spreads a column over all sets of the cache.
+    const std::int64_t row_bytes =
+        (ceil_div(n * size_of(a.dtype), kRowPitchBytes) | 1) * kRowPitchBytes;
+    const std::int64_t pitch = row_bytes / size_of(a.dtype);
+    const Scratch memory(n * row_bytes);
+    T* const rows = memory.as<T>();
+    std::fill_n(rows, n * pitch, T{0});
+    copy_matrix(row_major(rows, a.dtype, pitch), a, n, n);
+    is_odd_ = with_isa([&](auto isa) { return factor_by_rows_cpu(isa, rows, n, pitch, places()); });
+    copy_matrix(lu, row_major(rows, a.dtype, pitch), n, n);
   }
 
   Pivots pivots() const { return Pivots(lu_.as<T>(), n_, is_odd_); }

@@ -22,7 +22,7 @@ namespace {
 constexpr Tolerance kTolerance = {.relative = 32, .absolute = 32};
 constexpr Tolerance kRelative = {.relative = 8};
 
-// One size for the lanes of a vector, and one for Eigen.
+// One size for the lanes of a vector, and one beyond.
 constexpr std::int64_t kSizes[] = {4, 20};
 
 Tensor gradient_of_det(const Tensor& a) {
@@ -65,6 +65,17 @@ TEST(SolveProperties, AgreesWithThePlainDefinitions) {
       EXPECT_TRUE(is_close(internal::cofactors(a), cofactors, kTolerance));
       EXPECT_TRUE(is_close(solve(a, b, {.left = left}), x, kTolerance));
     });
+  }
+}
+
+TEST(Solve, AgreesAroundTheEdgesOfPanelsAndWhereEigenTakesOver) {
+  for (const std::int64_t n : {17, 24, 31, 33, 128, 129}) {
+    for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+      const Tensor a = well_conditioned({1, 1}, n).make(dtype);
+      const Tensor b = uniform({1, 1, n, 2}).make(dtype);
+      const Array x = plain_product(plain_inverse(Array(a)), Array(b));
+      for_each_instruction_set([&] { EXPECT_TRUE(is_close(solve(a, b), x, kTolerance)) << n; });
+    }
   }
 }
 
