@@ -161,13 +161,25 @@ void scan_into(const Tensor& output, const Tensor& input, std::int64_t dim, bool
   Scan<std::int64_t>(output, input, dim, reverse).run();
 }
 
+// Whether neighbouring lines lie along another dimension than in a contiguous result. Tiles would
+// then be gathered element by element, where a copy of the whole transposes in vectors.
+bool has_crossed_lines(const Tensor& input, std::int64_t dim) {
+  if (input.is_contiguous() || input.is_cuda() || !is_dense(input.sizes(), input.strides()))
+    return false;
+  dim = wrap_dim(dim, input.dim());
+  std::int64_t last = input.dim() - 1;
+  while (last > 0 && input.size(last) == 1) --last;
+  return dim != last && input.stride(dim) != 1 && input.stride(last) != 1;
+}
+
 Tensor scanned(const Tensor& input, std::int64_t dim, DType dtype, bool reverse) {
   check(dtype != DType::kBool, "dtype must be a type of number, got bool");
   Tensor result = allocate(input.sizes(), {.dtype = dtype, .device = input.device()});
   // A scan converts to the type of its arithmetic, but does not round to 16 bits on the way.
   const bool rounds = is_16bit_float(dtype) && input.dtype() != dtype;
-  if (rounds) copy_elements(result, input);
-  scan_into(result, rounds ? result : input, dim, reverse);
+  const bool copies = rounds || (input.dtype() == dtype && has_crossed_lines(input, dim));
+  if (copies) copy_elements(result, input);
+  scan_into(result, copies ? result : input, dim, reverse);
   return result;
 }
 
