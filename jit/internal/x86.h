@@ -26,6 +26,10 @@ class MachineCode {
   MachineCode& operator=(const MachineCode&) = delete;
   ~MachineCode();
 
+  // Clang's check of indirect calls would read a signature from before the code, where no page is.
+#ifdef __clang__
+  [[clang::no_sanitize("function")]]
+#endif
   void run(void* const* rows, std::int64_t bytes) const {
     reinterpret_cast<void (*)(void* const*, std::int64_t)>(start_)(rows, bytes);
   }
