@@ -19,8 +19,12 @@ template <typename To, typename From>
 Stored<To> convert_element(From value) {
   if constexpr (std::is_same_v<To, bool>) {
     return value != From{0};
-  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && sizeof(To) < 4) {
-    return static_cast<To>(static_cast<std::int32_t>(value));  // wraps, as in PyTorch
+  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+    // As with PyTorch on x86-64, what does not fit gives the least Int, and a narrower To wraps.
+    using Int = std::conditional_t<sizeof(To) == 8, std::int64_t, std::int32_t>;
+    constexpr auto kLeast = static_cast<From>(sizeof(To) == 8 ? INT64_MIN : INT32_MIN);
+    const bool fits = (value > kLeast) & (value < -kLeast);
+    return static_cast<To>(static_cast<Int>(fits ? value : kLeast));
   } else {
     return static_cast<To>(value);
   }

@@ -59,6 +59,20 @@ TEST(To, RoundsTiesToEven) {
   });
 }
 
+TEST(To, AFloatThatDoesNotFitGivesTheLeastInteger) {
+  for_each_instruction_set([] {
+    for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+      for (const double value : {1e30, -kInf, kNaN}) {
+        const Tensor x = contiguous(expand(to(tensor({value}), dtype), {131}));
+        const auto all = [](auto least) { return expand(tensor({least}), {131}); };
+        EXPECT_TRUE(is_identical(to(x, DType::kInt64), all(INT64_MIN))) << value;
+        EXPECT_TRUE(is_identical(to(x, DType::kInt32), to(all(INT32_MIN), DType::kInt32))) << value;
+        EXPECT_TRUE(is_identical(to(x, DType::kInt8), to(all(0), DType::kInt8))) << value;
+      }
+    }
+  });
+}
+
 TEST(To, AnIntegerDTypeEndsTheHistory) {
   EXPECT_FALSE(to(tensor({1.5}).requires_grad_(), DType::kInt32).requires_grad());
 }
