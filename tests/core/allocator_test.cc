@@ -42,13 +42,17 @@ TEST_F(Allocator, ReusesFreedBlocks) {
 }
 
 TEST_F(Allocator, SplitsAndMergesLargeBlocks) {
-  const void* const whole = bytes(8 * kMiB).data_ptr();
+  // Each leaves room for the gap that AddressSanitizer's build puts after it.
+  const auto block = [](std::int64_t mebibytes) {
+    return bytes(mebibytes * kMiB - kCacheLineBytes);
+  };
+  const void* const whole = block(8).data_ptr();
   const std::int64_t before = memory_stats().system_allocations;
   {
-    const std::vector<Tensor> parts = {bytes(3 * kMiB), bytes(kMiB), bytes(4 * kMiB)};
+    const std::vector<Tensor> parts = {block(3), block(1), block(4)};
     EXPECT_EQ(memory_stats().cached_bytes, 0);
   }
-  EXPECT_EQ(bytes(8 * kMiB).data_ptr(), whole);
+  EXPECT_EQ(block(8).data_ptr(), whole);
   EXPECT_EQ(memory_stats().system_allocations, before);
   EXPECT_EQ(reinterpret_cast<std::intptr_t>(whole) % (2 * kMiB), 0);  // for huge pages
 }

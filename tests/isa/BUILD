@@ -47,6 +47,7 @@ tessera_library(
     name = "leaky_kernel",
     testonly = True,
     srcs = ["leaky_kernel.cc"],
+    copts = ["-fno-sanitize=all"],  # a sanitizer adds symbols of its own
     tags = ["no-lint"],
 )
 

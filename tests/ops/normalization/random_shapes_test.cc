@@ -65,12 +65,13 @@ class Draw {
   }
 
   Tensor gradient(IntList sizes) {
-    return with_layout(make(sizes, dtype_, -1, 2), flip() ? layout_ : Layout::kContiguous);
+    const Layout layout = flip() ? layout_ : Layout::kContiguous;
+    return with_layout(make(sizes, dtype_, -1, 2), layout);
   }
 
   Tensor parameter(IntList sizes, double low = -2) {
-    return with_layout(make(sizes, parameter_dtype_, low, 2),
-                       one_of({Layout::kContiguous, Layout::kGaps}));
+    const Layout layout = one_of({Layout::kContiguous, Layout::kGaps});
+    return with_layout(make(sizes, parameter_dtype_, low, 2), layout);
   }
 
   Tensor optional_parameter(IntList sizes) {
