@@ -132,7 +132,8 @@ void check_access(const void* address, std::size_t bytes, bool has_known_size, b
   check(address, bytes, has_known_size ? alignment_for(bytes) : 1, writes);
 }
 
-// The compiler chooses these names.
+// The compiler chooses these names. AddressSanitizer, where it is linked, has its own.
+#ifndef __SANITIZE_ADDRESS__
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
 
@@ -164,5 +165,6 @@ void __asan_after_dynamic_init() {}
 
 }  // extern "C"
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+#endif
 
 }  // namespace cuda_stand_in
