@@ -1,6 +1,8 @@
 #include "tessera/core/internal/make_tensor.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <new>
@@ -151,7 +153,9 @@ Tensor allocate_like(const Tensor& like, TensorOptions options) {
   void* const block = allocate_block(impl_bytes(sizes.size()));
   storage->retain();
   Tensor alias = construct(block, storage, sizes, strides.data(), tensor.options());
-  impl_of(alias).data += offset * tensor.element_size();
+  // An empty tensor on a GPU has a null address, to which only an integer's sum is defined.
+  const auto address = reinterpret_cast<std::uintptr_t>(storage->data);
+  impl_of(alias).data = std::bit_cast<std::byte*>(address + offset * tensor.element_size());
   if (observer != nullptr) [[unlikely]] {
     observer->aliased(alias, tensor);
   }
