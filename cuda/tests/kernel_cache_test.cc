@@ -74,7 +74,8 @@ TEST(NvrtcStandInDeathTest, ChecksAccesses) {
     launch_on(*KernelCache::of(kCUDA).get(kernel_with("x[2] = 1;")), x);
     static_cast<void>(x.item<int>());
   };
-  EXPECT_DEATH(overrun(), "a write of 4 bytes .* is out of range");
+  EXPECT_DEATH(overrun(),
+               "a write of 4 bytes .* is out of range|use-after-poison.*WRITE of size 4");
 }
 
 #endif

@@ -163,7 +163,7 @@ TEST_F(CuBlasStandIn, ChecksTheMatricesOfAnArrayOfPointers) {
     cuda::current_stream().synchronize();
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_DEATH(overrun(), "out of range");
+  EXPECT_DEATH(overrun(), "out of range|use-after-poison");
 }
 
 }  // namespace

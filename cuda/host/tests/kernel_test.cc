@@ -22,6 +22,16 @@ using ::testing::ElementsAre;
 
 constexpr int kOrders = 3;
 
+// AddressSanitizer takes the place of the hooks. It finds accesses out of range, in its own words,
+// and knows nothing of the other mistakes.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kHasHooks = false;
+#else
+constexpr bool kHasHooks = true;
+#endif
+
+const char* out_of_range(const char* report) { return kHasHooks ? report : "use-after-poison"; }
+
 std::vector<int> counting(int size) {
   std::vector<int> numbers(size);
   std::iota(numbers.begin(), numbers.end(), 0);
@@ -97,6 +107,7 @@ TEST(Barriers, AMissingOneGivesWrongDataInEveryOrder) {
 }
 
 TEST(BarriersDeathTest, AReadOfSharedMemoryMustBeOrderedAfterAWrite) {
+  if (!kHasHooks) GTEST_SKIP() << "It takes the hooks.";
   const Buffer<int> out(64);
   const auto run = [&](unsigned threads, Barrier barrier) {
     finish(rotate, {1, threads, 256}, out.data(), nullptr, barrier);
@@ -109,6 +120,7 @@ TEST(BarriersDeathTest, AReadOfSharedMemoryMustBeOrderedAfterAWrite) {
 }
 
 TEST(BarriersDeathTest, AWriteOfSharedMemoryMustBeOrderedAfterReads) {
+  if (!kHasHooks) GTEST_SKIP() << "It takes the hooks.";
   const Buffer<int> out(64);
   const auto run = [&](unsigned threads, Barrier barrier) {
     for (int i = 0; i < kOrders; ++i) finish(overwrite, {1, threads, 4}, out.data(), barrier);
@@ -119,6 +131,7 @@ TEST(BarriersDeathTest, AWriteOfSharedMemoryMustBeOrderedAfterReads) {
 }
 
 TEST(BarriersDeathTest, AKernelThatStartsEarlyMustWaitForEarlierWork) {
+  if (!kHasHooks) GTEST_SKIP() << "It takes the hooks.";
   const Buffer<int> from(counting(64));
   const Buffer<int> to(64);
   const auto run = [&](void (*kernel)(int*, const int*)) {
@@ -174,21 +187,25 @@ TEST(MemoryDeathTest, AnAccessOutOfRangeNamesTheKernelAndThread) {
   const Buffer<int> large(8);
   finish(copy_ints, {1, 7}, small.data(), large.data());
   EXPECT_DEATH(finish(copy_ints, {2, 4}, small.data(), large.data()),
-               "a write of 4 bytes.* 0 bytes past the end of a range of 28 bytes"
-               ".*copy_ints.*block \\(1, 0, 0\\).*thread \\(3, 0, 0\\)");
+               out_of_range("a write of 4 bytes.* 0 bytes past the end of a range of 28 bytes"
+                            ".*copy_ints.*block \\(1, 0, 0\\).*thread \\(3, 0, 0\\)"));
   EXPECT_DEATH(finish(copy_ints, {1, 1}, large.data(), small.data() - 1),
-               "a read of 4 bytes.* 4 bytes before the start");
-  EXPECT_DEATH(finish(copy_packs, {1, 2}, small.data(), large.data()), "out of range");
+               out_of_range("a read of 4 bytes.* 4 bytes before the start"));
+  EXPECT_DEATH(finish(copy_packs, {1, 2}, small.data(), large.data()),
+               out_of_range("out of range"));
 }
 
 TEST(MemoryDeathTest, SharedMemoryEndsWhereTheLaunchSays) {
   const Buffer<float> out(1);
   finish(read_shared, {1, 1, 12}, out.data(), 2);
-  EXPECT_DEATH(finish(read_shared, {1, 1, 12}, out.data(), 3), "out of range in shared memory");
-  EXPECT_DEATH(finish(read_shared, {1, 1, 0}, out.data(), 0), "out of range in shared memory");
+  EXPECT_DEATH(finish(read_shared, {1, 1, 12}, out.data(), 3),
+               out_of_range("out of range in shared memory"));
+  EXPECT_DEATH(finish(read_shared, {1, 1, 0}, out.data(), 0),
+               out_of_range("out of range in shared memory"));
 }
 
 TEST(MemoryDeathTest, AMisalignedAccessIsReported) {
+  if (!kHasHooks) GTEST_SKIP() << "It takes the hooks.";
   const Buffer<int> to(16);
   const Buffer<int> from(16);
   finish(copy_packs, {1, 1}, to.data() + 4, from.data());
@@ -198,6 +215,7 @@ TEST(MemoryDeathTest, AMisalignedAccessIsReported) {
 }
 
 TEST(MemoryDeathTest, AKernelTouchesOnlyItsDeviceAndPinnedMemory) {
+  if (!kHasHooks) GTEST_SKIP() << "It takes the hooks.";
   const Buffer<int> to(1);
   int* pinned = nullptr;
   ASSERT_EQ(cudaMallocHost(&pinned, sizeof(int)), cudaSuccess);
@@ -229,7 +247,7 @@ TEST(MemoryDeathTest, WorkMayTouchWhatWasLiveWhenItWasQueued) {
   int* const tensor = segment.data() + 128;
   mark_live(tensor, 3 * sizeof(int));
   EXPECT_DEATH(finish(copy_ints, {1, 4}, out.data(), tensor),
-               "past the end of a range of 12 bytes");
+               out_of_range("past the end of a range of 12 bytes"));
 
   // The later work runs first, and must not take the tensor from the earlier.
   cudaStream_t side = nullptr;
@@ -239,7 +257,7 @@ TEST(MemoryDeathTest, WorkMayTouchWhatWasLiveWhenItWasQueued) {
   out.read();
   cudaStreamSynchronize(side);
   cudaStreamDestroy(side);
-  EXPECT_DEATH(finish(copy_ints, {1, 3}, out.data(), tensor), "freed");
+  EXPECT_DEATH(finish(copy_ints, {1, 3}, out.data(), tensor), out_of_range("freed"));
 }
 
 TEST(Launches, KeepToTheLimits) {
