@@ -283,7 +283,7 @@ TEST(Launches, KeepToTheLimits) {
   const Buffer<int> buffer(kCopyThreads + 1);
   EXPECT_EQ(start(copy_ints, {1, kCopyThreads}, buffer.data(), buffer.data()), cudaSuccess);
   EXPECT_EQ(start(copy_ints, {1, kCopyThreads + 1}, buffer.data(), buffer.data()),
-            cudaErrorInvalidValue);
+            kHasHooks ? cudaErrorInvalidValue : cudaSuccess);  // Clang drops launch bounds
 
   cudaStream_t elsewhere = nullptr;
   cudaSetDevice(1);

@@ -212,5 +212,10 @@ TEST(ScatterAdd, GivesNoGradientToThePartOfSrcBeyondIndex) {
   EXPECT_TRUE(has_elements(src.grad(), {1, 1, 0}));
 }
 
+// A GPU names whichever it meets first.
+TEST(Gather, NamesTheFirstBadIndex) {
+  EXPECT_TRUE(throws([] { gather(tensor({1.0, 2.0, 3.0}), 0, tensor({-4, 7})); }, "got -4"));
+}
+
 }  // namespace
 }  // namespace tessera::harness

@@ -33,7 +33,7 @@ OPERATOR_RECORD(gather) {
   op.error({uniform({3}), 1, int64s({0, 1})}, "dim must be in [-1, 0], got 1");
   op.error({uniform({3}), 0, int64s({0, 3})},
            "index must be in [-3, 3) for dimension 0 of shape [3], got 3");
-  op.error({uniform({3}), 0, int64s({-4, 7})}, "got -4");
+  op.error({uniform({3}), 0, int64s({1, -4})}, "got -4");
   op.error({uniform({0}), 0, int64s({0, 0})}, "index must be in [0, 0)");
   op.error({uniform({3}), 0, uniform({2}, 0, 1)}, "index must be int64 or int32, got float32");
   op.error({uniform({3, 4}), 0, int64s({0, 1})},
