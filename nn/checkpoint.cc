@@ -27,7 +27,8 @@ std::vector<Tensor> run_checkpointed(const Segment& segment, TensorList inputs) 
     const DrawLog log(*draws);
     return eager(tensors);
   };
-  // Operators repeat their draws from the log. The state is for a function that reads or sets it.
+  // Operators repeat their draws from the log, which leaves the generator alone. A function that
+  // reads the generator finds it as it was at the start.
   const GeneratorState start = default_generator().state();
   const auto again = [eager, draws, start](TensorList same_inputs) {
     const absl::Cleanup restore = [now = default_generator().state(), outer = is_recomputing] {

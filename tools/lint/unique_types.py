@@ -21,6 +21,8 @@ _SUBSTITUTES = {"core/math/cuda_lane.h", "cuda/tests/functor_probe.h"}
 
 
 def _types_in(header: Path) -> Iterator[str]:
+    if not header.exists():  # deleted, but still in git's index
+        return
     namespaces: list[str] = []
     for line in header.read_text().splitlines():
         if opening := _OPENING.match(line):
