@@ -21,10 +21,9 @@ class Prefetcher {
   Prefetcher(std::size_t depth, std::function<Item()> produce)
       : thread_([this, depth, produce = std::move(produce)](const std::stop_token& stop) {
           while (wait_for_room(stop, depth)) {
-            std::packaged_task<Item()> task(std::cref(produce));
-            task();
+            std::future<Item> item = outcome_of(produce);
             const std::scoped_lock lock(mutex_);
-            ready_.push_back(task.get_future());
+            ready_.push_back(std::move(item));
             changed_.notify_all();
           }
         }) {}
@@ -40,6 +39,13 @@ class Prefetcher {
   }
 
  private:
+  // The task is gone before the reader gets this, so an exception is freed by the reader alone.
+  static std::future<Item> outcome_of(const std::function<Item()>& produce) {
+    std::packaged_task<Item()> task(std::cref(produce));
+    task();
+    return task.get_future();
+  }
+
   bool wait_for_room(const std::stop_token& stop, std::size_t depth) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, stop, [&] { return ready_.size() < depth; });
