@@ -34,10 +34,10 @@ class NodeListener {
   NodeListener* outer = nullptr;
 
   // Tells it from a later listener at the same address.
-  const std::uint64_t serial = next_serial_.fetch_add(1, std::memory_order_relaxed);
+  const std::uint64_t serial = next_serial.fetch_add(1, std::memory_order_relaxed);
 
  private:
-  static inline constinit std::atomic<std::uint64_t> next_serial_ = 0;
+  static inline constinit std::atomic<std::uint64_t> next_serial = 0;
 };
 
 // The head of this thread's chain.

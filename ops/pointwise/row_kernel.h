@@ -119,9 +119,18 @@ constexpr std::int64_t cost_of() {
 template <typename Functor>
 concept TakesBytes = Functor::kTakesBytes;
 
-// The kernel for uint8 is null unless the functor takes bytes. The one for bfloat16 computes in
-// float32, which its repeated values are. It is null where converting apart costs little: for slow
-// functors, and before AVX2, which cannot shift each lane by a count of its own.
+// It computes in float32, which its repeated values are. It is null for a slow functor, beside
+// which a pass of conversion costs little, and before AVX2, which has no shift by a count for each
+// lane.
+template <typename Functor, typename... Kinds>
+RowKernel bfloat16_kernel() {
+  if constexpr (cost_of<Functor>() == 1 && kVectorBytes > 16) {
+    return {compute_bfloat16_row<Functor, Kinds...>, 1};
+  }
+  return {nullptr, cost_of<Functor>()};
+}
+
+// The kernel for uint8 is null unless the functor takes bytes.
 template <typename Functor, Domain kDomain, typename... Kinds>
 RowKernel row_kernel(DType compute) {
   constexpr std::int64_t kCost = cost_of<Functor>();
@@ -131,10 +140,7 @@ RowKernel row_kernel(DType compute) {
     if constexpr (kDomain != Domain::kIntegral) {
       if (compute == DType::kFloat32) return {compute_row<Functor, float, Kinds...>, kCost};
       if (compute == DType::kFloat64) return {compute_row<Functor, double, Kinds...>, 2 * kCost};
-      if constexpr (kCost == 1 && kVectorBytes > 16) {
-        if (compute == DType::kBFloat16) return {compute_bfloat16_row<Functor, Kinds...>, kCost};
-      }
-      if (compute == DType::kBFloat16) return {nullptr, kCost};
+      if (compute == DType::kBFloat16) return bfloat16_kernel<Functor, Kinds...>();
     }
     if constexpr (kDomain != Domain::kFloating && kDomain != Domain::kToFloating) {
       if constexpr (TakesBytes<Functor>) {

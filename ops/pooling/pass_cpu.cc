@@ -314,6 +314,23 @@ TESSERA_INLINE void fold_interior(const PassArgs& pass, const LaneTaps<T>& taps,
   }
 }
 
+// Returns whether fold_interior suits the row at `at`, and has run. A vector of windows reads
+// `span` elements.
+template <typename P, Pattern kPattern, int N, bool kLong, typename T>
+TESSERA_INLINE bool try_interior(const PassArgs& pass, const LaneTaps<T>& taps, std::int64_t line,
+                                 std::int64_t at, std::int64_t span) {
+  if constexpr (N == 1 && !kLong && kPattern < Pattern::kSpread) {
+    constexpr int kLanes = Vec<T>::kLanes;
+    const std::int64_t last = taps.base + (kChains - 1) * vectors_loaded(kPattern) * kLanes;
+    if (at + kChains * kLanes <= pass.target.count && taps.base >= 0 &&
+        last + span <= pass.source.count) {
+      fold_interior<P, kPattern>(pass, taps, line, at);
+      return true;
+    }
+  }
+  return false;
+}
+
 template <int kRows, int kLength, typename T>
 TESSERA_INLINE void prefetch(const T* from, std::int64_t row_stride) {
 #pragma GCC unroll 4
@@ -350,13 +367,9 @@ template <typename P, Pattern kPattern, int N, bool kLong>
       } else {
         taps = forward_taps<T>(pass, at);
       }
-      if constexpr (N == 1 && !kLong && kPattern < Pattern::kSpread) {
-        if (next + kChains * kLanes <= width && taps.base >= 0 &&
-            taps.base + (kChains - 1) * kLoaded + after <= pass.source.count) {
-          fold_interior<P, kPattern>(pass, taps, line, at);
-          next += (kChains - 1) * kLanes;
-          continue;
-        }
+      if (try_interior<P, kPattern, N, kLong>(pass, taps, line, next, after)) {
+        next += (kChains - 1) * kLanes;
+        continue;
       }
       if constexpr (kPattern != Pattern::kAny) {
         const std::int64_t first = line * pass.from_line + taps.base;

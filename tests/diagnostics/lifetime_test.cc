@@ -25,7 +25,7 @@ using harness::throws;
 struct Doubling {
   static constexpr const char* kName = "DoublingBackward";
 
-  Tensor forward(autograd::Context& /*context*/, const Tensor& x) const { return x * 2; }
+  static Tensor forward(autograd::Context& /*context*/, const Tensor& x) { return x * 2; }
   Tensor backward(const autograd::Context& /*context*/, const Tensor& grad) const {
     action();
     return grad * 2;

@@ -271,8 +271,8 @@ TEST(Gemm, TwoProductsTogetherHaveTheBitsOfTwoCalls) {
         const Tensor next_a = uniform({m, next_k}).make(dtype, 3);
         const Tensor next_b = with_layout(uniform({next_k, n}).make(dtype, 4), layout);
         const Tensor bias = uniform({1, n}).make(dtype, 5);
-        const auto result_of = [&](const auto& multiply) {
-          Tensor c = uniform({m, n}).make(internal::compute_dtype(dtype));
+        const auto result_of = [&](void (*multiply)(const Gemm&, const Gemm&)) {
+          Tensor c = uniform({a.size(0), b.size(1)}).make(internal::compute_dtype(dtype));
           Gemm first = product_of(a, b, c);
           Gemm second = product_of(next_a, next_b, c);
           first.addend = matrix_of(bias);
