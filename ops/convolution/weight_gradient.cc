@@ -25,6 +25,9 @@ constexpr std::int64_t kBlockBytes = 320 << 10;
 // A panel of this many positions stays in the first-level cache.
 constexpr std::int64_t kPanelPositions = 256;
 
+// A lane adds its terms in turn, and more than these would lose accuracy.
+constexpr std::int64_t kLaneTerms = 256;
+
 class WeightGradient {
  public:
   explicit WeightGradient(const Correlation& problem)
@@ -35,7 +38,8 @@ class WeightGradient {
         staging_(
             problem,
             {.channels = blocking_.groups * blocking_.channels,
-             .positions = uses_dots_ ? kMaxBoxPositions : kPanelPositions,
+             .positions = uses_dots_ ? std::min(kMaxBoxPositions, kLaneTerms * vectors_.lanes)
+                                     : kPanelPositions,
              .position_cost = uses_dots_ ? static_cast<double>(problem.rows * problem.taps()) : 0}),
         span_(padded_stride(staging_.span(staging_.box(0)) + vectors_.lanes, problem.dtype)),
         output_elements_(span_ *

@@ -222,12 +222,14 @@ TEST(Convolution, AHugePixelLeavesOtherWindowsAlone) {
 
 TEST(Convolution, LongSumsKeepTheirAccuracy) {
   const Tensor x = filled({1, 1, 1'000'000}, 0.1);
-  EXPECT_TRUE(has_elements(conv1d(x, filled(x.sizes(), 1)), {{{100000}}}, {.relative = 32}));
-  for (const std::int64_t rows : {1, 8}) {
-    const Tensor w = filled({rows, 1, 2}, 1).requires_grad_();
-    sum(conv1d(x, w)).backward();
-    EXPECT_TRUE(is_close(w.grad(), filled(w.sizes(), 99999.9), {.relative = 32}));
-  }
+  for_each_instruction_set([&] {
+    EXPECT_TRUE(has_elements(conv1d(x, filled(x.sizes(), 1)), {{{100000}}}, {.relative = 32}));
+    for (const std::int64_t rows : {1, 8}) {
+      const Tensor w = filled({rows, 1, 2}, 1).requires_grad_();
+      sum(conv1d(x, w)).backward();
+      EXPECT_TRUE(is_close(w.grad(), filled(w.sizes(), 99999.9), {.relative = 32}));
+    }
+  });
 }
 
 TEST(Convolution, HasTheSameBitsOnAnyNumberOfThreads) {
