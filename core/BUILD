@@ -73,6 +73,12 @@ tessera_library(
     deps = [":cuda_entry"],
 )
 
+tessera_library(
+    name = "join_axes",
+    hdrs = ["internal/join_axes.h"],
+    visibility = ["//:internal"],
+)
+
 # Tensors, and what operators are built from.
 tessera_library(
     name = "runtime",
@@ -116,7 +122,10 @@ tessera_library(
         "internal/shape.h",
         "internal/strided_loop.h",
     ],
-    implementation_deps = [":cuda_storage"],
+    implementation_deps = [
+        ":cuda_storage",
+        ":join_axes",
+    ],
     linkopts = [
         "-pthread",
         "-Wl,--gc-sections",  # programs keep only the functions that they reach

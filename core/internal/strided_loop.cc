@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tessera/core/internal/join_axes.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
 
@@ -60,22 +61,7 @@ void StridedLoop::sort_axes() {
   }
 }
 
-void StridedLoop::merge_axes() {
-  if (axes_.empty()) return;
-  std::size_t last = 0;
-  for (std::size_t i = 1; i < axes_.size(); ++i) {
-    bool continues = true;
-    for (int k = 0; k < operands_; ++k) {
-      continues &= axes_[i].strides[k] == axes_[last].strides[k] * axes_[last].size;
-    }
-    if (continues) {
-      axes_[last].size *= axes_[i].size;
-    } else {
-      axes_[++last] = axes_[i];
-    }
-  }
-  axes_.resize(last + 1);
-}
+void StridedLoop::merge_axes() { join_axes(axes_); }
 
 void StridedLoop::choose_rows() {
   for (int k = 1; k < operands_ && !transposed_; ++k) {

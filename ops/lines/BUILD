@@ -7,6 +7,7 @@ tessera_library(
         "block_memory.h",
         "line_loop.h",
     ],
+    implementation_deps = ["//core:join_axes"],
     visibility = ["//:internal"],
     deps = [
         "//core:runtime",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tessera/core/internal/join_axes.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
 
@@ -51,20 +52,8 @@ void LineLoop::add_axis(const Axis& axis, int leader) {
 }
 
 void LineLoop::merge_axes() {
+  join_axes(axes_);
   if (axes_.empty()) axes_.push_back({});
-  std::size_t last = 0;
-  for (std::size_t i = 1; i < axes_.size(); ++i) {
-    bool continues = true;
-    for (int k = 0; k < kMaxOperands; ++k) {
-      continues &= axes_[i].strides[k] == axes_[last].strides[k] * axes_[last].size;
-    }
-    if (continues) {
-      axes_[last].size *= axes_[i].size;
-    } else {
-      axes_[++last] = axes_[i];
-    }
-  }
-  axes_.resize(last + 1);
 }
 
 std::int64_t LineLoop::blocks(std::int64_t height) const {

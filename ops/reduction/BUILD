@@ -21,6 +21,7 @@ tessera_library(
         "reduced_shape.h",
         "tile_terms.h",
     ],
+    implementation_deps = ["//core:join_axes"],
     visibility = ["//:internal"],
     deps = [
         "//core:runtime",

@@ -11,6 +11,7 @@
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/join_axes.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/reduction/reduce_pass.h"
@@ -70,23 +71,6 @@ DimVector result_strides(const ReducedShape& shape, const DimVector& dims) {
   return strides;
 }
 
-void merge_axes(ReduceAxes& axes) {
-  if (axes.empty()) return;
-  std::size_t last = 0;
-  for (std::size_t i = 1; i < axes.size(); ++i) {
-    bool continues = axes[i].reduced == axes[last].reduced;
-    for (int k = 0; k < kMaxReduceInputs; ++k) {
-      continues &= axes[i].strides[k] == axes[last].strides[k] * axes[last].size;
-    }
-    if (continues) {
-      axes[last].size *= axes[i].size;
-    } else {
-      axes[++last] = axes[i];
-    }
-  }
-  axes.resize(last + 1);
-}
-
 // Removes and returns the axis to fold next. With none to reduce, that is one of a single element.
 ReduceAxis take_folded_axis(ReduceAxes& axes) {
   const auto length = [](const ReduceAxis& axis) { return axis.reduced ? axis.size : -1; };
@@ -101,7 +85,7 @@ ReduceAxis take_folded_axis(ReduceAxes& axes) {
 // Writes `result` densely, in the order of the kept axes.
 void reduce_axes(const Reducer& reducer, const ReduceInputs& inputs, ReduceAxes axes,
                  const Tensor& result) {
-  merge_axes(axes);
+  join_axes(axes, [](const ReduceAxis& a, const ReduceAxis& b) { return a.reduced == b.reduced; });
   const ReduceAxis folded = take_folded_axis(axes);
   if (axes.empty()) axes.push_back({});
   const ReducePass pass(reducer, inputs, folded, axes);
