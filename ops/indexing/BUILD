@@ -20,6 +20,13 @@ tessera_library(
 )
 
 tessera_library(
+    name = "table_order",
+    srcs = ["table_order.cc"],
+    hdrs = ["table_order.h"],
+    deps = ["//core:runtime"],
+)
+
+tessera_library(
     name = "index_origin",
     hdrs = ["index_origin.h"],
     visibility = ["//:internal"],
@@ -96,6 +103,7 @@ tessera_library(
         "//cuda/kernels/indexing:sort",
     ],
     cuda_srcs = ["//cuda/kernels/indexing:add.cu"],
+    implementation_deps = [":table_order"],
     visibility = ["//:internal"],
     deps = [
         ":index_checks",
@@ -115,6 +123,7 @@ tessera_library(
     cpu_srcs = ["put_along_cpu.cc"],
     cuda_deps = ["//cuda/kernels/indexing:owners"],
     cuda_srcs = ["//cuda/kernels/indexing:put.cu"],
+    implementation_deps = [":table_order"],
     visibility = ["//:internal"],
     deps = [
         ":index_checks",

@@ -26,6 +26,7 @@
 #include "tessera/ops/indexing/add_sorted.h"
 #include "tessera/ops/indexing/index_checks.h"
 #include "tessera/ops/indexing/indexed_loop.h"
+#include "tessera/ops/indexing/table_order.h"
 
 namespace tessera::internal {
 namespace {
@@ -184,7 +185,8 @@ void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const
   if (index.numel() == 0) return;
   if (table.is_cuda())
     return cuda::add_along(table, dim, index, values, origin, {.weight = weight});
-  const IndexedLoop loop(table, dim, index, values, weight);
+  const Tensor ordered = in_table_order(table, dim, index, values);
+  const IndexedLoop loop(table, dim, index, ordered, weight);
   const Method method = choose_method(loop);
   bool in_range = false;
   if (method == Method::kDirectly) {
@@ -194,11 +196,11 @@ void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const
   } else if (is_16bit_float(table.dtype()) && has_small_planes(loop) &&
              table.numel() / kSparseRatio <= index.numel()) {
     const Tensor sums = dense_copy(table, DType::kFloat32);
-    const Tensor wide = dense_copy(values, DType::kFloat32);
+    const Tensor wide = dense_copy(ordered, DType::kFloat32);
     in_range = add_directly(IndexedLoop(sums, dim, index, wide, weight));
     copy_elements(table, sums);
   } else if (is_16bit_float(values.dtype())) {
-    const Tensor wide = dense_copy(values, DType::kFloat32);
+    const Tensor wide = dense_copy(ordered, DType::kFloat32);
     in_range = add_through_copies(IndexedLoop(table, dim, index, wide, weight));
   } else {
     in_range = add_through_copies(loop);

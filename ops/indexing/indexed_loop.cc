@@ -42,12 +42,16 @@ std::int64_t stride_along(const Tensor& tensor, std::int64_t dim) {
 
 IndexedLoop::IndexedLoop(const Tensor& table, std::int64_t dim, const Tensor& index,
                          const Tensor& values, double weight) {
+  absl::InlinedVector<Axis, 4> axes;  // in the table's order in memory
   for (std::int64_t d = index.dim(); d-- > 0;) {
     if (d == dim || index.sizes()[d] == 1) continue;
     const Axis axis = {.size = index.sizes()[d],
                        .table = table.strides()[d],
                        .values = values.strides()[d],
                        .index = index.strides()[d]};
+    axes.insert(std::ranges::upper_bound(axes, axis.table, {}, &Axis::table), axis);
+  }
+  for (const Axis& axis : axes) {
     Axis* const inner = outer_.empty() ? nullptr : &outer_.back();
     if (inner != nullptr && axis.table == inner->size * inner->table &&
         axis.values == inner->size * inner->values && axis.index == inner->size * inner->index) {

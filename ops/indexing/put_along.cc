@@ -20,6 +20,7 @@
 #include "tessera/ops/indexing/indexed_loop.h"
 #include "tessera/ops/indexing/put_along_cpu.h"
 #include "tessera/ops/indexing/put_along_gpu.h"
+#include "tessera/ops/indexing/table_order.h"
 
 namespace tessera::internal {
 namespace {
@@ -115,7 +116,8 @@ void put_along(const Tensor& table, std::int64_t dim, const Tensor& index, const
                const IndexOrigin& origin) {
   if (index.numel() == 0) return;
   if (table.is_cuda()) return cuda::put_along(table, dim, index, values, origin);
-  const IndexedLoop loop(table, dim, index, values);
+  const Tensor ordered = in_table_order(table, dim, index, values);
+  const IndexedLoop loop(table, dim, index, ordered);
   const std::int64_t width = strip_width(loop.first_plane());
   const std::uint64_t shares = count_shares(loop, width);
   const bool in_range =

@@ -13,6 +13,7 @@
 #include "tessera/ops/add.h"
 #include "tessera/ops/expand.h"
 #include "tessera/ops/gather.h"
+#include "tessera/ops/scatter.h"
 #include "tessera/ops/scatter_add.h"
 #include "tessera/ops/sum.h"
 #include "tessera/tests/harness/assertions.h"
@@ -131,6 +132,23 @@ TEST(ScatterAdd, AddsRowsOfSeveralPlanesAndFromAnExpandedSource) {
   EXPECT_TRUE(is_close(scatter_add(table, 1, index, src),
                        plain_scatter_add(Array(table), 1, Array(index), Array(src)),
                        {.absolute = 4}));
+}
+
+TEST(Scatter, WritesAndAddsWholeSlicesBetweenAnyTwoLayouts) {
+  const Tensor table = uniform({5, 3, 9, 11}).make(DType::kFloat32, 1);
+  const Tensor src = uniform({4, 3, 9, 11}).make(DType::kFloat32, 2);
+  const Tensor index = expand(tensor({{{{3}}}, {{{0}}}, {{{3}}}, {{{4}}}}), src.sizes());
+  const Array sums = plain_scatter_add(Array(table), 0, Array(index), Array(src));
+  const Tensor written = scatter(table, 0, index, src);
+  const auto layouts = {Layout::kContiguous, Layout::kTransposed, Layout::kChannelsLast};
+  for (const Layout to : layouts) {
+    for (const Layout from : layouts) {
+      const Tensor values = with_layout(src, from);
+      EXPECT_TRUE(is_identical(scatter_(with_layout(table, to), 0, index, values), written));
+      EXPECT_TRUE(
+          is_close(scatter_add_(with_layout(table, to), 0, index, values), sums, {.absolute = 4}));
+    }
+  }
 }
 
 TEST(ScatterAdd, AddsSmallPlanesOfSixteenBitFloatsInFloat32) {
