@@ -34,7 +34,10 @@ def chosen_operators(config):
 
 
 def pytest_generate_tests(metafunc):
-    """Fills a test's parameter `operator`, `difference`, `subject`, or `subject` and `dtype`."""
+    """Fills a test's parameter `operator`, `difference`, `subject`, or `subject` and `dtype`.
+
+    `refusing` is a subject for which PyTorch lists calls that it refuses.
+    """
     operators = chosen_operators(metafunc.config)
     subjects = [subject for name in operators for subject in catalog.subjects_of(name)]
     if "operator" in metafunc.fixturenames:
@@ -50,6 +53,9 @@ def pytest_generate_tests(metafunc):
             for dtype in getattr(subject, attribute)
         ]
         metafunc.parametrize("subject, dtype", cases)
+    elif "refusing" in metafunc.fixturenames:
+        chosen = [subject for subject in subjects if subject.refused()]
+        metafunc.parametrize("refusing", chosen, ids=lambda subject: subject.label)
     elif "subject" in metafunc.fixturenames:
         metafunc.parametrize("subject", subjects, ids=lambda subject: subject.label)
 

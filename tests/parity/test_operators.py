@@ -182,9 +182,9 @@ def _pytorch_refuses(operator, call):
     return False
 
 
-def test_refusals(subject):
-    operator = subject.operator
-    for call in subject.refused():
+def test_refusals(refusing):
+    operator = refusing.operator
+    for call in refusing.refused():
         form = Form.OUT if "out" in call.kwargs else Form.PLAIN
         if not catalog.has_form(operator, form):
             continue
