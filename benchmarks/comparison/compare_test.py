@@ -1,6 +1,7 @@
 """Runs the comparison on small sizes. It looks at what is computed, not at how long that takes."""
 
 import json
+import re
 import subprocess
 import tempfile
 import unittest
@@ -39,6 +40,12 @@ class CompareTest(unittest.TestCase):
             self.assertIn("TESSERA_CPU=baseline, ATEN_CPU_CAPABILITY=default", done.stdout)
             self.assertRegex(file.read_text(), "(?s)cpu, 1 threads.*>gelu<")
 
+    def test_scaling_times_a_row_in_four_ways(self):
+        done = compare("--scaling", "--filter=^softmax", "--scale=0.1")
+        self.assertEqual(done.returncode, 0, done.stderr + done.stdout)
+        line = re.search(r"with backward .* \S+x +(\d+) to (\d+) +\S+x +\S+x$", done.stdout)
+        self.assertGreater(int(line[2]), 4 * int(line[1]))
+
     def test_the_cases_of_the_sweep_agree(self):
         command = [runfile("benchmarks/comparison/sweep_main"), "--cases=6", "--scale=0.1"]
         done = subprocess.run([*command, "--rounds=1"], capture_output=True, text=True, check=False)
@@ -54,6 +61,7 @@ class CompareTest(unittest.TestCase):
             (["--device=cuda:200"], "cannot use cuda:200"),
             (["--cpu=neon"], "this processor has baseline"),
             (["--from-json=run.json"], "--from-json needs --chart"),
+            (["--scaling", "--size=4"], "--scaling is for the CPU"),
             (["--pin=99999"], "expected cores among"),
         ]:
             done = compare(*options)

@@ -56,9 +56,13 @@ def run_turn[T](function: Callable[[], T], on_gpu: bool) -> T:
     return function() if on_gpu else run_in_child(function)
 
 
-def _status_bytes() -> dict[str, int]:
-    lines = re.findall(r"(\w+):\s+(\d+) kB", Path("/proc/self/status").read_text())
+def _status_bytes(file: str = "/proc/self/status") -> dict[str, int]:
+    lines = re.findall(r"(\w+):\s+(\d+) kB", Path(file).read_text())
     return {name: int(kibibytes) * 1024 for name, kibibytes in lines}
+
+
+def available_bytes() -> int:
+    return _status_bytes("/proc/meminfo")["MemAvailable"]
 
 
 class MemoryMeter:

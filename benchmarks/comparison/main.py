@@ -8,7 +8,7 @@ import tessera
 
 from benchmarks.comparison import chart, native_rows, report, startup
 from benchmarks.comparison.results import MeasurementError, Result
-from benchmarks.comparison.row import AnyRow, GridRow, NativeRow, Pass
+from benchmarks.comparison.row import AnyRow, GridRow, NativeRow, Pass, Row
 from benchmarks.comparison.rows import all_rows
 from benchmarks.comparison.settings import Settings, parse_settings
 from benchmarks.comparison.startup import progress
@@ -24,6 +24,17 @@ def _plan(settings: Settings) -> Plan:
     if settings.on_gpu:  # all turns there share one process, so no call is a first one
         passes = [[p for p in chosen if not p.is_first_call] for chosen in passes]
     return [(row, chosen) for row, chosen in zip(rows, passes, strict=True) if chosen]
+
+
+def _for_scaling(plan: Plan) -> Plan:
+    """Each workload from Python once, in the pass of those chosen that does the most."""
+    order = [Pass.STEP, Pass.BACKWARD, Pass.INFERENCE, Pass.FORWARD]
+    heaviest = [
+        (row, [pass_ for pass_ in order if pass_ in passes][:1])
+        for row, passes in plan
+        if isinstance(row, Row) and not row.versus and not row.floor
+    ]
+    return [(row, passes) for row, passes in heaviest if passes]
 
 
 def _conditions(settings: Settings, threads: int) -> dict[str, str]:
@@ -76,6 +87,24 @@ def _measure(plan: Plan, settings: Settings, threads: int) -> Iterator[Result | 
             release_gpu_memory()
 
 
+def _measure_scaling(
+    plan: Plan, settings: Settings, threads: int, conditions: dict[str, str]
+) -> int:
+    from benchmarks.comparison import scaling  # late, as above
+
+    scalings = []
+    for row, (pass_,) in plan:
+        assert isinstance(row, Row)
+        progress(f"{row.name} {pass_}")
+        try:
+            scalings.append(scaling.measure(row, pass_, settings, threads))
+        except MeasurementError as error:
+            progress(f"FAILED: {error}")
+    del conditions["Rival"]
+    print(report.scalings_to_text(conditions, scalings, settings.markdown))
+    return int(len(scalings) < len(plan))
+
+
 def _draw(settings: Settings, document: str = "") -> int:
     """From the files of --from-json, or else from this run's JSON."""
     assert settings.chart
@@ -94,8 +123,9 @@ def main() -> int:
     if settings.from_json:
         return _draw(settings)
     startup.limit_instructions(settings.cpu)
-    plan = _plan(settings)
-    with_footprint = not settings.on_gpu and bool(settings.filter.search(_FOOTPRINT))
+    plan = _for_scaling(_plan(settings)) if settings.scaling else _plan(settings)
+    has_footprint = not settings.on_gpu and not settings.scaling
+    with_footprint = has_footprint and bool(settings.filter.search(_FOOTPRINT))
     if not plan and not with_footprint:
         progress(f"no row matches {settings.filter.pattern!r}; --list prints their names")
         return 2
@@ -110,6 +140,8 @@ def main() -> int:
     except tessera.Error as error:
         progress(f"cannot use {settings.device}: {error}")
         return 2
+    if settings.scaling:
+        return _measure_scaling(plan, settings, threads, conditions)
     outcomes = list(_measure(plan, settings, threads))
     results = [result for result in outcomes if result]
     failed = any(result is None or result.disagreement for result in outcomes)

@@ -22,6 +22,10 @@ from benchmarks.comparison.settings import Settings
 from benchmarks.comparison.turn import Contender, Data, is_differentiable, make_step, take_turn
 
 
+def our_contender(row: Row) -> Contender:
+    return Contender(TESSERA.name, TESSERA, row.run, compile_in_tessera if row.traced else None)
+
+
 def _contenders(row: Row, pass_: Pass, on_gpu: bool) -> list[Contender]:
     """Tessera, then its rivals."""
     libraries = pytorches(on_gpu, row.channels_last)
@@ -34,13 +38,10 @@ def _contenders(row: Row, pass_: Pass, on_gpu: bool) -> list[Contender]:
         rivals = [Contender("Tessera, another way", TESSERA, row.versus)]
     if row.floor:
         rivals = [Contender(f"Tessera, {row.floor.name}", TESSERA, row.floor.run)]
-    return [
-        Contender(TESSERA.name, TESSERA, row.run, compile_in_tessera if row.traced else None),
-        *rivals,
-    ]
+    return [our_contender(row), *rivals]
 
 
-def _draw_data(row: Row, size: Size, settings: Settings) -> Data:
+def draw_data(row: Row, size: Size, settings: Settings) -> Data:
     draw = Draw(seed=0)
     inputs = [
         modules.with_state(x, settings.on_gpu) if isinstance(x, Module) else x
@@ -97,8 +98,8 @@ class RowRunner:
         self._size = settings.size_for(
             row.gpu_size if settings.on_gpu and row.gpu_size else row.size
         )
-        self._data = _draw_data(row, self._size, settings)
-        self._rival_data = _draw_data(row.floor, self._size, settings) if row.floor else self._data
+        self._data = draw_data(row, self._size, settings)
+        self._rival_data = draw_data(row.floor, self._size, settings) if row.floor else self._data
 
     def _take_turns(self, pass_: Pass) -> tuple[list[Timing], str | None]:
         """Each contender's timing, and how the first two disagree, if they do."""

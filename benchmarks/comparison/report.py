@@ -9,6 +9,8 @@ from benchmarks.comparison.results import (
     MIB,
     Footprint,
     Result,
+    Scaling,
+    Timing,
     geometric_mean,
 )
 
@@ -113,6 +115,33 @@ def to_text(
     parts += [f"WRONG: {r.name} {r.pass_}: {r.disagreement}" for r in results if r.disagreement]
     if footprints:
         parts.append(table([_footprint_line(f) for f in footprints], 1, markdown))
+    return "\n\n".join(parts)
+
+
+def _scaling_line(scaling: Scaling) -> dict[str, str]:
+    usual, larger = scaling.usual, scaling.larger
+
+    def slowdown(timing: Timing | None) -> str:
+        return f"{timing.median / usual.median:.2f}x" if timing else ""
+
+    memory = [f"{timing.peak_bytes / MIB:.0f}" for timing in (usual, larger) if timing]
+    return {
+        "Row": scaling.name,
+        "Pass": scaling.pass_,
+        "Usual": duration(usual.median),
+        f"{Scaling.GROWTH}x the size": slowdown(larger),
+        "Peak MiB": " to ".join(memory),
+        f"{Scaling.THREADS_PER_CORE} threads a core": slowdown(scaling.crowded),
+        "Two processes": slowdown(scaling.shared),
+    }
+
+
+def scalings_to_text(
+    conditions: Mapping[str, str], scalings: Sequence[Scaling], markdown: bool
+) -> str:
+    parts = [heading(conditions, markdown)]
+    if scalings:
+        parts.append(table([_scaling_line(scaling) for scaling in scalings], 2, markdown))
     return "\n\n".join(parts)
 
 

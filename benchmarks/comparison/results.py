@@ -4,6 +4,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from benchmarks.comparison.row import Pass, Size, Target
 
@@ -83,6 +84,24 @@ class Result:
     @property
     def is_memory_met(self) -> bool:
         return self.ours.peak_bytes <= self.rival_peak_bytes + _MEMORY_RESOLUTION
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Tessera alone on one row, as usual and under three harder conditions."""
+
+    GROWTH: ClassVar = 10
+    THREADS_PER_CORE: ClassVar = 4
+
+    name: str
+    pass_: Pass
+    usual: Timing
+    # With GROWTH times the work, unless that would not fit in memory.
+    larger: Timing | None
+    # With THREADS_PER_CORE.
+    crowded: Timing
+    # Beside another process that does the same.
+    shared: Timing
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from benchmarks.comparison.row import Size
 class Settings:
     filter: re.Pattern[str]
     list: bool
+    scaling: bool
     size: Size | None
     scale: float
     grid_rows: Size | None
@@ -111,6 +112,7 @@ def parse_settings() -> Settings:
     add = parser.add_argument
     add("--filter", type=parse_pattern, default="", help="run the rows that this expression finds")
     add("--list", action="store_true", help="print the names of the rows instead")
+    add("--scaling", action="store_true", help="time Tessera alone, larger and on crowded cores")
     add("--size", type=_size, help="the size of the chosen rows, such as 4,8,64,64")
     add("--scale", type=parse_amount, default=1, help="multiplies the first extent of every size")
     add("--grid-rows", type=_size, metavar="N,...", help="index against gather: the table's rows")
@@ -134,4 +136,6 @@ def parse_settings() -> Settings:
     settings = Settings(**vars(parser.parse_args()))
     if settings.from_json and not settings.chart:
         parser.error("--from-json needs --chart")
+    if settings.scaling and (settings.on_gpu or settings.json or settings.chart or settings.size):
+        parser.error("--scaling is for the CPU, and takes none of --json, --chart and --size")
     return settings
