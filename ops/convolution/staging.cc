@@ -190,23 +190,27 @@ void Staging::choose_boxes(const BoxLimits& limits) {
     col_cuts_ = ceil_div(x.count, std::min(std::max(positions / rows, kMinCols), positions));
     return ceil_div(x.count, col_cuts_);
   };
+  // The cycles that a row of the box takes beyond its arithmetic. More planes mean smaller boxes,
+  // of which the halo of rows is a larger part.
+  const auto overhead = [&] {
+    const std::int64_t cols = cut_columns();
+    const std::int64_t rows = std::clamp<std::int64_t>(positions_that_fit() / cols, 1, y.count);
+    const double staged_rows = static_cast<double>(planes_[kZ].count()) *
+                               planes_[kY].elements(rows) / static_cast<double>(rows);
+    return kStagingCost * staged_rows * planes_[kX].elements(cols) +
+           limits.position_cost * static_cast<double>(planes_[kX].halo);
+  };
 
-  std::int64_t cols = cut_columns();
-  Planes apart(x, /*shared=*/false);
-  const double staging_cost =
-      kStagingCost * static_cast<double>(planes_[kZ].count() * planes_[kY].count());
-  if (staging_cost * apart.elements(cols) <
-      staging_cost * planes_[kX].elements(cols) +
-          limits.position_cost * static_cast<double>(planes_[kX].halo)) {
-    planes_[kX] = std::move(apart);
-    cols = cut_columns();
-  }
+  const double when_shared = overhead();
+  Planes shared = std::exchange(planes_[kX], Planes(x, /*shared=*/false));
+  if (overhead() >= when_shared) planes_[kX] = std::move(shared);
+  const std::int64_t cols = cut_columns();
   pitch_ = cols + planes_[kX].halo;
 
   const std::int64_t lines = std::max<std::int64_t>(positions_that_fit() / cols, 1);
   row_cuts_ = even_pieces(y.count, lines, slices * col_cuts_);
   rows_ = ceil_div(y.count, row_cuts_);
-  apart = Planes(y, /*shared=*/false);
+  Planes apart(y, /*shared=*/false);
   if (apart.elements(rows_) < planes_[kY].elements(rows_)) planes_[kY] = std::move(apart);
   slice_cuts_ = slice_pieces(slices, row_cuts_ == 1 ? lines / rows_ : 1);
   slices_ = ceil_div(slices, slice_cuts_);
