@@ -19,6 +19,10 @@ constexpr std::int64_t kSmallTileElements = 2048;
 constexpr std::int64_t kSmallPlane = 128;
 constexpr std::int64_t kMuchLonger = 8;
 
+// Several tiles then share the memory under those rows, which should stay in the first-level cache.
+constexpr std::int64_t kSharedBytes = 12 << 10;
+constexpr std::int64_t kFewestSharedRows = 32;
+
 // The side of the squares that are transposed in registers.
 constexpr std::int64_t kSquareSide = 8;
 
@@ -89,7 +93,11 @@ void StridedLoop::for_each_tile(std::int64_t tile_elements, std::int64_t grain,
   std::int64_t tile_cols = std::min(cols(), tile_elements / min_rows);
   if (transposed_) tile_cols = even_side(cols(), tile_cols);
   std::int64_t tile_rows = std::min(all_rows, tile_elements / tile_cols);
-  if (transposed_) tile_rows = even_side(all_rows, tile_rows);
+  if (transposed_) {
+    tile_rows = even_side(all_rows, tile_rows);
+  } else if (axes_.size() > 2 && axes_[2].strides[0] < row_stride(0)) {
+    tile_rows = std::min(tile_rows, std::max(kSharedBytes / row_stride(0), kFewestSharedRows));
+  }
   if (axes_.size() == 2 && tile_cols == cols() && tile_rows == all_rows) {
     visit({.data = data_, .rows = tile_rows, .cols = tile_cols});
     return;
