@@ -120,12 +120,13 @@ bool add_in_sorted_order(const IndexedLoop& loop) {
   return true;
 }
 
-// Whether no row of the table gets more than kShortSum terms from a single column. Rows share
-// counters, which stay in the first-level cache and can only overstate.
+// Whether all columns have one index, by which no row of the table gets more than kShortSum terms.
+// Rows share counters, which stay in the first-level cache and can only overstate.
 bool is_spread_out(const IndexedPlane& plane) {
   constexpr std::int64_t kMostCounters = 4096;
   constexpr std::int64_t kRowsPerCounter = 16;
-  if (plane.cols > 1 || plane.rows > kMostCounters * kShortSum / 2) return false;
+  if (plane.cols > 1 && plane.index.col_stride != 0) return false;
+  if (plane.rows > kMostCounters * kShortSum / 2) return false;
   const std::uint64_t counters =
       std::bit_ceil<std::uint64_t>(std::min(plane.rows / kRowsPerCounter, kMostCounters));
   std::vector<std::int32_t> counts(counters);
@@ -169,10 +170,13 @@ Method choose_method(const IndexedLoop& loop) {
                          plane.rows * plane.cols > kGrainElements &&
                          plane.rows >= plane.table_rows / 2;
   if (accurate && !contended) return Method::kDirectly;
-  // Looking at the index costs less than sorting it, or than a copy of a long or a large table.
+  // Looking at the index costs less than sorting it, or than a copy of a long or a large table, or
+  // of many columns.
   const bool copy_is_dear = plane.table_rows >= 2 * plane.rows ||
-                            plane.table_rows >= std::max(plane.rows / 2, kCachedRows);
-  if (copy_is_dear && !is_16bit_float(dtype) && loop.planes() == 1 && is_spread_out(plane)) {
+                            plane.table_rows >= std::max(plane.rows / 2, kCachedRows) ||
+                            (plane.runs_down() && plane.cols >= kWideRow);
+  if (copy_is_dear && !contended && !is_16bit_float(dtype) && loop.planes() == 1 &&
+      is_spread_out(plane)) {
     return Method::kDirectly;
   }
   return plane.table_rows / kCopySpeedup <= plane.rows ? Method::kThroughCopies : Method::kSorted;

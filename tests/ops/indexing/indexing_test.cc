@@ -64,6 +64,7 @@ constexpr Case kLargeCases[] = {
     {.table_rows = 20000, .count = 1100, .width = 2, .whole_rows = false},
     {.table_rows = 40, .count = 9, .width = 700, .whole_rows = false, .distinct = 4},
     {.table_rows = 50000, .count = 20000, .width = 1},
+    {.table_rows = 3000, .count = 1100, .width = 7},
 };
 
 TEST(Gather, MovesRowsOfEveryLength) {
@@ -194,7 +195,8 @@ TEST(ScatterAdd, LongSumsKeepTheirAccuracy) {
   constexpr std::int64_t kCount = 200000;
   for (const Case& c : {Case{.table_rows = 2, .count = kCount, .width = 1},
                         Case{.table_rows = 2, .count = kCount, .width = 32},
-                        Case{.table_rows = 20 * kCount, .count = kCount, .width = 1}}) {
+                        Case{.table_rows = 20 * kCount, .count = kCount, .width = 1},
+                        Case{.table_rows = 2 * kCount, .count = kCount, .width = 3}}) {
     const Tensor zeros = expand(tensor(0.F), {c.table_rows, c.width});
     const Tensor result = scatter_add(zeros, 0, expand(tensor(0), {kCount, c.width}),
                                       expand(tensor(0.1F), {kCount, c.width}));
