@@ -136,6 +136,26 @@ bool move_channels(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t
   return false;
 }
 
+// One channel of such pixels, or one column of a few.
+template <int kStep, typename T>
+[[gnu::noinline]] void pick_every(T* __restrict to, const T* __restrict from, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) to[i] = from[i * kStep];
+}
+
+template <int kStep, typename T>
+bool pick_in_rows(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
+  if (to.col_stride != 1 || from.col_stride != kStep || cols < 4 * Vec<T>::kLanes) return false;
+  for (std::int64_t row = 0; row < rows; ++row)
+    pick_every<kStep>(to.at(row, 0), from.at(row, 0), cols);
+  return true;
+}
+
+template <int kChannels, typename T>
+bool move_by_shuffles(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
+  return move_channels<kChannels>(to, from, rows, cols) ||
+         pick_in_rows<kChannels>(to, from, rows, cols);
+}
+
 template <typename T>
 void move(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
   const bool whole_rows = to.col_stride == 1 && cols > 1;
@@ -151,8 +171,9 @@ void move(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
     transpose_tile(to.transposed(), from.transposed(), cols, rows);
   } else if (rows > cols) {  // the longer side goes in the inner loop
     move(to.transposed(), from.transposed(), cols, rows);
-  } else if (!move_channels<2>(to, from, rows, cols) && !move_channels<3>(to, from, rows, cols) &&
-             !move_channels<4>(to, from, rows, cols)) {
+  } else if (!move_by_shuffles<2>(to, from, rows, cols) &&
+             !move_by_shuffles<3>(to, from, rows, cols) &&
+             !move_by_shuffles<4>(to, from, rows, cols)) {
     for (std::int64_t row = 0; row < rows; ++row) {
 #pragma GCC unroll 4
       for (std::int64_t col = 0; col < cols; ++col) {

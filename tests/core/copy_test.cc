@@ -137,6 +137,19 @@ TEST(Copy, BetweenAnyTwoLayouts) {
   }
 }
 
+TEST(Copy, TakesTheLastColumnOfAFew) {
+  constexpr std::int64_t kRows = 515;
+  for (const DType dtype : kOneOfEachSize.to_vector()) {
+    for (const std::int64_t width : {2, 3, 4, 5}) {
+      const Tensor column =
+          make_alias(uniform({kRows, width}, 1, 100).make(dtype), kRows, width, width - 1);
+      for_each_instruction_set([&] {
+        EXPECT_TRUE(is_close(as_contiguous(column, dtype), Array(column), kExact)) << width;
+      });
+    }
+  }
+}
+
 TEST(Copy, Broadcasts) {
   const Ints shape = {3, 21, 70};
   for (const Ints& sizes : std::vector<Ints>{{}, {70}, {21, 1}, {3, 1, 70}, {3, 1, 1}}) {
