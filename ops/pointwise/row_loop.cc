@@ -21,8 +21,10 @@ namespace {
 // Below this, calling the kernel for each row costs more than packing the rows together.
 constexpr std::int64_t kShortRow = 32;
 
-// A call costs about as much as copying so many elements.
+// A call costs about as much as copying so many elements. Bytes copy faster, and the end of a row
+// of them has no masked load.
 constexpr std::int64_t kCallElements = 128;
+constexpr std::int64_t kCallBytes = 512;
 
 constexpr std::int64_t kManyUses = 4;
 
@@ -241,18 +243,22 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
                        const StridedLoop::Tile& tile) const {
   Feed feeds[kMaxOperands];
   bool has_rows = true;
+  bool has_bytes = true;  // alone, and the kernel takes them as they are
   std::int64_t copies = 0;
   for (int i = 0; i < operands_; ++i) {
     feeds[i].locate(tile.data[i], tensors_[i]->dtype(), loop.row_stride(i), loop.col_stride(i),
                     kernel_dtypes_[i]);
     has_rows &= feeds[i].has_rows();
+    has_bytes &= tensors_[i]->dtype() == kernel_dtypes_[i] && size_of(kernel_dtypes_[i]) == 1;
     copies += feeds[i].is_copied_to_join(tile.cols) ? 1 : 0;
   }
   // Joining the rows for a single call is nearly free for a repeated row, which is staged once.
-  const bool joining_pays = tile.cols <= 2 * kCallElements && copies * tile.cols < kCallElements;
+  const std::int64_t call = has_bytes ? kCallBytes : kCallElements;
+  const bool joining_pays = tile.cols <= 2 * call && copies * tile.cols < call;
   const bool as_one_row = tile.rows > 1 && (tile.cols < kShortRow || joining_pays);
-  std::int64_t width = has_rows ? std::min(tile.cols, kTileElements) : tile.cols;
-  std::int64_t height = has_rows ? kTileElements / width : tile.rows;
+  const std::int64_t piece = has_bytes ? 4 * kTileElements : kTileElements;
+  std::int64_t width = has_rows ? std::min(tile.cols, piece) : tile.cols;
+  std::int64_t height = has_rows ? piece / width : tile.rows;
 
   alignas(kCacheLineBytes) double buffers[kMaxOperands][kTileElements];
   Row row = row_;

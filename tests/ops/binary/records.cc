@@ -375,6 +375,9 @@ void describe_logic(Record op, const std::function<bool(bool, bool)>& combine) {
   op.reference(elementwise(exact, ResultType::kBool)).binary_samples();
   add_mixed_samples(op);
   op.sample({literal({0.25, 256, 0, 1, 0}), literal({1, 1, 1, 0, 0}).as(DType::kUInt8)});
+  for (const Ints& repeated : {Ints{301}, Ints{40, 1}}) {
+    op.sample({mask({40, 301}), mask(repeated)}).dtypes(DType::kBool);
+  }
 }
 
 OPERATOR_RECORD(logical_and) { describe_logic(op, std::logical_and<>()); }
