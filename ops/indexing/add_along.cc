@@ -120,13 +120,15 @@ bool add_in_sorted_order(const IndexedLoop& loop) {
   return true;
 }
 
-// Whether all columns have one index, by which no row of the table gets more than kShortSum terms.
+// Whether all columns have one index, by which no row of the table gets many terms. Several columns
+// repay a copy sooner than one, so they get its accuracy for shorter sums.
 // Rows share counters, which stay in the first-level cache and can only overstate.
 bool is_spread_out(const IndexedPlane& plane) {
   constexpr std::int64_t kMostCounters = 4096;
   constexpr std::int64_t kRowsPerCounter = 16;
+  const std::int64_t most = plane.cols > 1 ? 4 * kRowsPerCounter : kShortSum;
   if (plane.cols > 1 && plane.index.col_stride != 0) return false;
-  if (plane.rows > kMostCounters * kShortSum / 2) return false;
+  if (plane.rows > kMostCounters * most / 2) return false;
   const std::uint64_t counters =
       std::bit_ceil<std::uint64_t>(std::min(plane.rows / kRowsPerCounter, kMostCounters));
   std::vector<std::int32_t> counts(counters);
@@ -140,7 +142,7 @@ bool is_spread_out(const IndexedPlane& plane) {
   } else {
     count(static_cast<const std::int32_t*>(plane.index.data));
   }
-  return std::ranges::max(counts) <= kShortSum;
+  return std::ranges::max(counts) <= most;
 }
 
 bool has_small_planes(const IndexedLoop& loop) {

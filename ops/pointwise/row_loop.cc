@@ -130,6 +130,13 @@ class Feed {
   bool is_staged_;
 };
 
+// Whether rows are best joined for a single call, if that takes `copies` of each. It is nearly free
+// for a repeated row, which is staged once.
+bool joining_pays(std::int64_t cols, std::int64_t copies, bool has_bytes) {
+  const std::int64_t call = has_bytes ? kCallBytes : kCallElements;
+  return cols < kShortRow || (cols <= 2 * call && copies * cols < call);
+}
+
 // `feeds` are the output and then the arguments at `positions`.
 void run_rows(RowKernel kernel, Row& row, const Feed* feeds, const int* positions, int operands,
               std::int64_t rows, std::int64_t cols) {
@@ -252,10 +259,7 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
     has_bytes &= tensors_[i]->dtype() == kernel_dtypes_[i] && size_of(kernel_dtypes_[i]) == 1;
     copies += feeds[i].is_copied_to_join(tile.cols) ? 1 : 0;
   }
-  // Joining the rows for a single call is nearly free for a repeated row, which is staged once.
-  const std::int64_t call = has_bytes ? kCallBytes : kCallElements;
-  const bool joining_pays = tile.cols <= 2 * call && copies * tile.cols < call;
-  const bool as_one_row = tile.rows > 1 && (tile.cols < kShortRow || joining_pays);
+  const bool as_one_row = tile.rows > 1 && joining_pays(tile.cols, copies, has_bytes);
   const std::int64_t piece = has_bytes ? 4 * kTileElements : kTileElements;
   std::int64_t width = has_rows ? std::min(tile.cols, piece) : tile.cols;
   std::int64_t height = has_rows ? piece / width : tile.rows;
