@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cstddef>
+#include <utility>
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/make_tensor.h"
@@ -38,28 +40,38 @@ std::int64_t stride_along(const Tensor& tensor, std::int64_t dim) {
   return tensor.dim() == 0 ? 0 : tensor.strides()[dim];
 }
 
+// Puts the fastest axis of the table first, and joins those that continue each other everywhere.
+template <typename Axes>
+void join_in_table_order(Axes& axes) {
+  for (std::size_t i = 1; i < axes.size(); ++i) {
+    for (std::size_t j = i; j > 0 && axes[j].table < axes[j - 1].table; --j) {
+      std::swap(axes[j], axes[j - 1]);
+    }
+  }
+  auto inner = axes.begin();
+  for (auto axis = inner + 1; axis != axes.end(); ++axis) {
+    if (axis->table == inner->size * inner->table && axis->values == inner->size * inner->values &&
+        axis->index == inner->size * inner->index) {
+      inner->size *= axis->size;
+    } else {
+      *++inner = *axis;
+    }
+  }
+  axes.erase(inner + 1, axes.end());
+}
+
 }  // namespace
 
 IndexedLoop::IndexedLoop(const Tensor& table, std::int64_t dim, const Tensor& index,
                          const Tensor& values, double weight) {
-  absl::InlinedVector<Axis, 4> axes;  // in the table's order in memory
   for (std::int64_t d = index.dim(); d-- > 0;) {
     if (d == dim || index.sizes()[d] == 1) continue;
-    const Axis axis = {.size = index.sizes()[d],
-                       .table = table.strides()[d],
-                       .values = values.strides()[d],
-                       .index = index.strides()[d]};
-    axes.insert(std::ranges::upper_bound(axes, axis.table, {}, &Axis::table), axis);
+    outer_.push_back({.size = index.sizes()[d],
+                      .table = table.strides()[d],
+                      .values = values.strides()[d],
+                      .index = index.strides()[d]});
   }
-  for (const Axis& axis : axes) {
-    Axis* const inner = outer_.empty() ? nullptr : &outer_.back();
-    if (inner != nullptr && axis.table == inner->size * inner->table &&
-        axis.values == inner->size * inner->values && axis.index == inner->size * inner->index) {
-      inner->size *= axis.size;
-    } else {
-      outer_.push_back(axis);
-    }
-  }
+  if (outer_.size() > 1) join_in_table_order(outer_);
 
   Axis across = {.size = 1, .table = 1, .values = 1, .index = 0};
   if (!outer_.empty()) {

@@ -20,21 +20,44 @@ TESSERA_INLINE void stream_row(std::uint8_t* to, const std::uint8_t* from, std::
   for (std::int64_t i = 0; i < bytes; i += Bytes::kLanes) Bytes::load(from + i).stream(to + i);
 }
 
+template <typename Line, typename Move>
+TESSERA_INLINE bool move_rows(const Line& line, const Move& move) {
+#pragma GCC unroll 2
+  for (std::int64_t i = 0; i < line.length; ++i) {
+    const auto* const from = reinterpret_cast<const std::uint8_t*>(line.find(i));
+    if (from == nullptr) return false;
+    move(reinterpret_cast<std::uint8_t*>(line.value(i)), from);
+  }
+  return true;
+}
+
+// A row of one to two vectors of kBytes, which then overlap, moves without a branch.
+template <int kBytes, typename Line>
+TESSERA_INLINE bool move_short_rows(const Line& line, std::int64_t bytes) {
+  using Part = math::Vec<std::uint8_t, kBytes>;
+  return move_rows(line, [last = bytes - kBytes](std::uint8_t* to, const std::uint8_t* from) {
+    Part::load(from).store(to);
+    Part::load(from + last).store(to + last);
+  });
+}
+
 template <typename T>
 bool take(const IndexedPlane& plane, bool stream) {
   const std::int64_t bytes = plane.cols * std::int64_t{sizeof(T)};
   const auto take_rows = [bytes, stream](auto line) {
-    for (std::int64_t i = 0; i < line.length; ++i) {
-      const auto* const from = reinterpret_cast<const std::uint8_t*>(line.find(i));
-      if (from == nullptr) return false;
-      auto* const to = reinterpret_cast<std::uint8_t*>(line.value(i));
-      if (stream && (reinterpret_cast<std::uintptr_t>(to) | bytes) % kCacheLineBytes == 0) {
+    constexpr int kHalf = Bytes::kLanes / 2;
+    const bool may_stream = stream && bytes % kCacheLineBytes == 0;
+    if (!may_stream && bytes >= kHalf && bytes <= 2 * Bytes::kLanes) {
+      return bytes < Bytes::kLanes ? move_short_rows<kHalf>(line, bytes)
+                                   : move_short_rows<Bytes::kLanes>(line, bytes);
+    }
+    return move_rows(line, [bytes, may_stream](std::uint8_t* to, const std::uint8_t* from) {
+      if (may_stream && reinterpret_cast<std::uintptr_t>(to) % kCacheLineBytes == 0) {
         stream_row(to, from, bytes);
       } else {
         copy_row(to, from, bytes);
       }
-    }
-    return true;
+    });
   };
   const auto take_elements = [](auto line) {
 #pragma GCC unroll 2
