@@ -4,10 +4,12 @@
 
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "gtest/gtest.h"
 
 #include "tessera/tests/harness/faulty_cube.h"
+#include "tessera/tests/harness/settings.h"
 
 namespace tessera::harness {
 namespace {
@@ -61,7 +63,9 @@ TEST(Checks, CatchWrongResults) {
   EXPECT_TRUE(catchers(Fault::kLastElementOffByFourUlps).contains("Values"));
   EXPECT_TRUE(catchers(Fault::kWidensFloat16).contains("Values"));
   EXPECT_TRUE(catchers(Fault::kChangesInput).contains("Values"));
-  EXPECT_TRUE(catchers(Fault::kWrongWithBaseline).contains("Values"));
+  bool runs_baseline = false;  // TESSERA_CPU may name another set
+  with_each_instruction_set([&](std::string_view name) { runs_baseline |= name == "baseline"; });
+  EXPECT_EQ(catchers(Fault::kWrongWithBaseline).contains("Values"), runs_baseline);
   EXPECT_TRUE(catchers(Fault::kRefusesEmpty).contains("Values"));
 }
 
