@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#include <cerrno>
 #include <cstdint>
 
 namespace {
@@ -20,19 +21,23 @@ bool is_masked_load(const std::uint8_t* code) {
          (code[3] == 0x2c || code[3] == 0x2d || code[3] == 0x8c);
 }
 
+// Another thread may have just mapped it, which does as well.
+bool open_page(void* page, bool is_mapped) {
+  if (is_mapped) return mprotect(page, kPageBytes, PROT_READ | PROT_WRITE) == 0;
+  constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
+  return mmap(page, kPageBytes, PROT_READ, kFlags, -1, 0) != MAP_FAILED || errno == EEXIST;
+}
+
 // Returning runs the instruction again.
 void on_fault(int /*signal*/, siginfo_t* fault, void* context) {
   const greg_t at = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a register holds it.
+  const auto* const code = reinterpret_cast<const std::uint8_t*>(at);
   const std::uintptr_t past = reinterpret_cast<std::uintptr_t>(fault->si_addr) % kPageBytes;
   void* const page = static_cast<char*>(fault->si_addr) - past;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a register holds it.
-  if (past >= kVectorBytes || !is_masked_load(reinterpret_cast<const std::uint8_t*>(at))) {
-    signal(SIGSEGV, SIG_DFL);
-  } else if (fault->si_code == SEGV_ACCERR) {
-    mprotect(page, kPageBytes, PROT_READ | PROT_WRITE);
-  } else {
-    mmap(page, kPageBytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-  }
+  const bool is_mended =
+      past < kVectorBytes && is_masked_load(code) && open_page(page, fault->si_code == SEGV_ACCERR);
+  if (!is_mended) signal(SIGSEGV, SIG_DFL);
 }
 
 [[gnu::constructor]] void install() {
