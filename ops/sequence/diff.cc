@@ -39,6 +39,7 @@ Tensor diff_composite(const Tensor& input, std::int64_t n, std::int64_t dim, con
   std::erase_if(pieces, [](const Tensor& piece) { return !piece.defined(); });
   Tensor x = pieces.size() == 1 ? input : cat(pieces, dim);
   if (x.size(dim) == 0) return clone(x);
+  if (x.numel() == 0) return clone(narrow(x, dim, 0, x.size(dim) - std::min(n, x.size(dim))));
   const DType dtype = x.dtype();
   if (n > 1 && is_16bit_float(dtype)) x = to(x, DType::kFloat32);  // to round only once
   for (std::int64_t steps = std::min(n, x.size(dim)); steps > 0; --steps) {
