@@ -30,6 +30,7 @@ REFUSALS = {
     "index_add|index_put|scatter|scatter_add": "needs opset 16,",
     "(avg|max)_pool.*": "of int64 cannot|steps over the input",
     "conv.*": "of integers cannot|needs a fixed kernel size",
+    "conv_transpose.*": "of no input channels cannot",
     "dropout.*": "in training cannot",
     "l1_loss": "l1_loss cannot be exported at any opset",
     "lstm": "of packed sequences cannot|of no steps cannot",

@@ -25,6 +25,9 @@ Value convolve(const Call& c, bool is_transposed) {
   const Value input = c.tensor("input");
   const Value weight = c.tensor("weight");
   if (!is_floating_point(input.dtype())) c.refuse("of integers", "ONNX convolves only floats");
+  if (is_transposed && extent(weight, 0).is(0)) {
+    c.refuse("of no input channels", "ONNX Runtime then adds up uninitialised memory");
+  }
   const std::int64_t axes = weight.dim() - 2;
   Ints kernel;
   for (const Size& size : extents(weight, 2, weight.dim())) {
