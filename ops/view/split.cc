@@ -2,6 +2,7 @@
 // nothing to gain from a shared node, and a piece can be written to like any other view.
 
 #include <algorithm>
+#include <new>
 #include <vector>
 
 #include "tessera/ops/select.h"
@@ -18,10 +19,14 @@ constexpr std::int64_t kMaxPieces = std::int64_t{1} << 28;
 template <typename Piece>
 std::vector<Tensor> pieces(std::int64_t count, const Piece& piece) {
   check(count <= kMaxPieces, "the result must have at most ", kMaxPieces, " pieces, got ", count);
-  std::vector<Tensor> result;
-  result.reserve(count);
-  for (std::int64_t i = 0; i < count; ++i) result.push_back(piece(i));
-  return result;
+  try {
+    std::vector<Tensor> result;
+    result.reserve(count);
+    for (std::int64_t i = 0; i < count; ++i) result.push_back(piece(i));
+    return result;
+  } catch (const std::bad_alloc&) {
+    fail("out of memory: cannot allocate ", count, " pieces");
+  }
 }
 
 std::vector<Tensor> equal_pieces(const Tensor& input, std::int64_t dim, std::int64_t length,

@@ -25,6 +25,7 @@ tessera_test(
     srcs = ["fuzz_test.cc"],
     data = ["//ops:index.bzl"] + ["//ops/%s:yaml" % family for family in families_of(OPERATORS)],
     deps = [
+        "//tests/harness:memory_cap",
         "//tests/harness:text_mutator",
         "//tools/codegen",
         "@abseil-cpp//absl/strings",

@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
 
+#include "tessera/tests/harness/memory_cap.h"
 #include "tessera/tests/harness/text_mutator.h"
 #include "tessera/tools/codegen/commands.h"
 
@@ -18,6 +19,7 @@ namespace tessera::codegen {
 namespace {
 
 constexpr int kDefaultRuns = 40;  // for each family
+constexpr std::size_t kSpareBytes = 256 << 20;
 
 // Prose would take most of the damage, and any text is valid there.
 std::string without_prose(const std::string& yaml) {
@@ -50,6 +52,7 @@ class Fuzz : public ::testing::TestWithParam<std::string> {
 };
 
 TEST_P(Fuzz, EveryMistakeHasAPlace) {
+  harness::cap_memory(kSpareBytes);
   harness::TextMutator mutator(absl::StrSplit(
       "(|)|[|]|{|}|,|:|*|?|=|->|.|\"|'|&a|*a|!!|\n|\n- |\n  |-1|1e999|99999999999999999999|None|"
       "Tensor|Tensor[]|int[2]|grad|result|null|~",

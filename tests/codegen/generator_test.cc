@@ -115,6 +115,14 @@ TEST_F(Generator, ReportsEachMistakeWithFileLineAndCause) {
       {kOperatorsFile, "kernel: cube", "composite: input * input",
        "demo.yaml:4: cube is a composite"},
       {kOperatorsFile, "[left, far-right]", "&a [*a]", "ops.yaml:4: values are nested too deeply"},
+      {kOperatorsFile, "[left, far-right]",
+       "[&a [x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x], "
+       "&b [*a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a], "
+       "&c [*b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b], "
+       "[*c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c]]",
+       "ops.yaml:4: the file has over 200000 values"},
+      {kOperatorsFile, "cube(Tensor input) ->", "cube(Tensor input\n, int n) ->",
+       "ops.yaml:11: not valid YAML: a value cannot start here"},
       {kDerivativesFile, "grad * other", "grad * othr",
        "demo.yaml:2: 'othr' names no argument of mul"},
       {kDerivativesFile, "  other:", "  self:", "demo.yaml:3: 'self' names no argument of mul"},

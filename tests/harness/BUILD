@@ -164,6 +164,12 @@ tessera_library(
 )
 
 tessera_library(
+    name = "memory_cap",
+    testonly = True,
+    hdrs = ["memory_cap.h"],
+)
+
+tessera_library(
     name = "text_mutator",
     testonly = True,
     hdrs = ["text_mutator.h"],

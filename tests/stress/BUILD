@@ -22,10 +22,13 @@ tessera_test(
     deps = [
         ":mutation",
         "//autograd:grad",
+        "//ops:chunk",
         "//ops:clone",
+        "//ops:empty",
         "//ops:ones_like",
         "//ops/by_name",
         "//tests/harness:checks",
+        "//tests/harness:memory_cap",
         "//tests/harness:text_mutator",
     ] + ["//tests/ops/%s:%s.records" % (family, family) for family in families_of(OPERATORS)],
 )

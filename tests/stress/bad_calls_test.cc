@@ -2,7 +2,6 @@
 // after it, must return or throw an Error. TESSERA_FUZZ_RUNS sets the calls for each operator.
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,7 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
-#include <fstream>
+#include <iostream>
 #include <string>
 #include <vector>
 
@@ -20,8 +19,11 @@
 
 #include "tessera/autograd/grad.h"
 #include "tessera/core/internal/check.h"
+#include "tessera/ops/chunk.h"
 #include "tessera/ops/clone.h"
+#include "tessera/ops/empty.h"
 #include "tessera/ops/ones_like.h"
+#include "tessera/tests/harness/memory_cap.h"
 #include "tessera/tests/harness/subject.h"
 #include "tessera/tests/harness/text_mutator.h"
 #include "tessera/tests/stress/mutation.h"
@@ -34,7 +36,7 @@ using internal::concat;
 constexpr int kDefaultRuns = 300;
 constexpr int kMostFailures = 4;  // of one operator
 constexpr unsigned kHangSeconds = 10;
-constexpr rlim_t kSpareBytes = 256 << 20;
+constexpr std::size_t kSpareBytes = 256 << 20;
 
 // What a child shares with the test, which outlives a crash.
 struct Progress {
@@ -46,14 +48,6 @@ struct Progress {
   int returned;
   std::array<char, 2048> call;
 };
-
-void cap_memory() {
-  rlim_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages;
-  const rlim_t bytes = pages * sysconf(_SC_PAGESIZE) + kSpareBytes;
-  const rlimit limit = {.rlim_cur = bytes, .rlim_max = bytes};
-  if (setrlimit(RLIMIT_AS, &limit) != 0) std::abort();
-}
 
 std::vector<Trial> small_trials(const RecordData& record) {
   std::vector<Trial> trials;
@@ -127,7 +121,7 @@ void run_one(const std::vector<Trial>& trials, Progress& progress) {
 
 [[noreturn]] void run_child(const std::vector<Trial>& trials, int runs, Progress& progress) {
   set_warning_handler([](std::string_view /*message*/) {});
-  cap_memory();
+  cap_memory(kSpareBytes);
   for (; progress.run < runs; ++progress.run) {
     alarm(kHangSeconds);
     try {
@@ -176,6 +170,20 @@ class BadCalls : public ::testing::Test {
  private:
   const RecordData& record_;
 };
+
+// The pieces need more memory than the tensor, which has no elements.
+TEST(ManyPiecesDeathTest, RunningOutOfMemoryIsAnError) {
+  const auto cut = [] {
+    cap_memory(kSpareBytes);
+    try {
+      chunk(empty({0}), 1 << 28);
+    } catch (const Error& error) {
+      std::cerr << error.what();
+      _exit(0);
+    }
+  };
+  EXPECT_EXIT(cut(), ::testing::ExitedWithCode(0), "chunk: out of memory");
+}
 
 }  // namespace
 }  // namespace tessera::harness

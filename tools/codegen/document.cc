@@ -1,25 +1,62 @@
 #include "tessera/tools/codegen/document.h"
 
 #include <algorithm>
+#include <sstream>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "yaml-cpp/eventhandler.h"
 #include "yaml-cpp/yaml.h"
 
 namespace tessera::codegen {
 namespace {
 
-// No valid file comes near this, and an alias may refer to the node that holds it.
+// No valid file comes near these. An alias may refer to the node that holds it, and aliases of
+// aliases multiply.
 constexpr int kMaxDepth = 8;
+constexpr int kMaxValues = 200'000;
+
+// yaml-cpp does not consume a comma outside brackets, and finds empty documents there without end.
+class StallDetector : public YAML::EventHandler {
+ public:
+  static void check(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    StallDetector detector;
+    while (parser.HandleNextDocument(detector)) {
+    }
+  }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (mark.pos == last_start_) throw YAML::ParserException(mark, "a value cannot start here");
+    last_start_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& /*mark*/, YAML::anchor_t /*anchor*/) override {}
+  void OnAlias(const YAML::Mark& /*mark*/, YAML::anchor_t /*anchor*/) override {}
+  void OnScalar(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                const std::string& /*value*/) override {}
+  void OnSequenceStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/,
+                       YAML::anchor_t /*anchor*/, YAML::EmitterStyle::value /*style*/) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                  YAML::EmitterStyle::value /*style*/) override {}
+  void OnMapEnd() override {}
+
+ private:
+  int last_start_ = -1;
+};
 
 }  // namespace
 
 template <typename Node>
-Item::Item(const Node& node, std::string key, Location where, int depth)
+Item::Item(const Node& node, std::string key, Location where, int depth, int& count)
     : key_(std::move(key)), where_(std::move(where)) {
   if (depth > kMaxDepth) fail(where_, "values are nested too deeply");
+  if (++count > kMaxValues)
+    fail(where_, "the file has over ", kMaxValues, " values, counting each use of an alias");
   const auto place_of = [&](const YAML::Node& child) {
     return Location{.file = where_.file, .line = child.Mark().line + 1};
   };
@@ -29,7 +66,7 @@ Item::Item(const Node& node, std::string key, Location where, int depth)
   } else if (node.IsSequence()) {
     shape_ = Shape::kList;
     for (const YAML::Node& child : node)
-      children_.push_back(Item(child, "", place_of(child), depth + 1));
+      children_.push_back(Item(child, "", place_of(child), depth + 1, count));
   } else if (node.IsMap()) {
     shape_ = Shape::kMap;
     for (const auto& pair : node) {
@@ -39,7 +76,7 @@ Item::Item(const Node& node, std::string key, Location where, int depth)
       if (const Item* const earlier = find(name)) {
         fail(place, "the key '", name, "' is repeated from line ", earlier->where_.line);
       }
-      children_.push_back(Item(pair.second, name, place, depth + 1));
+      children_.push_back(Item(pair.second, name, place, depth + 1, count));
     }
   }
 }
@@ -50,12 +87,14 @@ Item Item::parse(const std::string& text, const std::string& file) {
   const std::string plain =
       is_utf16 ? text : absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
   try {
+    StallDetector::check(plain);
     std::vector<YAML::Node> documents = YAML::LoadAll(plain);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) {
       fail({file, documents[1].Mark().line + 1}, "a file holds one document; remove the '---'");
     }
-    return {documents.empty() ? YAML::Node() : documents[0], "", {.file = file}, 0};
+    int count = 0;
+    return {documents.empty() ? YAML::Node() : documents[0], "", {.file = file}, 0, count};
   } catch (const YAML::Exception& error) {
     fail({file, error.mark.line + 1}, "not valid YAML: ", error.msg,
          " (indent with spaces, and quote text that contains ': ')");

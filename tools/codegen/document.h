@@ -40,8 +40,9 @@ class Item {
  private:
   enum class Shape : char { kNothing, kText, kList, kMap };
 
+  // `count` is of the values made so far.
   template <typename Node>
-  Item(const Node& node, std::string key, Location where, int depth);
+  Item(const Node& node, std::string key, Location where, int depth, int& count);
 
   void require(Shape shape, std::string_view description) const;
 
