@@ -10,6 +10,7 @@ tessera_library(
         "indexed_loop.h",
         "indexed_plane.h",
     ],
+    implementation_deps = ["//core:join_axes"],
     visibility = ["//:internal"],
     deps = [
         "//core:runtime",

@@ -7,12 +7,15 @@
 #include <utility>
 
 #include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/join_axes.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
 
 namespace tessera::internal {
 namespace {
+
+enum Operand : std::uint8_t { kTable, kValues, kIndex };
 
 // Half of a small second-level cache.
 constexpr std::int64_t kStripBytes = 256 << 10;
@@ -40,24 +43,14 @@ std::int64_t stride_along(const Tensor& tensor, std::int64_t dim) {
   return tensor.dim() == 0 ? 0 : tensor.strides()[dim];
 }
 
-// Puts the fastest axis of the table first, and joins those that continue each other everywhere.
+// Stable, and without the allocation of std::stable_sort.
 template <typename Axes>
-void join_in_table_order(Axes& axes) {
+void sort_in_table_order(Axes& axes) {
   for (std::size_t i = 1; i < axes.size(); ++i) {
-    for (std::size_t j = i; j > 0 && axes[j].table < axes[j - 1].table; --j) {
+    for (std::size_t j = i; j > 0 && axes[j].strides[kTable] < axes[j - 1].strides[kTable]; --j) {
       std::swap(axes[j], axes[j - 1]);
     }
   }
-  auto inner = axes.begin();
-  for (auto axis = inner + 1; axis != axes.end(); ++axis) {
-    if (axis->table == inner->size * inner->table && axis->values == inner->size * inner->values &&
-        axis->index == inner->size * inner->index) {
-      inner->size *= axis->size;
-    } else {
-      *++inner = *axis;
-    }
-  }
-  axes.erase(inner + 1, axes.end());
 }
 
 }  // namespace
@@ -67,16 +60,17 @@ IndexedLoop::IndexedLoop(const Tensor& table, std::int64_t dim, const Tensor& in
   for (std::int64_t d = index.dim(); d-- > 0;) {
     if (d == dim || index.sizes()[d] == 1) continue;
     outer_.push_back({.size = index.sizes()[d],
-                      .table = table.strides()[d],
-                      .values = values.strides()[d],
-                      .index = index.strides()[d]});
+                      .strides = {table.strides()[d], values.strides()[d], index.strides()[d]}});
   }
-  if (outer_.size() > 1) join_in_table_order(outer_);
+  if (outer_.size() > 1) {
+    sort_in_table_order(outer_);
+    join_axes(outer_);
+  }
 
-  Axis across = {.size = 1, .table = 1, .values = 1, .index = 0};
+  Axis across = {.size = 1, .strides = {1, 1, 0}};
   if (!outer_.empty()) {
     const auto* chosen = std::ranges::min_element(
-        outer_, {}, [](const Axis& axis) { return axis.table + axis.values; });
+        outer_, {}, [](const Axis& axis) { return axis.strides[kTable] + axis.strides[kValues]; });
     if (chosen->size * size_along(index, dim) < kSmallPlane) {
       chosen = std::ranges::max_element(outer_, {}, &Axis::size);
     }
@@ -91,9 +85,9 @@ IndexedLoop::IndexedLoop(const Tensor& table, std::int64_t dim, const Tensor& in
                          .row_stride = stride_along(tensor, dim),
                          .col_stride = col_stride};
   };
-  first_ = {.table = matrix(table, across.table),
-            .values = matrix(values, across.values),
-            .index = matrix(index, across.index),
+  first_ = {.table = matrix(table, across.strides[kTable]),
+            .values = matrix(values, across.strides[kValues]),
+            .index = matrix(index, across.strides[kIndex]),
             .table_rows = size_along(table, dim),
             .rows = size_along(index, dim),
             .cols = across.size,
@@ -105,9 +99,9 @@ IndexedPlane IndexedLoop::plane(std::int64_t number) const {
   for (const Axis& axis : outer_) {
     const std::int64_t i = number % axis.size;
     number /= axis.size;
-    result.table = result.table.moved(i * axis.table);
-    result.values = result.values.moved(i * axis.values);
-    result.index = result.index.moved(i * axis.index);
+    result.table = result.table.moved(i * axis.strides[kTable]);
+    result.values = result.values.moved(i * axis.strides[kValues]);
+    result.index = result.index.moved(i * axis.strides[kIndex]);
   }
   return result;
 }

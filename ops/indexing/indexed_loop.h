@@ -7,6 +7,7 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "absl/container/inlined_vector.h"
@@ -40,9 +41,7 @@ class IndexedLoop {
  private:
   struct Axis {
     std::int64_t size;
-    std::int64_t table;
-    std::int64_t values;
-    std::int64_t index;
+    std::array<std::int64_t, 3> strides;  // of the table, the values and the index
   };
 
   IndexedPlane first_;
