@@ -41,6 +41,17 @@ TESSERA_INLINE bool move_short_rows(const Line& line, std::int64_t bytes) {
   });
 }
 
+template <typename T, typename Line>
+TESSERA_INLINE bool move_elements(const Line& line) {
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i < line.length; ++i) {
+    const T* const from = line.find(i);
+    if (from == nullptr) return false;
+    __builtin_memcpy(line.value(i), from, sizeof(T));
+  }
+  return true;
+}
+
 template <typename T>
 bool take(const IndexedPlane& plane, bool stream) {
   const std::int64_t bytes = plane.cols * std::int64_t{sizeof(T)};
@@ -60,13 +71,14 @@ bool take(const IndexedPlane& plane, bool stream) {
     });
   };
   const auto take_elements = [](auto line) {
-#pragma GCC unroll 2
-    for (std::int64_t i = 0; i < line.length; ++i) {
-      const T* const from = line.find(i);
-      if (from == nullptr) return false;
-      __builtin_memcpy(line.value(i), from, sizeof(T));
+    if (line.row_stride != 1 || line.table_step != 0 || line.value_step != 1 ||
+        line.index_step != 1) {
+      return move_elements<T>(line);
     }
-    return true;
+    // The same loop, for strides that the compiler knows.
+    line.row_stride = line.value_step = line.index_step = 1;
+    line.table_step = 0;
+    return move_elements<T>(line);
   };
   const bool in_range = all_lines<const T, T>(plane, take_rows, take_elements);
   if (stream) math::stream_fence();
