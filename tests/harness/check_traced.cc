@@ -33,23 +33,28 @@ bool has_fused_sum(const jit::Graph& graph) {
   });
 }
 
-// A function may decline to be traced, but its trace must not break.
-void run_traceable(absl::FunctionRef<void()> action) {
+// A function may decline to be traced, which gives false, but its trace must not break.
+bool run_traceable(absl::FunctionRef<void()> action) {
   try {
     action();
+    return true;
   } catch (const Error& error) {
     const std::string_view message = error.what();
     if (!message.starts_with("compile: the function cannot be traced") ||
         message.find("fails when") != std::string_view::npos) {
       throw;
     }
+    return false;
   }
 }
 
 }  // namespace
 
-void check_traced(const Subject& subject, Report& report) {
-  if (subject.record().elements == RecordData::Elements::kUninitialized) return;
+void check_traced(const Subject& subject, Report& report) { is_ever_declined(subject, report); }
+
+bool is_ever_declined(const Subject& subject, Report& report) {
+  if (subject.record().elements == RecordData::Elements::kUninitialized) return false;
+  bool is_declined = false;
   subject.for_each_trial(report, [&](const Trial& trial) {
     if (!trial.is_small()) return;
     const auto eager = [&](TensorList inputs) { return call_operator(trial, inputs); };
@@ -57,7 +62,7 @@ void check_traced(const Subject& subject, Report& report) {
     const auto seeded = [](const auto& function) {
       return [&function](TensorList inputs) { return manual_seed(0), function(inputs); };
     };
-    run_traceable([&] {
+    is_declined |= !run_traceable([&] {
       const Tensors results = seeded(compiled)(trial.inputs());
       if (has_fused_sum(compiled.graph())) {
         trial.require_results(results, trial.expected());
@@ -71,6 +76,7 @@ void check_traced(const Subject& subject, Report& report) {
                         gradients_of(seeded(eager), trial.inputs(), wanted, incoming));
     });
   });
+  return is_declined;
 }
 
 }  // namespace tessera::harness

@@ -41,6 +41,9 @@ void check_gradient_paths(const Subject& subject, Report& report);
 // Results and gradients are the same in a compiled function, unless that declines to trace it.
 void check_traced(const Subject& subject, Report& report);
 
+// Whether it declines any of the samples that check_traced gives it.
+bool is_ever_declined(const Subject& subject, Report& report);
+
 // On a GPU: a random operator draws the elements that it draws on the CPU.
 void check_draws(const Subject& subject, Report& report);
 
