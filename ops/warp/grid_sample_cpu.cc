@@ -39,8 +39,11 @@ void sample_across_points(const Reading<T>& reading, T* samples) {
     const T* const plane = reading.data + channel * reading.channel_stride;
     T* const row = samples + channel * reading.sampling.points;
     const Lookahead<T> ahead = reading.after(channel);
+    T* const next_row =
+        channel + 1 < reading.sampling.channels ? row + reading.sampling.points : samples + count;
     FiniteCheck<V> finite;
     for (std::int64_t i = 0; i < count; i += V::kLanes) {
+      __builtin_prefetch(next_row + i, 1, 2);
       prefetch_window<kAxes, kTaps>(ahead.plane + ahead.offsets[i], steps);
       const V sum =
           window_sum<kAxes>(AcrossPoints<T, kTaps, kAdjacent>{table, steps, i}, plane).value;

@@ -63,7 +63,11 @@ void sum_across_points(const Run<T>& run) {
       values = copied;
     }
     const Lookahead<T> ahead = reading.after(channel);
+    const T* const next_values = channel + 1 < run.end
+                                     ? start_of<T>(run.values, reading, channel + 1)
+                                     : start_of<T>(run.values, reading, run.begin) + count;
     for (std::int64_t i = 0; i < count; i += V::kLanes) {
+      __builtin_prefetch(next_values + i, 0, 2);
       prefetch_window<kAxes, kTaps>(ahead.plane + ahead.offsets[i], steps);
       const Jet<V> jet =
           window_sum<kAxes>(AcrossPoints<T, kTaps, kAdjacent>{table, steps, i}, plane);

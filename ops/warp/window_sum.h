@@ -12,6 +12,28 @@
 namespace tessera::internal::warp {
 inline namespace TESSERA_ISA {
 
+#ifdef __AVX512F__
+// `load_runs` for 4 or 8 runs. A masked load puts each in its place, which spares the one port that
+// shuffles vectors this wide.
+template <int kCount, int kWays, typename T>
+TESSERA_INLINE __m512d merge_runs(const T* plane, const std::int64_t* offsets) {
+  __m512d runs = {};
+#pragma GCC unroll 8
+  for (int i = 0; i < kCount; ++i) {
+    if constexpr (kCount == 4) {
+      __m128d run;
+      __builtin_memcpy(&run, plane + offsets[i * kWays], sizeof(run));
+      runs = _mm512_mask_broadcast_f64x2(runs, i == 0 ? 0xff : 3 << 2 * i, run);
+    } else {
+      double run = 0;
+      __builtin_memcpy(&run, plane + offsets[i / 2 * 2 * kWays + i % 2], sizeof(run));
+      runs = _mm512_mask_broadcastsd_pd(runs, i == 0 ? 0xff : 1 << i, __m128d{run, 0});
+    }
+  }
+  return runs;
+}
+#endif
+
 // `kRun` adjacent elements at each of `kCount` offsets, in one vector. Runs are dealt out 16 bytes
 // at a time to `kWays` such vectors, of which this is the first.
 template <int kRun, int kCount, int kWays, typename T>
@@ -19,6 +41,10 @@ TESSERA_INLINE math::Vec<T, kRun * kCount> load_runs(const T* plane, const std::
   using V = math::Vec<T, kRun * kCount>;
   if constexpr (kCount == 1) {
     return V::load(plane + offsets[0]);
+#ifdef __AVX512F__
+  } else if constexpr (sizeof(V) == 64 && kRun > 1) {
+    return V(typename V::Raw(merge_runs<kCount, kWays>(plane, offsets)));
+#endif
   } else if constexpr (sizeof(V) > 16) {
     return concatenate(load_runs<kRun, kCount / 2, kWays>(plane, offsets),
                        load_runs<kRun, kCount / 2, kWays>(plane, offsets + kCount / 2 * kWays));
