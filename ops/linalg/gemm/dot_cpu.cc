@@ -23,9 +23,6 @@ using math::Vec;
 
 constexpr int kCols = 4;
 
-// A `b` of up to this size is probably in the second-level cache from an earlier call.
-constexpr std::int64_t kCachedBytes = 512 << 10;
-
 // A tile reads four columns side by side. The hardware prefetches them badly if they share pages,
 // unless they are so short that they pass for one stream.
 constexpr std::int64_t kLeastSharingBytes = 512;
@@ -216,10 +213,9 @@ void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
   const std::int64_t b_elements = plan.pack_b ? at_most(product.n, kCols) * max_depth : 0;
   const PackBuffer<T> buffer(b_elements + (plan.pack_a ? product.m * max_depth : 0));
   const std::int64_t column_bytes = product.k * std::int64_t{sizeof(B)};
-  const bool is_far = !plan.pack_b && product.n * column_bytes > kCachedBytes;
-  const bool looks_ahead = is_far && product.m > kMaxRows<T>;
+  const bool looks_ahead = plan.streams_b && product.m > kMaxRows<T>;
   // Such short columns are a single block.
-  const bool shares_pages = is_far && !looks_ahead && product.b.col_stride == product.k &&
+  const bool shares_pages = plan.streams_b && !looks_ahead && product.b.col_stride == product.k &&
                             column_bytes >= kLeastSharingBytes && column_bytes <= kMostSharingBytes;
 
   // One tile of rows stays in cache whole, so the columns can be read from end to end.

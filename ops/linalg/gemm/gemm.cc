@@ -19,6 +19,7 @@
 #include "tessera/ops/linalg/gemm/batch.h"
 #include "tessera/ops/linalg/gemm/pairs.h"
 #include "tessera/ops/linalg/gemm/plan.h"
+#include "tessera/ops/linalg/gemm/stretches.h"
 #include "tessera/ops/linalg/gemm/summation.h"
 
 namespace tessera::internal {
@@ -142,6 +143,13 @@ void for_each_rectangle(const Gemm& product, const Plan& plan, std::int64_t posi
   });
 }
 
+void compute_rectangle(const Gemm& product, const Plan& plan, const Summation& sum,
+                       const Rectangle& rectangle) {
+  Stretches(product, plan, product.k, rectangle).for_each([&](const Rectangle& stretch) {
+    sum.compute(part_of(product, stretch));
+  });
+}
+
 // `cost` is that of all positions.
 void share_result(const Gemm& product, const Plan& plan, const Summation& sum, const Axes& repeated,
                   std::int64_t threads, double cost) {
@@ -157,7 +165,7 @@ void share_result(const Gemm& product, const Plan& plan, const Summation& sum, c
   }
   for_each_rectangle(product, plan, positions, threads, cost,
                      [&](std::int64_t position, const Rectangle& rectangle) {
-                       sum.compute(part_of(at_position(product, repeated, position), rectangle));
+                       compute_rectangle(at_position(product, repeated, position), plan, sum, rectangle);
                      });
 }
 
@@ -191,8 +199,11 @@ void multiply(Gemm& product, Batch& batch) {
   }
   const double total = cost * static_cast<double>(positions);
   const std::int64_t threads = count_threads(total);
-  if (threads == 1) return compute_positions(product, sum, batch.repeated, 0, positions);
-  share_result(product, plan, sum, batch.repeated, threads, total);
+  if (threads > 1) return share_result(product, plan, sum, batch.repeated, threads, total);
+  if (plan.streams_b && batch.repeated.empty()) {
+    return compute_rectangle(product, plan, sum, {.rows = product.m, .cols = product.n});
+  }
+  compute_positions(product, sum, batch.repeated, 0, positions);
 }
 
 // Returns false, with nothing done, unless the two can take the same parts of `c` in turn.
@@ -208,10 +219,12 @@ bool multiply_together(Gemm first, Gemm second) {
     return false;
   }
   const auto compute = [&](std::int64_t, const Rectangle& rectangle) {
-    sum.compute_with(part_of(first, rectangle), next_sum, part_of(second, rectangle));
+    Stretches(second, next_plan, first.k + second.k, rectangle).for_each([&](const Rectangle& stretch) {
+      sum.compute_with(part_of(first, stretch), next_sum, part_of(second, stretch));
+    });
   };
   const double cost = plan.cost + next_plan.cost + 2 * kCallCost;
-  if (const std::int64_t threads = count_threads(cost); threads > 1) {
+  if (const std::int64_t threads = count_threads(cost); threads > 1 || next_plan.streams_b) {
     for_each_rectangle(first, plan, 1, threads, cost, compute);
   } else {
     sum.compute_with(first, next_sum, second);

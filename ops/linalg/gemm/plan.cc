@@ -48,6 +48,9 @@ constexpr std::int64_t kAxpyDepth = 32;
 // The dot kernel's four columns of `b` fill half the first-level cache.
 constexpr std::int64_t kDotDepthBytes = 4096;
 
+// A `b` of up to this size is probably in the second-level caches from an earlier call.
+constexpr std::int64_t kCachedBytes = 512 << 10;
+
 // With more rows than this, it pays to widen 16-bit columns once rather than at each load.
 constexpr std::int64_t kWideningRows = 6;
 
@@ -192,8 +195,11 @@ void choose_outer_blocks(const Machine& machine, const Gemm& product, Plan& plan
     plan.width = machine.elements(kSweepBytes);
   } else {
     plan.pack_a |= machine.spans_level1(product.k, product.a.col_stride);
-    plan.depth = kPackedDepth;
-    plan.width = machine.elements(packed_block_bytes(machine.vector_bytes) / kPackedDepth);
+    // AVX-512's tile has four times the elements of `c` to update, so it gains from twice the depth.
+    const bool is_deep = machine.vector_bytes == 64 && product.k > kPackedDepth &&
+                         product.m > kFewRows && !plan.pack_a;
+    plan.depth = is_deep ? 2 * kPackedDepth : kPackedDepth;
+    plan.width = machine.elements(packed_block_bytes(machine.vector_bytes) / plan.depth);
     // Few rows are done with a block so soon that the next must be waiting beside it.
     if (product.m <= kFewRows && !plan.pack_a) plan.width /= 2;
   }
@@ -208,6 +214,7 @@ void choose_dot_blocks(const Machine& machine, const Gemm& product, Plan& plan) 
   plan.depth = machine.elements(kDotDepthBytes) * (widens ? 2 : 1);
   if (product.m == 1 && product.n == 1) plan.run_depth = kLoneSumRunDepth;
   plan.width = machine.elements(kSweepBytes);
+  plan.streams_b = !plan.pack_b && product.n > kCachedBytes / size_of(columns.dtype) / product.k;
 }
 
 }  // namespace

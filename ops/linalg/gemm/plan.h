@@ -42,6 +42,7 @@ struct Plan {
   bool pack_a = false;            // whether blocks of it are copied before they are used
   bool pack_b = false;
   bool stage_c = false;    // whether `c` is built up in scratch space although it need not be
+  bool streams_b = false;  // whether the dot kernel reads a `b` that outgrows the second-level cache
   std::int64_t depth = 0;  // the rows of a block of `b`
   std::int64_t width = 0;  // and its columns
   std::int64_t run_depth = 4096;  // the most terms that are added before pairwise summation starts
