@@ -38,7 +38,10 @@ tessera_library(
         "internal/tile_cpu.h",
     ],
     copts = ["-O3"],  # the conversions are left to the vectoriser
-    cpu_deps = ["//core/math:vec"],
+    cpu_deps = [
+        "//core/math:prefetch",
+        "//core/math:vec",
+    ],
     cpu_srcs = [
         "internal/convert_cpu.cc",
         "internal/move_tile_cpu.cc",

@@ -13,6 +13,8 @@
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/internal/strided_loop.h"
 #include "tessera/core/internal/tile.h"
+#include "tessera/core/internal/tile_cpu.h"
+#include "tessera/core/internal/isa.h"
 #include "tessera/core/threads.h"
 
 namespace tessera::internal {
@@ -37,10 +39,12 @@ std::int64_t part_length(const Tensor& to) {
   return ceil_div(to.numel(), rounds * threads * kCacheLineBytes) * kCacheLineBytes;
 }
 
+bool is_streamed(const Tensor& to) { return to.numel() * to.element_size() >= kStreamingBytes; }
+
 // Writes a contiguous tensor with `write(values, first, count)`, which takes any range.
 template <typename Write>
 void write_contiguous(const Tensor& to, const Write& write) {
-  if (to.numel() * to.element_size() >= kStreamingBytes) {
+  if (is_streamed(to)) {
     generate_elements(to, to.dtype(), kCopyGrain, write);
     return;
   }
@@ -49,8 +53,21 @@ void write_contiguous(const Tensor& to, const Write& write) {
   });
 }
 
+// With no buffer in between, so that the reads overlap the writes.
+void stream_contiguous(const Tensor& to, const std::byte* source) {
+  const std::int64_t size = to.element_size();
+  parallel_for(to.numel(), part_length(to), [&](std::int64_t begin, std::int64_t end) {
+    with_isa([&](auto isa) {
+      stream_bytes_cpu(isa, static_cast<std::byte*>(to.data_ptr()) + begin * size,
+                       source + begin * size, (end - begin) * size);
+      end_streaming_cpu(isa);
+    });
+  });
+}
+
 void copy_contiguous(const Tensor& to, const Tensor& from) {
   const auto* const source = static_cast<const std::byte*>(from.data_ptr());
+  if (to.dtype() == from.dtype() && is_streamed(to)) return stream_contiguous(to, source);
   write_contiguous(to, [&](void* values, std::int64_t first, std::int64_t count) {
     convert_row(values, to.dtype(), source + first * from.element_size(), from.dtype(), count);
   });

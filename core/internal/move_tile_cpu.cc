@@ -6,6 +6,7 @@
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/tile_cpu.h"
 #include "tessera/core/math/vec.h"
+#include "tessera/core/math/prefetch.h"
 #include "tessera/core/math/vec_shuffle.h"
 
 namespace tessera::internal {
@@ -14,6 +15,7 @@ namespace {
 using math::Vec;
 
 constexpr std::int64_t kLineBytes = 64;
+constexpr std::int64_t kFarRowBytes = 2048;
 
 template <typename T>
 struct Matrix {
@@ -77,6 +79,12 @@ constexpr int kSmallestSquare = sizeof(T) == 1          ? 8
                                 : kLargestSquare<T> < 4 ? 2
                                                         : 4;
 
+template <typename T>
+TESSERA_INLINE void prefetch_rows(const T* row, std::int64_t stride, int rows) {
+#pragma GCC unroll 2
+  for (; rows > 0; --rows, row += stride) math::prefetch_ahead_of(row, 2 * kLineBytes);
+}
+
 // `to` is contiguous along rows and `from` along columns. Moves square blocks through registers.
 template <typename T, int kSide = kLargestSquare<T>>
 void transpose_tile(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
@@ -84,11 +92,15 @@ void transpose_tile(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_
     if (rows < kSide || cols < kSide) return transpose_tile<T, kSide / 2>(to, from, rows, cols);
   }
   using V = Vec<T, kSide>;
+  // The hardware follows neither so many rows at once nor a row from one tile into the next. Rows
+  // that are closer together are most often those of a buffer in cache.
+  const bool fetches = to.row_stride * std::int64_t{sizeof(T)} >= kFarRowBytes;
   // A last block that would stick out is moved back to overlap the one before it.
   for (std::int64_t next_row = 0; next_row < rows; next_row += kSide) {
     const std::int64_t row = next_row + kSide <= rows ? next_row : rows - kSide;
     for (std::int64_t next_col = 0; next_col < cols; next_col += kSide) {
       const std::int64_t col = next_col + kSide <= cols ? next_col : cols - kSide;
+      if (fetches) prefetch_rows(to.at(row, col), to.row_stride, kSide);
       V block[kSide];
 #pragma GCC unroll 16
       for (int i = 0; i < kSide; ++i) block[i] = V::load(from.at(row, col + i));
@@ -211,7 +223,10 @@ void stream_bytes_cpu(Isa, void* to, const void* from, std::int64_t bytes) {
   const std::int64_t begin = gap < bytes ? gap : bytes;
   const std::int64_t end = bytes - (bytes - begin) % kLineBytes;
   std::memcpy(target, source, begin);
-  for (std::int64_t i = begin; i < end; i += V::kLanes) V::load(source + i).stream(target + i);
+  for (std::int64_t i = begin; i < end; i += V::kLanes) {
+    math::prefetch_ahead_of(source + i);
+    V::load(source + i).stream(target + i);
+  }
   std::memcpy(target + end, source + end, bytes - end);
 }
 

@@ -12,6 +12,12 @@ tessera_library(
 )
 
 tessera_library(
+    name = "prefetch",
+    hdrs = ["prefetch.h"],
+    deps = [":vec"],
+)
+
+tessera_library(
     name = "vec_bits",
     hdrs = ["vec_bits.h"],
     deps = [":vec"],

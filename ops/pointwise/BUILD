@@ -16,6 +16,7 @@ tessera_library(
     deps = [
         ":row",
         "//core:runtime",
+        "//core/math:prefetch",
         "//core/math:vec",
     ],
 )

@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "tessera/core/math/vec.h"
+#include "tessera/core/math/prefetch.h"
 #include "tessera/ops/pointwise/row.h"
 
 namespace tessera::internal::math {
@@ -43,6 +44,8 @@ class PairReader<argument::Value> {
     }
   }
 
+  TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_); }
+
   TESSERA_INLINE Pairs<Vec<float>> read(std::int64_t count) {
     const PairValues stored = step_ == 0 ? PairValues::load(next_) : PairValues::load(next_, count);
     next_ += step_;
@@ -69,6 +72,8 @@ class PairReader<argument::Condition> {
     }
   }
 
+  TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_); }
+
   TESSERA_INLINE Pairs<Vec<float>::Mask> read(std::int64_t count) {
     using Narrow = Vec<std::uint16_t, kPairLanes>;
     const auto both =
@@ -87,6 +92,8 @@ class PairReader<argument::Choice<Enum>> {
  public:
   TESSERA_INLINE PairReader(const Row& row, std::size_t position, Vec<float>& /*spare*/)
       : choice_(static_cast<Enum>(*static_cast<const std::int64_t*>(row.arguments[position]))) {}
+
+  TESSERA_INLINE void fetch_ahead() const {}
 
   TESSERA_INLINE Pairs<Enum> read(std::int64_t /*count*/) const { return {choice_, choice_}; }
 

@@ -13,6 +13,7 @@
 #include "tessera/core/dtype.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/pointwise/bfloat16_pairs.h"
+#include "tessera/core/math/prefetch.h"
 #include "tessera/ops/pointwise/row.h"
 
 namespace tessera::internal::math {
@@ -29,6 +30,8 @@ class Reader {
       step_ = 0;
     }
   }
+
+  TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_); }
 
   TESSERA_INLINE auto read(std::int64_t count) {
     const Stored stored = Stored::load(next_, count);
@@ -55,6 +58,8 @@ class Reader<argument::Choice<Enum>, V> {
   TESSERA_INLINE Reader(const Row& row, std::size_t position, V& /*spare*/)
       : choice_(static_cast<Enum>(*static_cast<const std::int64_t*>(row.arguments[position]))) {}
 
+  TESSERA_INLINE void fetch_ahead() const {}
+
   TESSERA_INLINE Enum read(std::int64_t /*count*/) const { return choice_; }
 
  private:
@@ -71,9 +76,19 @@ TESSERA_INLINE Vec<std::uint8_t, N> to_stored(Mask<Int, N> mask) {
   return convert<std::uint8_t>(Vec<Int, N>(mask.raw)) & 1;
 }
 
+// A slow functor says so with `static constexpr int kCost`, and gets threads on smaller tensors.
+template <typename Functor>
+constexpr std::int64_t cost_of() {
+  if constexpr (requires { Functor::kCost; }) return Functor::kCost;
+  return 1;
+}
+
+// A cheap loop on data in cache would be slowed by prefetching, so it does that only if it streams.
+// The fence after streaming is the caller's.
 template <typename Functor, typename... Readers>
 TESSERA_INLINE void run_row(const Row& row, Readers... readers) {
   using Stored = decltype(to_stored(Functor{}(readers.read(0)...)));
+  constexpr bool kIsCheap = cost_of<Functor>() == 1;
   auto* output = static_cast<typename Stored::Element*>(row.output);
   const std::int64_t tail = row.count % Stored::kLanes;
   const bool streaming = sizeof(Stored) == kVectorBytes && row.streaming &&
@@ -81,7 +96,9 @@ TESSERA_INLINE void run_row(const Row& row, Readers... readers) {
   for (const auto* const end = output + (row.count - tail); output != end;
        output += Stored::kLanes) {
     const Stored result = to_stored(Functor{}(readers.read(Stored::kLanes)...));
+    if constexpr (!kIsCheap) (readers.fetch_ahead(), ...);
     if (__builtin_expect(streaming, false)) {
+      if constexpr (kIsCheap) (readers.fetch_ahead(), ...);
       result.stream(output);
     } else {
       result.store(output);
@@ -89,7 +106,6 @@ TESSERA_INLINE void run_row(const Row& row, Readers... readers) {
   }
   // The lanes past the end are zero, so a functor must not trap on zeros.
   if (tail != 0) to_stored(Functor{}(readers.read(tail)...)).store(output, tail);
-  if (streaming) stream_fence();
 }
 
 template <typename Functor, typename T, typename... Kinds>
@@ -106,13 +122,6 @@ template <typename Functor, typename... Kinds>
   [&]<std::size_t... K>(std::index_sequence<K...>) {
     run_row<OnPairs<Functor>>(row, PairReader<Kinds>(row, K, spares[K])...);
   }(std::index_sequence_for<Kinds...>{});
-}
-
-// A slow functor says so with `static constexpr int kCost`, and gets threads on smaller tensors.
-template <typename Functor>
-constexpr std::int64_t cost_of() {
-  if constexpr (requires { Functor::kCost; }) return Functor::kCost;
-  return 1;
 }
 
 // A functor that is right on uint8 lanes too says so, and is spared the conversions to int32.

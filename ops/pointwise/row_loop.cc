@@ -13,6 +13,8 @@
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
+#include "tessera/core/internal/tile_cpu.h"
+#include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/tile.h"
 
 namespace tessera::internal {
@@ -31,7 +33,7 @@ constexpr std::int64_t kManyUses = 4;
 // A tile of whole rows is bounded only by the need to share the work.
 constexpr std::int64_t kLargeTileElements = 16 * kTileElements;
 
-// A streamed row ends with a fence, which only a long row pays for.
+// A streamed chunk ends with a fence, which only a long one pays for.
 constexpr std::int64_t kStreamingGrain = 8 * kGrainElements;
 
 // How a kernel that reads `dtype` takes a repeated argument.
@@ -137,6 +139,11 @@ bool joining_pays(std::int64_t cols, std::int64_t copies, bool has_bytes) {
   return cols < kShortRow || (cols <= 2 * call && copies * cols < call);
 }
 
+// Kernels leave the fence to their caller, since one for each short row would cost too much.
+void finish(const Row& row) {
+  if (row.streaming) with_isa([](auto isa) { end_streaming_cpu(isa); });
+}
+
 // `feeds` are the output and then the arguments at `positions`.
 void run_rows(RowKernel kernel, Row& row, const Feed* feeds, const int* positions, int operands,
               std::int64_t rows, std::int64_t cols) {
@@ -182,13 +189,12 @@ void RowLoop::run(RowKernel kernel, bool is_fresh) {
   const Tensor& output = *tensors_[0];
   row_.output = output.data_ptr();
   row_.count = output.numel();
-  row_.streaming = false;
+  row_.streaming = is_fresh && output.numel() * output.element_size() >= kStreamingBytes;
   if (!is_one_row()) {
     run_tiles(kernel);
   } else if (row_.count * kernel.cost <= kGrainElements) {
     kernel.run(row_);
   } else {
-    row_.streaming = is_fresh && output.numel() * output.element_size() >= kStreamingBytes;
     run_one_row(kernel);
   }
 }
@@ -219,6 +225,7 @@ void RowLoop::run_one_row(RowKernel kernel) const {
     row.output = address(0);
     for (int i = 1; i < operands_; ++i) row.arguments[positions_[i]] = address(i);
     kernel.run(row);
+    finish(row);
   });
 }
 
@@ -240,7 +247,7 @@ void RowLoop::run_tiles(RowKernel kernel) const {
   const std::int64_t grain =
       grain_for(kernel.cost + (has_rows && loop.cols() >= kShortRow ? 0 : 1));
   // A transposed tile is a single piece, as large as the buffers and copy_tile allow.
-  const std::int64_t elements = has_rows ? std::clamp(grain, kTileElements, kLargeTileElements)
+  const std::int64_t elements = has_rows ? std::clamp(grain / kTileElements * kTileElements, kTileElements, kLargeTileElements)
                                          : kTileElements * (is_narrow ? 2 : 1);
   loop.for_each_tile(elements, grain,
                      [&](const StridedLoop::Tile& tile) { run_tile(kernel, loop, tile); });
@@ -266,10 +273,13 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
 
   alignas(kCacheLineBytes) double buffers[kMaxOperands][kTileElements];
   Row row = row_;
+  // Streaming part of a cache line would cost a trip to memory.
+  row.streaming &= has_rows && tile.cols * tensors_[0]->element_size() % kCacheLineBytes == 0;
   bool staged = false;
   for (int i = 0; i < operands_; ++i) {
     feeds[i].plan(i == 0, as_one_row, width, buffers[i]);
     staged |= feeds[i].is_staged();
+    if (i == 0 && staged) row.streaming = false;
     if (feeds[i].repeats_in_rows()) row.repeated |= 1U << positions_[i];
   }
   if (!staged) {
@@ -293,6 +303,7 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
       run_piece(top, left, std::min(height, tile.rows - top), std::min(width, tile.cols - left));
     }
   }
+  finish(row);
 }
 
 }  // namespace tessera::internal

@@ -103,6 +103,7 @@ tessera_library(
     ],
     cpu_deps = [
         ":fold_cpu",
+        "//core/math:prefetch",
         "//core/math:vocabulary",
     ],
     cpu_srcs = ["power_sum_cpu.cc"],

@@ -4,6 +4,7 @@
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/power.h"
 #include "tessera/core/math/vocabulary.h"
+#include "tessera/core/math/prefetch.h"
 #include "tessera/ops/reduction/fold_cpu.h"
 
 namespace tessera::internal {
@@ -50,6 +51,7 @@ class PowerSums {
       const auto load_scaled = [&](const void* from) __attribute__((always_inline)) {
         return of.scales != nullptr ? load(from) / load(of.scales) : load(from);
       };
+      math::prefetch_ahead_of(static_cast<const T*>(of.elements) + i);
       V deviation = load_scaled(of.elements);
       if (of.pivots != nullptr) deviation -= load_scaled(of.pivots);
       if (of.offsets != nullptr) deviation -= load(of.offsets);

@@ -1,0 +1,21 @@
+// Asking for the memory that a loop along an array is about to reach. For `cpu_srcs` only.
+
+#pragma once
+
+#include <cstdint>
+
+#include "tessera/core/math/vec.h"
+
+namespace tessera::internal::math {
+inline namespace TESSERA_ISA {
+
+// Some processors' own prefetchers stop at each page, and start again too late for a loop that has
+// much else to do. The default covers a trip to memory at one core's bandwidth, with room to spare.
+TESSERA_INLINE void prefetch_ahead_of(const void* position, std::uintptr_t bytes = 2048) {
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(position) + bytes;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): may be past the end of the array.
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+}
+
+}  // namespace TESSERA_ISA
+}  // namespace tessera::internal::math
