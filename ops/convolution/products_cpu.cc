@@ -144,12 +144,15 @@ void multiply_terms(const WindowProduct& product, Terms terms) {
   const std::int64_t next_end = end + next_piece(product.depth - end, kDepth);
   const std::int64_t share = (kDepth / kLine * kTileCols / product.positions + 1) * kLine;
   Terms ahead = {.first = end, .count = 0};
-  for_each_width<kTileVectors, T>(
-      0, product.positions, [&]<int kVectors>(std::int64_t at) __attribute__((always_inline)) {
-        ahead.first += ahead.count;
-        ahead.count = next_end - ahead.first < share ? next_end - ahead.first : share;
-        window_column<kVectors, T>(product, terms, at, ahead);
-      });
+  const std::int64_t vectors = pieces_of(product.positions, Vec<T>::kLanes);
+  for (std::int64_t first = 0, count = 0; first < vectors; first += count) {
+    count = next_piece(vectors - first, kTileVectors);
+    ahead.first += ahead.count;
+    ahead.count = at_most(next_end - ahead.first, share);
+    with_constant<kTileVectors>(count, [&]<int kVectors>() __attribute__((always_inline)) {
+      window_column<kVectors, T>(product, terms, first * Vec<T>::kLanes, ahead);
+    });
+  }
 }
 
 template <typename T>

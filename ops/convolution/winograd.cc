@@ -25,6 +25,10 @@ constexpr std::int64_t kBoxTiles = 256;
 constexpr std::int64_t kBlockStrips = 4;
 constexpr std::int64_t kBlockRows = kBlockStrips * kTileRows;
 
+// Processors with AVX-512 have a second-level cache that holds a box of this many once it is
+// transformed. Others have not, and do better with fewer boxes.
+constexpr std::int64_t kCachedBoxTiles = 64;
+
 // With this many tiles to a row, the transformed weights are small beside the images.
 constexpr std::int64_t kTilesPerRow = 4;
 
@@ -53,6 +57,15 @@ std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
   return ceil_div(value, multiple) * multiple;
 }
 
+std::int64_t count_tiles(const Correlation& problem) {
+  const auto& [z, y, x] = problem.axes;
+  return problem.batch * z.count * ceil_div(y.count, 2) * ceil_div(x.count, 2);
+}
+
+std::int64_t small_box_tiles() {
+  return instruction_set() == InstructionSet::kAvx512 ? kCachedBoxTiles : kBoxTiles;
+}
+
 bool is_worthwhile(const Correlation& problem) {
   const auto& [z, y, x] = problem.axes;
   const auto has_three_taps = [](const Axis& axis) {
@@ -64,8 +77,7 @@ bool is_worthwhile(const Correlation& problem) {
       z.phases != 1 || depth == 0 || depth > kMaxDepth) {
     return false;
   }
-  const auto tiles =
-      static_cast<double>(problem.batch * z.count * ceil_div(y.count, 2) * ceil_div(x.count, 2));
+  const auto tiles = static_cast<double>(count_tiles(problem));
   const double transforms =
       kTileCost / static_cast<double>(depth) + kTileCost / static_cast<double>(problem.rows);
   return tiles * (1 + transforms) + kFilterCost <
@@ -93,11 +105,11 @@ struct TileLayout {
 // The input, a box of tiles at a time.
 class Tiles {
  public:
-  Tiles(const Correlation& problem, double position_cost)
+  Tiles(const Correlation& problem, std::int64_t box_tiles, double position_cost)
       : tiled_(in_tiles(problem)),
         staging_(
             tiled_,
-            {.channels = kStagedChannels, .positions = kBoxTiles, .position_cost = position_cost}) {
+            {.channels = kStagedChannels, .positions = box_tiles, .position_cost = position_cost}) {
     tiled_.for_each_tap([&](const TapIndex& tap) { pixels_.push_back(staging_.tap_offset(tap)); });
   }
   Tiles(const Tiles&) = delete;
@@ -143,7 +155,7 @@ class WinogradProduct {
   explicit WinogradProduct(const Correlation& problem)
       : problem_(problem),
         vectors_(with_isa([&](auto isa) { return vector_shape_cpu(isa, problem.dtype); })),
-        tiles_(problem, static_cast<double>(problem.rows * problem.taps())),
+        tiles_(problem, count_tiles(problem) < kTilesPerRow * problem.rows ? kBoxTiles : small_box_tiles(), static_cast<double>(problem.rows * problem.taps())),
         depth_(problem.channels * tiles_.depths()),
         weight_stride_(padded_stride(depth_ + vectors_.lanes - 1, problem.dtype)),
         sum_stride_(padded_stride(tiles_.longest_span(), problem.dtype)),
@@ -338,7 +350,7 @@ class WinogradGradient {
       : problem_(problem),
         width_(
             with_isa([&](auto isa) { return vector_shape_cpu(isa, problem.dtype); }).panel_width),
-        tiles_(problem, 0),
+        tiles_(problem, small_box_tiles(), 0),
         blocking_{
             .channels = even_size(problem.channels, kGradientLines / tiles_.depths()),
             .width = even_size(ceil_div(problem.rows, width_), kGradientRows / width_) * width_},
