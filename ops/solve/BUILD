@@ -33,6 +33,17 @@ tessera_library(
     cpu_srcs = ["row_lu_cpu.cc"],
 )
 
+tessera_library(
+    name = "substitution",
+    hdrs = ["substitution_cpu.h"],
+    cpu_deps = [
+        "//core:runtime",
+        "//ops/linalg/gemm:register_tile",
+    ],
+    cpu_srcs = ["substitution_cpu.cc"],
+    deps = [":eigen_lu"],
+)
+
 # Apart from the rest, so that nothing else makes Eigen compile again.
 tessera_library(
     name = "eigen_lu",
@@ -80,6 +91,7 @@ tessera_library(
         ":eigen_lu",
         ":lanes",
         ":row_lu",
+        ":substitution",
         ":task",
         "//core:runtime",
         "//core:strided_matrix",

@@ -9,6 +9,7 @@
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/solve/eigen_lu_cpu.h"
 #include "tessera/ops/solve/pivots.h"
+#include "tessera/ops/solve/substitution_cpu.h"
 #include "tessera/ops/solve/row_lu_cpu.h"
 
 namespace tessera::internal::lu {
@@ -79,6 +80,7 @@ class Factors {
   // `prepare(begin, end)` writes those columns of `x`, and returns the rows of zeros at their top.
   template <typename Prepare>
   bool substitute(T* x, std::int64_t columns, const Prepare& prepare) const {
+    const bool by_rows = columns > 1 && n_ <= kLargestSubstitutedByRows;
     std::atomic<bool> is_finite = true;
     const std::int64_t grain = grain_for(n_ * kColumnsPerStep) * kColumnsPerStep;
     parallel_for(columns, grain, [&](std::int64_t begin, std::int64_t end) {
@@ -86,9 +88,11 @@ class Factors {
                                .count = end - begin,
                                .row_stride = columns,
                                .leading_zeros = prepare(begin, end)};
-      if (!with_isa([&](auto isa) { return substitute_cpu(isa, lu_.as<T>(), n_, part); })) {
-        is_finite = false;
-      }
+      const auto solve_part = [&](auto isa) {
+        return by_rows ? substitute_by_rows_cpu(isa, lu_.as<T>(), n_, part)
+                       : substitute_cpu(isa, lu_.as<T>(), n_, part);
+      };
+      if (!with_isa(solve_part)) is_finite = false;
     });
     return is_finite;
   }

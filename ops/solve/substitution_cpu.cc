@@ -1,0 +1,123 @@
+// A few rows of the solution at a time are a product of the factors with the rows before them, which
+// stays in registers. Nothing is packed.
+
+#include "tessera/ops/solve/substitution_cpu.h"
+
+#include <cstdint>
+
+#include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec.h"
+#include "tessera/ops/linalg/gemm/register_tile_cpu.h"
+
+namespace tessera::internal::lu {
+namespace {
+
+using math::Vec;
+using matrix_product::RegisterTile;
+
+constexpr int kTileRows = 4;
+constexpr int kTileVectors = math::kVectorRegisters / 8;
+
+// A lower triangular system. An upper one is such a system read from its end, with negative strides.
+template <typename T>
+struct Triangle {
+  TESSERA_INLINE const T* at(std::int64_t row, std::int64_t col) const {
+    return factors + row * row_stride + col * col_stride;
+  }
+
+  const T* factors;
+  std::int64_t row_stride;
+  std::int64_t col_stride;
+  std::int64_t size;
+  bool has_unit_diagonal;
+  T* x;
+  std::int64_t x_stride;
+};
+
+// Solves for the rows from `first` on, in `lanes` columns of each vector from `col` on.
+template <int kRows, int kVectors, typename T>
+TESSERA_INLINE void solve_tile(const Triangle<T>& system, std::int64_t first, std::int64_t col,
+                               std::int64_t lanes) {
+  using V = Vec<T>;
+  const auto row = [&](std::int64_t i)
+                       __attribute__((always_inline)) { return system.x + i * system.x_stride + col; };
+  RegisterTile<kRows, kVectors, T> tile;
+  for (std::int64_t k = 0; k < first; ++k) {
+    tile.add_term(system.at(first, k), system.row_stride, row(k), lanes);
+  }
+  V solved[kRows][kVectors];
+  tile.for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+    for (int k = 0; k < i; ++k) {
+      sum = fma(V(*system.at(first + i, first + k)), solved[k][j / V::kLanes], sum);
+    }
+    V x = V::load(row(first + i) + j, lanes) - sum;
+    if (!system.has_unit_diagonal) x = x / *system.at(first + i, first + i);
+    x.store(row(first + i) + j, lanes);
+    solved[i][j / V::kLanes] = x;
+  });
+}
+
+// If kPartial, the one vector has only `count` columns.
+template <int kVectors, bool kPartial, typename T>
+[[gnu::noinline]] void solve_panel(const Triangle<T> system, std::int64_t col, std::int64_t count) {
+  const std::int64_t lanes = kPartial ? count : Vec<T>::kLanes;
+  std::int64_t row = 0;
+  for (; row < system.size % kTileRows; ++row) solve_tile<1, kVectors>(system, row, col, lanes);
+  for (; row < system.size; row += kTileRows) {
+    solve_tile<kTileRows, kVectors>(system, row, col, lanes);
+  }
+}
+
+// The columns [col, end), in panels of kVectors vectors and then narrower ones.
+template <int kVectors, typename T>
+void solve_columns(const Triangle<T>& system, std::int64_t col, std::int64_t end) {
+  if constexpr (kVectors == 0) {
+    if (col < end) solve_panel<1, true>(system, col, end - col);
+  } else {
+    constexpr std::int64_t kCols = std::int64_t{kVectors} * Vec<T>::kLanes;
+    for (; col + kCols <= end; col += kCols) solve_panel<kVectors, false>(system, col, kCols);
+    solve_columns<kVectors / 2>(system, col, end);
+  }
+}
+
+template <typename T>
+bool is_finite(const Columns<T>& x, std::int64_t n) {
+  using V = Vec<T>;
+  typename V::Mask found = {};
+  for (std::int64_t row = 0; row < n; ++row) {
+    for (std::int64_t col = 0; col < x.count; col += V::kLanes) {
+      const std::int64_t lanes = matrix_product::at_most(x.count - col, V::kLanes);
+      found = found | is_nan(V::load(x.data + row * x.row_stride + col, lanes) * 0);
+    }
+  }
+  return !any(found);
+}
+
+}  // namespace
+
+template <typename Isa, typename T>
+bool substitute_by_rows_cpu(Isa, const T* factors, std::int64_t n, const Columns<T>& x) {
+  const Triangle<T> lower = {.factors = factors + x.leading_zeros * (n + 1),
+                             .row_stride = 1,
+                             .col_stride = n,
+                             .size = n - x.leading_zeros,
+                             .has_unit_diagonal = true,
+                             .x = x.data + x.leading_zeros * x.row_stride,
+                             .x_stride = x.row_stride};
+  const Triangle<T> upper = {.factors = factors + n * n - 1,
+                             .row_stride = -1,
+                             .col_stride = -n,
+                             .size = n,
+                             .has_unit_diagonal = false,
+                             .x = x.data + (n - 1) * x.row_stride,
+                             .x_stride = -x.row_stride};
+  solve_columns<kTileVectors>(lower, 0, x.count);
+  solve_columns<kTileVectors>(upper, 0, x.count);
+  return is_finite(x, n);
+}
+
+template bool substitute_by_rows_cpu(ThisIsa, const float*, std::int64_t, const Columns<float>&);
+template bool substitute_by_rows_cpu(ThisIsa, const double*, std::int64_t, const Columns<double>&);
+
+}  // namespace tessera::internal::lu
