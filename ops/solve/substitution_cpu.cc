@@ -1,5 +1,5 @@
-// A few rows of the solution at a time are a product of the factors with the rows before them, which
-// stays in registers. Nothing is packed.
+// A few rows of the solution at a time are a product of the factors with the rows before them,
+// which stays in registers. Nothing is packed.
 
 #include "tessera/ops/solve/substitution_cpu.h"
 
@@ -18,7 +18,8 @@ using matrix_product::RegisterTile;
 constexpr int kTileRows = 4;
 constexpr int kTileVectors = math::kVectorRegisters / 8;
 
-// A lower triangular system. An upper one is such a system read from its end, with negative strides.
+// A lower triangular system. An upper one is such a system read from its end, with negative
+// strides.
 template <typename T>
 struct Triangle {
   TESSERA_INLINE const T* at(std::int64_t row, std::int64_t col) const {
@@ -34,13 +35,15 @@ struct Triangle {
   std::int64_t x_stride;
 };
 
-// Solves for the rows from `first` on, in `lanes` columns of each vector from `col` on.
+// Solves for the rows from `first` on, in the columns from `col` on. Only a lone vector may have
+// fewer than all its `lanes`.
 template <int kRows, int kVectors, typename T>
 TESSERA_INLINE void solve_tile(const Triangle<T>& system, std::int64_t first, std::int64_t col,
                                std::int64_t lanes) {
   using V = Vec<T>;
-  const auto row = [&](std::int64_t i)
-                       __attribute__((always_inline)) { return system.x + i * system.x_stride + col; };
+  const auto row = [&](std::int64_t i) __attribute__((always_inline)) {
+    return system.x + i * system.x_stride + col;
+  };
   RegisterTile<kRows, kVectors, T> tile;
   for (std::int64_t k = 0; k < first; ++k) {
     tile.add_term(system.at(first, k), system.row_stride, row(k), lanes);

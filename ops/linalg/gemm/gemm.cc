@@ -145,7 +145,7 @@ void for_each_rectangle(const Gemm& product, const Plan& plan, std::int64_t posi
 
 void compute_rectangle(const Gemm& product, const Plan& plan, const Summation& sum,
                        const Rectangle& rectangle) {
-  Stretches(product, plan, product.k, rectangle).for_each([&](const Rectangle& stretch) {
+  Stretches(product, plan, rectangle).for_each([&](const Rectangle& stretch) {
     sum.compute(part_of(product, stretch));
   });
 }
@@ -165,7 +165,8 @@ void share_result(const Gemm& product, const Plan& plan, const Summation& sum, c
   }
   for_each_rectangle(product, plan, positions, threads, cost,
                      [&](std::int64_t position, const Rectangle& rectangle) {
-                       compute_rectangle(at_position(product, repeated, position), plan, sum, rectangle);
+                       compute_rectangle(at_position(product, repeated, position), plan, sum,
+                                         rectangle);
                      });
 }
 
@@ -182,12 +183,16 @@ void share_sum(const Gemm& product, const Plan& plan, const Summation& sum, std:
 void multiply(Gemm& product, Batch& batch) {
   Plan plan = make_plan(product);
   if (plan.transposed) transpose(batch);
-  if (product.a.dtype == DType::kBFloat16 && suits_pairs(product, plan, batch)) {
+  if (product.a.dtype == DType::kBFloat16 && !plan.halves_vectors &&
+      suits_pairs(product, plan, batch)) {
     plan.kernel = Kernel::kPairs;
   }
   const Summation sum(plan, product.k, batch.summed);
   const std::int64_t positions = count_positions(batch.repeated);
   const double cost = (plan.cost + kCallCost) * static_cast<double>(count_positions(batch.summed));
+  const double total = cost * static_cast<double>(positions);
+  const std::int64_t threads = count_threads(total);
+  plan.streams_b = must_stream_b(product, plan, positions == 1 ? threads : 1);
 
   const std::int64_t pieces =
       std::min(sum.runs(), static_cast<std::int64_t>(std::min(cost / kTaskCost, kMaxSumPieces)));
@@ -197,8 +202,6 @@ void multiply(Gemm& product, Batch& batch) {
     }
     return;
   }
-  const double total = cost * static_cast<double>(positions);
-  const std::int64_t threads = count_threads(total);
   if (threads > 1) return share_result(product, plan, sum, batch.repeated, threads, total);
   if (plan.streams_b && batch.repeated.empty()) {
     return compute_rectangle(product, plan, sum, {.rows = product.m, .cols = product.n});
@@ -210,21 +213,26 @@ void multiply(Gemm& product, Batch& batch) {
 bool multiply_together(Gemm first, Gemm second) {
   // The kernel for pairs is chosen from the elements, product by product.
   if (first.a.dtype == DType::kBFloat16 || second.a.dtype == DType::kBFloat16) return false;
-  const Plan plan = make_plan(first);
-  const Plan next_plan = make_plan(second);
+  Plan plan = make_plan(first);
+  Plan next_plan = make_plan(second);
   const Summation sum(plan, first.k, {});
   const Summation next_sum(next_plan, second.k, {});
   if (plan.kernel != next_plan.kernel || plan.transposed != next_plan.transposed ||
-      first.c.dtype != plan.dtype || sum.runs() > 1 || next_sum.runs() > 1) {
+      plan.tile_cols != next_plan.tile_cols || first.c.dtype != plan.dtype || sum.runs() > 1 ||
+      next_sum.runs() > 1) {
     return false;
   }
+  const double cost = plan.cost + next_plan.cost + 2 * kCallCost;
+  const std::int64_t threads = count_threads(cost);
+  Gemm both = second;
+  both.k += first.k;
+  plan.streams_b = next_plan.streams_b = !plan.pack_b && must_stream_b(both, next_plan, threads);
   const auto compute = [&](std::int64_t, const Rectangle& rectangle) {
-    Stretches(second, next_plan, first.k + second.k, rectangle).for_each([&](const Rectangle& stretch) {
+    Stretches(both, next_plan, rectangle).for_each([&](const Rectangle& stretch) {
       sum.compute_with(part_of(first, stretch), next_sum, part_of(second, stretch));
     });
   };
-  const double cost = plan.cost + next_plan.cost + 2 * kCallCost;
-  if (const std::int64_t threads = count_threads(cost); threads > 1 || next_plan.streams_b) {
+  if (threads > 1 || next_plan.streams_b) {
     for_each_rectangle(first, plan, 1, threads, cost, compute);
   } else {
     sum.compute_with(first, next_sum, second);

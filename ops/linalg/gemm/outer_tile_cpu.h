@@ -56,7 +56,7 @@ struct Strip {
   Upcoming* upcoming;
 };
 
-// Writes a tile to its place in `c`, with `count` lanes of each vector.
+// Writes a tile to its place in `c`, with `count` lanes of its last vectors.
 template <int kRows, int kVectors, typename T>
 TESSERA_INLINE void finish_tile(RegisterTile<kRows, kVectors, T>& tile, const Epilogue<T>& epilogue,
                                 std::int64_t row, std::int64_t col, std::int64_t count) {
@@ -73,14 +73,14 @@ TESSERA_INLINE void finish_tile(RegisterTile<kRows, kVectors, T>& tile, const Ep
       });
     } else {
       tile.for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
-        sum = fma(V::load(addend + i * stride + j, count), epilogue.beta, sum);
+        sum = fma(V::load(addend + i * stride + j, tile.lanes_at(j, count)), epilogue.beta, sum);
       });
     }
   }
   tile.store(epilogue.c.at(row, col), epilogue.c.row_stride, count);
 }
 
-// kRows by kVectors vectors of `c`. If kPartial, the one vector has only `lanes` columns.
+// kRows by kVectors vectors of `c`. If kPartial, the last vector has only `lanes` columns.
 template <int kRows, int kVectors, bool kPartial, typename T>
 TESSERA_INLINE void multiply_tile(const Strip<T>& strip, const Panels<T>& panels, const T* b,
                                   const Epilogue<T>& epilogue, std::int64_t col,
@@ -100,7 +100,8 @@ TESSERA_INLINE void multiply_tile(const Strip<T>& strip, const Panels<T>& panels
 
   // With constant strides, an unrolled loop has a tenth fewer instructions. That counts where two
   // hardware threads share a core, and take turns at issuing.
-  constexpr bool kUnrolls = std::is_floating_point_v<T> && kRows > kTileRows / 2 && kVectors > 1;
+  constexpr bool kUnrolls =
+      std::is_floating_point_v<T> && kRows > kTileRows / 2 && kVectors > 1 && !kPartial;
   if (kUnrolls && strip.a.col_stride == 1 && panels.row_stride == kTileCols<T>) {
     for_each_stretch([&](std::int64_t terms) __attribute__((always_inline)) {
 #pragma GCC unroll 4
@@ -148,6 +149,17 @@ template <int kRows, typename T>
       }
     }
     multiply_tile<kRows, kTileVectors, false>(strip, panels, b, epilogue, col, 0);
+  }
+  // A lone vector has too few sums to keep the processor busy. Where masks are cheap, a ragged edge
+  // is one tile, in the strips that make up nearly all of a product.
+  if constexpr (math::kHasMaskedMoves && kRows == kTileRows) {
+    constexpr std::int64_t kLanes = math::Vec<T>::kLanes;
+    if (const std::int64_t lanes = (end - col) % kLanes; lanes != 0) {
+      return with_constant<kTileVectors>(
+          pieces_of(end - col, kLanes), [&]<int kVectors>() __attribute__((always_inline)) {
+            multiply_tile<kRows, kVectors, true>(strip, panels, b, epilogue, col, lanes);
+          });
+    }
   }
   multiply_edge<kRows, kTileVectors - 1>(strip, panels, b, epilogue, col, end - col);
 }

@@ -48,8 +48,10 @@ constexpr std::int64_t kAxpyDepth = 32;
 // The dot kernel's four columns of `b` fill half the first-level cache.
 constexpr std::int64_t kDotDepthBytes = 4096;
 
-// A `b` of up to this size is probably in the second-level caches from an earlier call.
-constexpr std::int64_t kCachedBytes = 512 << 10;
+// Up to this much of `b` is probably in a thread's second-level cache from an earlier call.
+constexpr std::int64_t cached_bytes(InstructionSet set) {
+  return set == InstructionSet::kAvx512 ? 896 << 10 : 512 << 10;
+}
 
 // With more rows than this, it pays to widen 16-bit columns once rather than at each load.
 constexpr std::int64_t kWideningRows = 6;
@@ -60,18 +62,23 @@ constexpr std::int64_t kLoneSumRunDepth = 32768;
 
 // Costs, in vector multiply-adds.
 constexpr double kCopySetupCost = 100;
-constexpr double kCopyElementCost = 2;      // moved on its own
-constexpr double kPackElementCost = 0.7;    // moved with the others of its tile
-constexpr double kTransposeVectorCost = 3;  // moved in a square block
+constexpr double kCopyElementCost = 2;    // moved on its own
+constexpr double kPackElementCost = 0.7;  // moved with the others of its tile
 constexpr double kLaneSumCost = 5;
 constexpr double kReadVectorCost = 2;
 constexpr double kOneVectorPenalty = 1.3;  // a tile one vector wide waits for its own results
 
+// Of a vector that is moved in a square block. AVX-512's takes four shuffles, on a single port.
+constexpr double transpose_vector_cost(int vector_bytes) { return vector_bytes == 64 ? 8 : 3; }
+
+// AVX-512's masks and sums of lanes cost more than the estimates say, by about this factor.
+constexpr double kHalfVectorAllowance = 1.15;
+
 struct Machine {
-  explicit Machine(DType compute)
+  explicit Machine(DType compute, InstructionSet set = instruction_set())
       : dtype(compute),
         element_bytes(size_of(compute)),
-        vector_bytes(16 << static_cast<int>(instruction_set())),
+        vector_bytes(16 << static_cast<int>(set)),
         lane_bits(std::countr_zero<unsigned>(vector_bytes) -
                   std::countr_zero<unsigned>(element_bytes)) {}
 
@@ -113,9 +120,10 @@ double copy_cost(const Machine& machine, const Layout& matrix) {
   if (matrix.has_rows()) return 0;
   const bool square =
       matrix.row_stride == 1 && std::min(matrix.rows, matrix.cols) >= machine.lanes();
-  return kCopySetupCost + (square ? kTransposeVectorCost * static_cast<double>(matrix.rows) *
-                                        machine.vectors(matrix.cols)
-                                  : kCopyElementCost * matrix.elements());
+  return kCopySetupCost + (square
+                               ? transpose_vector_cost(machine.vector_bytes) *
+                                     static_cast<double>(matrix.rows) * machine.vectors(matrix.cols)
+                               : kCopyElementCost * matrix.elements());
 }
 
 double outer_cost(const Machine& machine, const Layout& a, const Layout& b, const Layout& c) {
@@ -132,7 +140,9 @@ double dot_cost(const Machine& machine, const Layout& a, const Layout& b, const 
 }
 
 // Picks the cheapest of three: the outer-product kernel either way round, and the dot kernel.
-void choose_kernel(const Machine& machine, const Gemm& product, Plan& plan) {
+Plan choose_kernel(const Machine& machine, const Gemm& product) {
+  Plan plan = {.dtype = machine.dtype,
+               .tile_cols = machine.lanes() * tile_vectors(machine.vector_bytes)};
   const Layout a = layout(product.a, product.m, product.k);
   const Layout b = layout(product.b, product.k, product.n);
   const Layout c = layout(product.c, product.m, product.n);
@@ -147,8 +157,20 @@ void choose_kernel(const Machine& machine, const Gemm& product, Plan& plan) {
       plan.cost = dots;
     }
   }
-  plan.cost +=
-      kReadVectorCost * machine.vectors(product.k) * static_cast<double>(product.m + product.n);
+  return plan;
+}
+
+// A side of a few elements leaves AVX-512's vectors half empty.
+void try_half_vectors(Machine& machine, const Gemm& product, Plan& plan) {
+  if (machine.vector_bytes < 64 || std::min({product.m, product.n, product.k}) > machine.lanes()) {
+    return;
+  }
+  const Machine half(machine.dtype, InstructionSet::kAvx2);
+  const Plan other = choose_kernel(half, product);
+  if (other.cost > kHalfVectorAllowance * plan.cost) return;
+  machine = half;
+  plan = other;
+  plan.halves_vectors = true;
 }
 
 void transpose(Gemm& product) {
@@ -195,7 +217,8 @@ void choose_outer_blocks(const Machine& machine, const Gemm& product, Plan& plan
     plan.width = machine.elements(kSweepBytes);
   } else {
     plan.pack_a |= machine.spans_level1(product.k, product.a.col_stride);
-    // AVX-512's tile has four times the elements of `c` to update, so it gains from twice the depth.
+    // AVX-512's tile has four times the elements of `c` to update, so it gains from twice the
+    // depth.
     const bool is_deep = machine.vector_bytes == 64 && product.k > kPackedDepth &&
                          product.m > kFewRows && !plan.pack_a;
     plan.depth = is_deep ? 2 * kPackedDepth : kPackedDepth;
@@ -214,13 +237,12 @@ void choose_dot_blocks(const Machine& machine, const Gemm& product, Plan& plan) 
   plan.depth = machine.elements(kDotDepthBytes) * (widens ? 2 : 1);
   if (product.m == 1 && product.n == 1) plan.run_depth = kLoneSumRunDepth;
   plan.width = machine.elements(kSweepBytes);
-  plan.streams_b = !plan.pack_b && product.n > kCachedBytes / size_of(columns.dtype) / product.k;
 }
 
 }  // namespace
 
 Plan make_plan(Gemm& product) {
-  const Machine machine(compute_dtype(product.c.dtype));
+  Machine machine(compute_dtype(product.c.dtype));
   const auto is_zero = [&](Scalar factor) {
     return is_floating_point(machine.dtype) ? factor == 0 : factor.to<std::int64_t>() == 0;
   };
@@ -230,9 +252,10 @@ Plan make_plan(Gemm& product) {
     product.alpha = 1;
   }
 
-  Plan plan = {.dtype = machine.dtype,
-               .tile_cols = machine.lanes() * tile_vectors(machine.vector_bytes)};
-  choose_kernel(machine, product, plan);
+  Plan plan = choose_kernel(machine, product);
+  try_half_vectors(machine, product, plan);
+  plan.cost +=
+      kReadVectorCost * machine.vectors(product.k) * static_cast<double>(product.m + product.n);
   if (plan.transposed) transpose(product);
   if (product.n == 1) product.b.col_stride = product.c.col_stride = product.addend.col_stride = 1;
   if (product.k == 1) product.a.col_stride = product.b.row_stride = 1;
@@ -245,6 +268,13 @@ Plan make_plan(Gemm& product) {
     choose_axpy_blocks(machine, product, plan);
   }
   return plan;
+}
+
+bool must_stream_b(const Gemm& product, const Plan& plan, std::int64_t threads) {
+  if (plan.kernel != Kernel::kDot || plan.pack_b) return false;
+  const double elements = static_cast<double>(product.n) * static_cast<double>(product.k);
+  return elements * static_cast<double>(size_of(product.b.dtype)) >
+         static_cast<double>(threads * cached_bytes(instruction_set()));
 }
 
 Plan row_plan(DType dtype, std::int64_t depth) {

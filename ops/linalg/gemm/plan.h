@@ -38,11 +38,12 @@ enum class Kernel : std::uint8_t {
 struct Plan {
   Kernel kernel = Kernel::kOuter;
   DType dtype = DType::kFloat32;  // of the arithmetic
+  bool halves_vectors = false;    // takes AVX2's kernels in place of AVX-512's
   bool transposed = false;        // computes c^T = b^T @ a^T
   bool pack_a = false;            // whether blocks of it are copied before they are used
   bool pack_b = false;
   bool stage_c = false;    // whether `c` is built up in scratch space although it need not be
-  bool streams_b = false;  // whether the dot kernel reads a `b` that outgrows the second-level cache
+  bool streams_b = false;  // see must_stream_b; no bit of the result depends on it
   std::int64_t depth = 0;  // the rows of a block of `b`
   std::int64_t width = 0;  // and its columns
   std::int64_t run_depth = 4096;  // the most terms that are added before pairwise summation starts
@@ -53,6 +54,10 @@ struct Plan {
 // Also rewrites `product` as the kernels take it: transposed if the plan says so, without terms
 // whose factor is zero, and with unit strides along dimensions of one element.
 Plan make_plan(Gemm& product);
+
+// Whether the dot kernel reads a `b` that outgrows the second-level caches of the threads that
+// share it.
+bool must_stream_b(const Gemm& product, const Plan& plan, std::int64_t threads);
 
 // The plan for one row of `a` and rows of `b` that are arrays of `dtype`.
 Plan row_plan(DType dtype, std::int64_t depth);

@@ -38,7 +38,7 @@ TESSERA_INLINE void with_constant(std::int64_t count, const F& f) {
 }
 
 // kRows by kVectors vectors of a result. Where a function takes `count`, it touches only so many
-// lanes of each vector.
+// lanes of each row's last vector.
 template <int kRows, int kVectors, typename T>
 class RegisterTile {
  public:
@@ -46,6 +46,10 @@ class RegisterTile {
 
   TESSERA_INLINE RegisterTile() {
     for_each([](V& sum, int, int) __attribute__((always_inline)) { sum = 0; });
+  }
+
+  TESSERA_INLINE static std::int64_t lanes_at(int col, std::int64_t count) {
+    return col == (kVectors - 1) * V::kLanes ? count : V::kLanes;
   }
 
   // Calls `f(sum, row, first column)` for each vector.
@@ -62,7 +66,7 @@ class RegisterTile {
   TESSERA_INLINE void add_term(const T* a, std::int64_t a_stride, const T* b,
                                std::int64_t count = V::kLanes) {
     for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
-      sum = fma(V(a[i * a_stride]), V::load(b + j, count), sum);
+      sum = fma(V(a[i * a_stride]), V::load(b + j, lanes_at(j, count)), sum);
     });
   }
 
@@ -73,8 +77,9 @@ class RegisterTile {
   }
 
   TESSERA_INLINE void store(T* to, std::int64_t stride, std::int64_t count = V::kLanes) {
-    for_each([&](V& sum, int i, int j)
-                 __attribute__((always_inline)) { sum.store(to + i * stride + j, count); });
+    for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
+      sum.store(to + i * stride + j, lanes_at(j, count));
+    });
   }
 
   TESSERA_INLINE void add_to(T* to, std::int64_t stride) {

@@ -26,11 +26,10 @@ bool turn_around(const void* matrix) {
 
 }  // namespace
 
-Stretches::Stretches(const Gemm& product, const Plan& plan, std::int64_t terms,
-                     const Rectangle& whole)
+Stretches::Stretches(const Gemm& product, const Plan& plan, const Rectangle& whole)
     : whole_(whole), width_(whole.cols) {
   if (!plan.streams_b || plan.pack_a) return;
-  const std::int64_t column_bytes = terms * size_of(product.b.dtype);
+  const std::int64_t column_bytes = product.k * size_of(product.b.dtype);
   if (whole.cols > kMostBytes / column_bytes) return;
   width_ = ceil_div(kStretchBytes, column_bytes * plan.tile_cols) * plan.tile_cols;
   count_ = ceil_div(whole.cols, width_);

@@ -16,8 +16,8 @@ namespace tessera::internal::matrix_product {
 
 class Stretches {
  public:
-  // Of the part `whole` of `product`. Each of its columns reads `terms` elements like those of `b`.
-  Stretches(const Gemm& product, const Plan& plan, std::int64_t terms, const Rectangle& whole);
+  // Of the part `whole` of `product`.
+  Stretches(const Gemm& product, const Plan& plan, const Rectangle& whole);
 
   template <typename Compute>
   void for_each(const Compute& compute) const {

@@ -1,6 +1,7 @@
 #include "tessera/ops/linalg/gemm/summation.h"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
@@ -22,7 +23,7 @@ constexpr std::int64_t kStagedRows = 128 * std::int64_t{kTileRows};
 constexpr std::int64_t kStagedUpdateRows = 16;
 
 void run_kernel(const Gemm& product, const Plan& plan, const BatchAxis& repeat = {}) {
-  with_isa([&](auto isa) {
+  const auto run = [&](auto isa) {
     switch (plan.kernel) {
       case Kernel::kOuter:
         return multiply_outer_cpu(isa, product, plan, repeat);
@@ -34,6 +35,10 @@ void run_kernel(const Gemm& product, const Plan& plan, const BatchAxis& repeat =
       case Kernel::kDot:
         return multiply_dot_cpu(isa, product, plan, repeat);
     }
+  };
+  with_isa([&]<typename Isa>(Isa widest) {
+    using Half = std::conditional_t<std::is_same_v<Isa, isa::Avx512>, isa::Avx2, Isa>;
+    plan.halves_vectors ? run(Half{}) : run(widest);
   });
 }
 

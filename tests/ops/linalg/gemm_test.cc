@@ -129,6 +129,17 @@ TEST(Gemm, EveryTileAndTail) {
   }
 }
 
+// Enough rows that the product is not turned, with a last strip that is whole or not.
+TEST(Gemm, RaggedEdgesOfWholeStrips) {
+  Cases cases;
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    for (std::int64_t n = 9; n <= 130; n += 3) {
+      cases.check({.m = 17 + cases.up_to(7), .n = n, .k = 16 + cases.up_to(9)}, dtype, dtype,
+                  {Layout::kContiguous, Layout::kContiguous, Layout::kPaddedRows});
+    }
+  }
+}
+
 TEST(Gemm, AnyStridesAndDTypes) {
   Cases cases;
   for (const DType dtype : (kNumeric - DType::kUInt8).to_vector()) {
@@ -251,6 +262,25 @@ TEST(Gemm, ShortColumnsOfALargeOperand) {
                   {Layout::kContiguous, Layout::kTransposed, Layout::kContiguous});
     }
   }
+}
+
+// Every second call takes the stretches of `b` backwards.
+TEST(Gemm, RepeatsWithTheSameBitsOnWeightsThatOutgrowTheCache) {
+  const Tensor a = uniform({2, 300}).make();
+  const Tensor b = with_layout(uniform({300, 1701}).make(), Layout::kTransposed);
+  const auto multiply = [&](int threads) {
+    const ThreadLimitGuard limit(threads);
+    Tensor c = uniform({2, 1701}).make();
+    Gemm product = product_of(a, b, c);
+    product.addend = product.c;  // so a stretch that is taken twice shows too
+    product.beta = 1;
+    gemm(product);
+    return c;
+  };
+  for_each_instruction_set([&] {
+    const Tensor first = multiply(1);
+    for (const int threads : {1, 1, 2, 2}) EXPECT_TRUE(is_identical(multiply(threads), first));
+  });
 }
 
 // Each kernel, a staged result, and pairs whose plans differ or whose sums have several runs.

@@ -13,6 +13,7 @@
 #include "tessera/ops/internal/cofactor_slope.h"
 #include "tessera/ops/internal/cofactors.h"
 #include "tessera/ops/inv.h"
+#include "tessera/ops/matmul.h"
 #include "tessera/tests/harness/assertions.h"
 #include "tessera/tests/ops/solve/plain_solve.h"
 
@@ -74,6 +75,19 @@ TEST(Solve, AgreesAroundTheEdgesOfPanelsAndWhereEigenTakesOver) {
       const Tensor a = well_conditioned({1, 1}, n).make(dtype);
       const Tensor b = uniform({1, 1, n, 2}).make(dtype);
       const Array x = plain_product(plain_inverse(Array(a)), Array(b));
+      for_each_instruction_set([&] { EXPECT_TRUE(is_close(solve(a, b), x, kTolerance)) << n; });
+    }
+  }
+}
+
+// 119 columns take each width of panel and a partial vector, with every instruction set. The
+// solution is known, since a plain inverse of these sizes would be slow.
+TEST(Solve, SubstitutesInEveryPanelUpToWhereEigenTakesOver) {
+  for (const std::int64_t n : {18, 256, 257}) {
+    for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+      const Tensor a = well_conditioned({1, 1}, n).make(dtype);
+      const Array x(uniform({1, 1, n, 119}).make(dtype));
+      const Tensor b = matmul(a, x.to_tensor());
       for_each_instruction_set([&] { EXPECT_TRUE(is_close(solve(a, b), x, kTolerance)) << n; });
     }
   }
