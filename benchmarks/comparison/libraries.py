@@ -90,19 +90,25 @@ def _pytorch_ops() -> SimpleNamespace:
     return SimpleNamespace(**functions)
 
 
+def _start_pytorch(threads: int) -> None:
+    """After set_num_threads, MKL on Intel processors can hang in a batch of LU factorisations."""
+    if torch.get_num_threads() != threads:
+        torch.set_num_threads(threads)
+
+
 def _start_with_caching_malloc(threads: int) -> None:
     """As MALLOC_MMAP_MAX_=0 and a huge MALLOC_TRIM_THRESHOLD_: freed memory is never given back."""
     mallopt = ctypes.CDLL(None).mallopt
     mallopt(_M_MMAP_MAX, 0)
     mallopt(_M_TRIM_THRESHOLD, -1)
-    torch.set_num_threads(threads)
+    _start_pytorch(threads)
 
 
 def _start_for_gpu(threads: int) -> None:
     """cuDNN's fastest algorithms, and float32 in all its precision, as Tessera has it."""
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False
-    torch.set_num_threads(threads)
+    _start_pytorch(threads)
 
 
 def _start_tessera(threads: int) -> None:
@@ -160,7 +166,7 @@ TESSERA = Library(
 def pytorches(on_gpu: bool, channels_last: bool = False) -> list[Library]:
     """The settings of PyTorch that may be its best."""
     on_cpu = {
-        "PyTorch": torch.set_num_threads,
+        "PyTorch": _start_pytorch,
         "PyTorch, caching malloc": _start_with_caching_malloc,
     }
     libraries = [
