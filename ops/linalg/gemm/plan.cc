@@ -71,9 +71,6 @@ constexpr double kOneVectorPenalty = 1.3;  // a tile one vector wide waits for i
 // Of a vector that is moved in a square block. AVX-512's takes four shuffles, on a single port.
 constexpr double transpose_vector_cost(int vector_bytes) { return vector_bytes == 64 ? 8 : 3; }
 
-// AVX-512's masks and sums of lanes cost more than the estimates say, by about this factor.
-constexpr double kHalfVectorAllowance = 1.15;
-
 struct Machine {
   explicit Machine(DType compute, InstructionSet set = instruction_set())
       : dtype(compute),
@@ -160,14 +157,15 @@ Plan choose_kernel(const Machine& machine, const Gemm& product) {
   return plan;
 }
 
-// A side of a few elements leaves AVX-512's vectors half empty.
+// A side of a few elements leaves AVX-512's vectors half empty. At an equal estimate, AVX2's
+// masks and sums of lanes are cheaper.
 void try_half_vectors(Machine& machine, const Gemm& product, Plan& plan) {
   if (machine.vector_bytes < 64 || std::min({product.m, product.n, product.k}) > machine.lanes()) {
     return;
   }
   const Machine half(machine.dtype, InstructionSet::kAvx2);
   const Plan other = choose_kernel(half, product);
-  if (other.cost > kHalfVectorAllowance * plan.cost) return;
+  if (other.cost > plan.cost) return;
   machine = half;
   plan = other;
   plan.halves_vectors = true;
