@@ -6,6 +6,7 @@
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/cuda_storage.h"
 #include "tessera/core/internal/generate.h"
+#include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/observer.h"
 #include "tessera/core/internal/overlap.h"
@@ -14,7 +15,6 @@
 #include "tessera/core/internal/strided_loop.h"
 #include "tessera/core/internal/tile.h"
 #include "tessera/core/internal/tile_cpu.h"
-#include "tessera/core/internal/isa.h"
 #include "tessera/core/threads.h"
 
 namespace tessera::internal {

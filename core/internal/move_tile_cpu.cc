@@ -5,8 +5,8 @@
 
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/tile_cpu.h"
-#include "tessera/core/math/vec.h"
 #include "tessera/core/math/prefetch.h"
+#include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
 
 namespace tessera::internal {

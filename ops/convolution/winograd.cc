@@ -155,7 +155,9 @@ class WinogradProduct {
   explicit WinogradProduct(const Correlation& problem)
       : problem_(problem),
         vectors_(with_isa([&](auto isa) { return vector_shape_cpu(isa, problem.dtype); })),
-        tiles_(problem, count_tiles(problem) < kTilesPerRow * problem.rows ? kBoxTiles : small_box_tiles(), static_cast<double>(problem.rows * problem.taps())),
+        tiles_(problem,
+               count_tiles(problem) < kTilesPerRow * problem.rows ? kBoxTiles : small_box_tiles(),
+               static_cast<double>(problem.rows * problem.taps())),
         depth_(problem.channels * tiles_.depths()),
         weight_stride_(padded_stride(depth_ + vectors_.lanes - 1, problem.dtype)),
         sum_stride_(padded_stride(tiles_.longest_span(), problem.dtype)),

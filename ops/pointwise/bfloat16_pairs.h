@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "tessera/core/math/vec.h"
 #include "tessera/core/math/prefetch.h"
+#include "tessera/core/math/vec.h"
 #include "tessera/ops/pointwise/row.h"
 
 namespace tessera::internal::math {

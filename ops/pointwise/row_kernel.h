@@ -11,9 +11,9 @@
 #include <utility>
 
 #include "tessera/core/dtype.h"
+#include "tessera/core/math/prefetch.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/pointwise/bfloat16_pairs.h"
-#include "tessera/core/math/prefetch.h"
 #include "tessera/ops/pointwise/row.h"
 
 namespace tessera::internal::math {

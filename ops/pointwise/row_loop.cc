@@ -10,12 +10,12 @@
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
-#include "tessera/core/internal/tile_cpu.h"
-#include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/tile.h"
+#include "tessera/core/internal/tile_cpu.h"
 
 namespace tessera::internal {
 namespace {
@@ -247,7 +247,8 @@ void RowLoop::run_tiles(RowKernel kernel) const {
   const std::int64_t grain =
       grain_for(kernel.cost + (has_rows && loop.cols() >= kShortRow ? 0 : 1));
   // A transposed tile is a single piece, as large as the buffers and copy_tile allow.
-  const std::int64_t elements = has_rows ? std::clamp(grain / kTileElements * kTileElements, kTileElements, kLargeTileElements)
+  const std::int64_t elements = has_rows ? std::clamp(grain / kTileElements * kTileElements,
+                                                      kTileElements, kLargeTileElements)
                                          : kTileElements * (is_narrow ? 2 : 1);
   loop.for_each_tile(elements, grain,
                      [&](const StridedLoop::Tile& tile) { run_tile(kernel, loop, tile); });

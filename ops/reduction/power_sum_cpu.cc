@@ -3,8 +3,8 @@
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/power.h"
-#include "tessera/core/math/vocabulary.h"
 #include "tessera/core/math/prefetch.h"
+#include "tessera/core/math/vocabulary.h"
 #include "tessera/ops/reduction/fold_cpu.h"
 
 namespace tessera::internal {

@@ -9,8 +9,8 @@
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/solve/eigen_lu_cpu.h"
 #include "tessera/ops/solve/pivots.h"
-#include "tessera/ops/solve/substitution_cpu.h"
 #include "tessera/ops/solve/row_lu_cpu.h"
+#include "tessera/ops/solve/substitution_cpu.h"
 
 namespace tessera::internal::lu {
 namespace {
