@@ -15,7 +15,7 @@ namespace {
 using math::Vec;
 
 constexpr std::int64_t kLineBytes = 64;
-constexpr std::int64_t kFarRowBytes = 2048;
+constexpr std::int64_t kLongRowBytes = 2048;
 
 template <typename T>
 struct Matrix {
@@ -49,6 +49,7 @@ void move_rows(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t col
   }
   using V = Vec<T, kLanes>;
   const std::int64_t last = cols - kLanes;
+  [[maybe_unused]] const bool is_long = cols * std::int64_t{sizeof(T)} >= kLongRowBytes;
   for (std::int64_t row = 0; row < rows; ++row) {
     T* const target = to.at(row, 0);
     const T* const source = from.at(row, 0);
@@ -63,7 +64,10 @@ void move_rows(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t col
       const auto past =
           static_cast<std::int64_t>(cols / kLanes < 8 ? 0 : address % sizeof(V) / sizeof(T));
 #pragma GCC unroll 2
-      for (std::int64_t col = kLanes - past; col < last; col += kLanes) move_at(col);
+      for (std::int64_t col = kLanes - past; col < last; col += kLanes) {
+        if (is_long) math::prefetch_for_stores<V>(target + col);
+        move_at(col);
+      }
     }
     move_at(last);
   }
@@ -94,7 +98,7 @@ void transpose_tile(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_
   using V = Vec<T, kSide>;
   // The hardware follows neither so many rows at once nor a row from one tile into the next. Rows
   // that are closer together are most often those of a buffer in cache.
-  const bool fetches = to.row_stride * std::int64_t{sizeof(T)} >= kFarRowBytes;
+  const bool fetches = to.row_stride * std::int64_t{sizeof(T)} >= kLongRowBytes;
   // A last block that would stick out is moved back to overlap the one before it.
   for (std::int64_t next_row = 0; next_row < rows; next_row += kSide) {
     const std::int64_t row = next_row + kSide <= rows ? next_row : rows - kSide;

@@ -17,5 +17,12 @@ TESSERA_INLINE void prefetch_ahead_of(const void* position, std::uintptr_t bytes
   __builtin_prefetch(reinterpret_cast<const void*>(ahead));
 }
 
+// For a loop that stores a V at `position`: a store that misses holds up those behind it. Narrower
+// vectors would ask for each line several times, so they ask for none.
+template <Vector V>
+TESSERA_INLINE void prefetch_for_stores([[maybe_unused]] const void* position) {
+  if constexpr (sizeof(V) == 64) prefetch_ahead_of(position, 1024);
+}
+
 }  // namespace TESSERA_ISA
 }  // namespace tessera::internal::math

@@ -101,6 +101,7 @@ TESSERA_INLINE void run_row(const Row& row, Readers... readers) {
       if constexpr (kIsCheap) (readers.fetch_ahead(), ...);
       result.stream(output);
     } else {
+      prefetch_for_stores<Stored>(output);
       result.store(output);
     }
   }
