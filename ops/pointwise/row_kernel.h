@@ -83,8 +83,8 @@ constexpr std::int64_t cost_of() {
   return 1;
 }
 
-// A cheap loop on data in cache would be slowed by prefetching, so it does that only if it streams.
-// The fence after streaming is the caller's.
+// A cheap loop on data in cache would be slowed by prefetching its arguments, so it does that only
+// if it streams. The fence after streaming is the caller's.
 template <typename Functor, typename... Readers>
 TESSERA_INLINE void run_row(const Row& row, Readers... readers) {
   using Stored = decltype(to_stored(Functor{}(readers.read(0)...)));
