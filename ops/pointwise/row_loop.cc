@@ -91,6 +91,11 @@ class Feed {
     pitch_ = is_staged_ ? (repeats_ ? 1 : width) * size_of(wanted_) : row_stride_;
   }
 
+  // Streaming part of a cache line would cost a trip to memory.
+  bool lets_stream(bool is_output, std::int64_t cols) const {
+    return !is_output || (!is_staged_ && cols * col_stride_ % kCacheLineBytes == 0);
+  }
+
   bool is_staged() const { return is_staged_; }
   bool repeats_in_rows() const { return repeats_; }
 
@@ -274,13 +279,12 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
 
   alignas(kCacheLineBytes) double buffers[kMaxOperands][kTileElements];
   Row row = row_;
-  // Streaming part of a cache line would cost a trip to memory.
-  row.streaming &= has_rows && tile.cols * tensors_[0]->element_size() % kCacheLineBytes == 0;
+  row.streaming &= has_rows;
   bool staged = false;
   for (int i = 0; i < operands_; ++i) {
     feeds[i].plan(i == 0, as_one_row, width, buffers[i]);
     staged |= feeds[i].is_staged();
-    if (i == 0 && staged) row.streaming = false;
+    row.streaming &= feeds[i].lets_stream(i == 0, tile.cols);
     if (feeds[i].repeats_in_rows()) row.repeated |= 1U << positions_[i];
   }
   if (!staged) {
