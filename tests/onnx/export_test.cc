@@ -8,6 +8,7 @@
 #include "tessera/nn/linear.h"
 #include "tessera/ops/add.h"
 #include "tessera/ops/expand.h"
+#include "tessera/ops/grid_sample.h"
 #include "tessera/ops/interpolate.h"
 #include "tessera/ops/inv.h"
 #include "tessera/ops/max.h"
@@ -134,6 +135,15 @@ TEST_F(Export, PoolsWithIndicesOnlyIfTheyAreUsed) {
   EXPECT_THAT(exported(plain, image).nodes, ElementsAre("MaxPool"));
   EXPECT_THAT(exported(values, image).nodes, ElementsAre("MaxPool"));
   EXPECT_THAT(exported(indices, image).nodes, Contains("MaxPool/2"));
+}
+
+TEST_F(Export, ReflectsBetweenTwoPixelsAtLeast) {
+  const Tensor grid = randn({1, 2, 2, 2});
+  const Unary reflect = [&](const Tensor& x) {
+    return grid_sample(x, grid, {.padding_mode = PaddingMode::kReflection, .align_corners = true});
+  };
+  EXPECT_THAT(exported(reflect, randn({1, 1, 1, 3})).nodes, ElementsAre("Expand", "GridSample"));
+  EXPECT_THAT(exported(reflect, randn({1, 1, 2, 3})).nodes, ElementsAre("GridSample"));
 }
 
 TEST_F(Export, WritesEachOpsetInAFormatThatHasIt) {

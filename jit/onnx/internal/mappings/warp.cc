@@ -17,6 +17,18 @@ const char* name_of(PaddingMode mode) {
   return mode == PaddingMode::kBorder ? "border" : "reflection";
 }
 
+// ONNX Runtime reads outside an image when it reflects between aligned corners that are one pixel.
+// Two equal pixels give the same samples.
+Value with_two_pixels(Value x) {
+  Sizes sizes = extents(x);
+  bool may_grow = false;
+  for (std::size_t d = 2; d < sizes.size(); ++d) {
+    may_grow |= !sizes[d].is_fixed() || sizes[d].is(1);
+    sizes[d] = max_size(sizes[d], 2);
+  }
+  return may_grow ? expanded(x, sizes) : x;
+}
+
 Value map_grid_sample(const Call& c) {
   Value x = c.wide("input");
   Value grid = cast(c.tensor("grid"), x.dtype());
@@ -33,6 +45,7 @@ Value map_grid_sample(const Call& c) {
     grid = grid * (inner / (inner + 2));
     x = padded(x, {0, 0, 1, 1, 0, 0, 1, 1}, "edge");
   }
+  if (padding == PaddingMode::kReflection && aligns == 1) x = with_two_pixels(x);
   return node("GridSample", {x, grid},
               {{"mode", name_of(mode, c.opset())},
                {"padding_mode", name_of(padding)},
