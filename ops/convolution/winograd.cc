@@ -26,7 +26,7 @@ constexpr std::int64_t kBlockStrips = 4;
 constexpr std::int64_t kBlockRows = kBlockStrips * kTileRows;
 
 // Processors with AVX-512 have a second-level cache that holds a box of this many once it is
-// transformed. Others have not, and do better with fewer boxes.
+// transformed. Each box costs a pass over the weights, so others keep the larger size.
 constexpr std::int64_t kCachedBoxTiles = 64;
 
 // With this many tiles to a row, the transformed weights are small beside the images.
