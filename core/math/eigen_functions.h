@@ -29,11 +29,6 @@ TESSERA_INLINE auto to_packet(V x) {
 }
 
 template <FloatVector V>
-TESSERA_INLINE_EIGEN V exp(V x) {
-  return V(Eigen::internal::pexp(to_packet(x)));
-}
-
-template <FloatVector V>
 TESSERA_INLINE_EIGEN V tanh(V x) {
   if constexpr (kIsSingle<V>) {
     return V(Eigen::internal::ptanh(to_packet(x)));

@@ -12,8 +12,8 @@
 //   | cosh        | 2     | 2      |
 //   | log_sigmoid | 3     | 3      |  in log_sigmoid.h
 //
-// Of the functions of transcendental.h, this has expm1, log, log1p, sin, cos and sigmoid. In place
-// of exp there is exp_nonpositive.
+// Of the functions of transcendental.h, this has exp, expm1, log, log1p, sin, cos and sigmoid.
+// exp_nonpositive is a cheaper exp for x <= 0.
 
 #pragma once
 

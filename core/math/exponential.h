@@ -16,7 +16,8 @@ struct ExpParts {
 
 template <FloatVector V>
 TESSERA_INLINE ExpParts<V> exp_parts(V x) {
-  const V n = round(x * kLog2E);
+  constexpr double kRounder = 1.5 * Format<V>::kIntegerBase;  // a sum with it is an integer
+  const V n = fma(x, kLog2E, kRounder) - kRounder;
   const V r = fma(n, -Format<V>::kLn2Low, fma(n, -Format<V>::kLn2High, x));
   return {n, fma(r * r, polynomial(r, CoefficientsOf<V>::kExpm1), r)};
 }
@@ -25,12 +26,49 @@ TESSERA_INLINE ExpParts<V> exp_parts(V x) {
 template <FloatVector V>
 inline constexpr double kExpRange = kIsSingle<V> ? 104 : 746;
 
-// exp(x) for x <= 0. It cannot overflow, so it needs no branch.
+// Intel's processors take some 150 cycles over a product that underflows, even to zero, and masked
+// scores ask for exp(-inf) all the time. So the functions below get that zero by other means. At
+// this x, 2^(n + 64) is itself zero.
+template <FloatVector V>
+inline constexpr double kExpFloor = -(Format<V>::kExponentBias + 64) / kLog2E;
+
+#ifdef __AVX512F__
+// exp(x) for x up to kExpRange, with the instruction that scales by any power of two.
+template <FloatVector V>
+TESSERA_INLINE V exp_by_scaling(V x) {
+  const auto [n, fraction] = exp_parts(x);
+  const V floor = -kExpRange<V>;
+  if constexpr (kIsSingle<V>) {
+    const __mmask16 kept = _mm512_cmp_ps_mask(x.raw, floor.raw, _CMP_NLT_UQ);
+    return V(_mm512_maskz_scalef_ps(kept, (fraction + 1).raw, n.raw));
+  } else {
+    const __mmask8 kept = _mm512_cmp_pd_mask(x.raw, floor.raw, _CMP_NLT_UQ);
+    return V(_mm512_maskz_scalef_pd(kept, (fraction + 1).raw, n.raw));
+  }
+}
+#endif
+
+// exp(x) for x <= 0.
 template <FloatVector V>
 TESSERA_INLINE V exp_nonpositive(V x) {
-  const auto [n, fraction] = exp_parts(max(V(-kExpRange<V>), x));
+#ifdef __AVX512F__
+  if constexpr (sizeof(V) == 64) return exp_by_scaling(x);
+#endif
+  const auto [n, fraction] = exp_parts(max(V(kExpFloor<V>), x));
   const V scale = power_of_two<64>(n);  // normal even where the result is not
   return fma(fraction, scale, scale) * 0x1p-64;
+}
+
+template <FloatVector V>
+TESSERA_INLINE V exp(V x) {
+  x = min(V(kExpRange<V>), x);
+#ifdef __AVX512F__
+  if constexpr (sizeof(V) == 64) return exp_by_scaling(x);
+#endif
+  const auto [n, fraction] = exp_parts(max(V(kExpFloor<V>), x));
+  const V shift = copysign(V(64), x);
+  const V scale = power_of_two(n - shift);
+  return fma(fraction, scale, scale) * power_of_two(shift);
 }
 
 template <FloatVector V>

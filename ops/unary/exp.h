@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tessera/core/math/transcendental.h"
+#include "tessera/core/math/elementary.h"
 
 namespace tessera::internal::functor {
 
