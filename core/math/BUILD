@@ -12,6 +12,12 @@ tessera_library(
 )
 
 tessera_library(
+    name = "finite",
+    hdrs = ["finite.h"],
+    deps = [":vec"],
+)
+
+tessera_library(
     name = "prefetch",
     hdrs = ["prefetch.h"],
     deps = [":vec"],

@@ -49,7 +49,7 @@ tessera_library(
         "long_sum.h",
         "products_cpu.h",
     ],
-    cpu_deps = ["//ops/linalg/gemm:register_tile"],
+    cpu_deps = ["//core/math:finite", "//ops/linalg/gemm:register_tile"],
     cpu_srcs = ["products_cpu.cc"],
     deps = ["//core:runtime"],
 )

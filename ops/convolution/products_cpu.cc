@@ -8,6 +8,7 @@
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
+#include "tessera/core/math/finite.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
 #include "tessera/ops/linalg/gemm/blocks_cpu.h"
@@ -260,15 +261,7 @@ template <typename Isa>
 bool all_finite_cpu(Isa, DType dtype, const void* data, std::int64_t rows, std::int64_t stride,
                     std::int64_t cols) {
   const auto scan = [&]<typename T>(T) {
-    using V = Vec<T>;
-    typename V::Mask found = {};
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const T* const values = static_cast<const T*>(data) + row * stride;
-      std::int64_t i = 0;
-      for (; i + V::kLanes <= cols; i += V::kLanes) found = found | is_nan(V::load(values + i) * 0);
-      if (i < cols) found = found | is_nan(V::load(values + i, cols - i) * 0);
-    }
-    return !any(found);
+    return math::all_finite(static_cast<const T*>(data), rows, stride, cols);
   };
   if (dtype == DType::kFloat32) return scan(float{});
   return dtype != DType::kFloat64 || scan(double{});

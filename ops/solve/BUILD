@@ -38,6 +38,7 @@ tessera_library(
     hdrs = ["substitution_cpu.h"],
     cpu_deps = [
         "//core:runtime",
+        "//core/math:finite",
         "//ops/linalg/gemm:register_tile",
     ],
     cpu_srcs = ["substitution_cpu.cc"],

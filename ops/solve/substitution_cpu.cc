@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "tessera/core/internal/isa.h"
+#include "tessera/core/math/finite.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/linalg/gemm/register_tile_cpu.h"
 
@@ -84,19 +85,6 @@ void solve_columns(const Triangle<T>& system, std::int64_t col, std::int64_t end
   }
 }
 
-template <typename T>
-bool is_finite(const Columns<T>& x, std::int64_t n) {
-  using V = Vec<T>;
-  typename V::Mask found = {};
-  for (std::int64_t row = 0; row < n; ++row) {
-    for (std::int64_t col = 0; col < x.count; col += V::kLanes) {
-      const std::int64_t lanes = matrix_product::at_most(x.count - col, V::kLanes);
-      found = found | is_nan(V::load(x.data + row * x.row_stride + col, lanes) * 0);
-    }
-  }
-  return !any(found);
-}
-
 }  // namespace
 
 template <typename Isa, typename T>
@@ -117,7 +105,7 @@ bool substitute_by_rows_cpu(Isa, const T* factors, std::int64_t n, const Columns
                              .x_stride = -x.row_stride};
   solve_columns<kTileVectors>(lower, 0, x.count);
   solve_columns<kTileVectors>(upper, 0, x.count);
-  return is_finite(x, n);
+  return math::all_finite(x.data, n, x.row_stride, x.count);
 }
 
 template bool substitute_by_rows_cpu(ThisIsa, const float*, std::int64_t, const Columns<float>&);
