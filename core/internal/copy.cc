@@ -39,12 +39,10 @@ std::int64_t part_length(const Tensor& to) {
   return ceil_div(to.numel(), rounds * threads * kCacheLineBytes) * kCacheLineBytes;
 }
 
-bool is_streamed(const Tensor& to) { return to.numel() * to.element_size() >= kStreamingBytes; }
-
 // Writes a contiguous tensor with `write(values, first, count)`, which takes any range.
 template <typename Write>
 void write_contiguous(const Tensor& to, const Write& write) {
-  if (is_streamed(to)) {
+  if (is_streamed(to.numel() * to.element_size())) {
     generate_elements(to, to.dtype(), kCopyGrain, write);
     return;
   }
@@ -67,7 +65,8 @@ void stream_contiguous(const Tensor& to, const std::byte* source) {
 
 void copy_contiguous(const Tensor& to, const Tensor& from) {
   const auto* const source = static_cast<const std::byte*>(from.data_ptr());
-  if (to.dtype() == from.dtype() && is_streamed(to)) return stream_contiguous(to, source);
+  if (to.dtype() == from.dtype() && is_streamed(to.numel() * to.element_size()))
+    return stream_contiguous(to, source);
   write_contiguous(to, [&](void* values, std::int64_t first, std::int64_t count) {
     convert_row(values, to.dtype(), source + first * from.element_size(), from.dtype(), count);
   });

@@ -21,7 +21,7 @@ void generate_elements(const Tensor& to, DType dtype, std::int64_t grain, TilePr
     copy_elements(to, packed);
     return;
   }
-  const bool streaming = to.numel() * to.element_size() >= kStreamingBytes;
+  const bool streaming = is_streamed(to.numel() * to.element_size());
   const auto fill_tiles = [&](std::int64_t begin, std::int64_t end) {
     alignas(kCacheLineBytes) double produced[kTileElements];
     alignas(kCacheLineBytes) double outgoing[kTileElements];

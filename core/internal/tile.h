@@ -12,9 +12,15 @@ namespace tessera::internal {
 // The elements in a staged tile. A few such tiles of float32 fit the first-level cache together.
 inline constexpr std::int64_t kTileElements = 1024;
 
-// Outputs of this size would only push the inputs out of the last-level cache, and are written
-// around it.
+// Outputs of this size would only push the inputs out of the last-level cache.
 inline constexpr std::int64_t kStreamingBytes = 24 << 20;
+
+// Whether an output is written around that cache: if it is so large, or fills the cache together
+// with the inputs that the caller counts.
+constexpr bool is_streamed(std::int64_t output_bytes, std::int64_t input_bytes = 0) {
+  constexpr std::int64_t kLastLevelBytes = 32 << 20;
+  return output_bytes >= kStreamingBytes || output_bytes + input_bytes >= kLastLevelBytes;
+}
 
 struct TileView {
   void* data;

@@ -49,7 +49,7 @@ class Remapping {
       : to_(static_cast<std::byte*>(result.data_ptr())),
         from_(static_cast<const std::byte*>(source.data_ptr())),
         dtype_(result.dtype()),
-        streaming_(result.numel() * result.element_size() >= kStreamingBytes) {
+        streaming_(is_streamed(result.numel() * result.element_size())) {
     visit_dtype(dtype_, [&]<typename T>(T) { new (fill_) T(fill.to<T>()); });
     DimVector order(result.dim());
     std::iota(order.rbegin(), order.rend(), 0);

@@ -17,9 +17,6 @@ namespace {
 // Half of a first-level cache.
 constexpr std::int64_t kTileBytes = 16384;
 
-// If the tensors of a call fill this much cache, the output is written around it.
-constexpr std::int64_t kLastLevelBytes = 32 << 20;
-
 // A large block is summed in slices, each with sums of its own. These bound their memory.
 constexpr std::int64_t kMostSlices = 128;
 constexpr std::int64_t kSliceElementsPerLine = 128;
@@ -80,8 +77,8 @@ Passes<T>::Passes(const Plan& plan, const Operands& operands)
   const auto is_whole_lines = [](std::int64_t count) {
     return count * sizeof(T) % kCacheLineBytes == 0;
   };
-  const std::int64_t tensors = operands.grad == nullptr ? 2 : 3;
-  streams_ = tensors * operands.numel * size_of(operands.dtype) >= kLastLevelBytes &&
+  const std::int64_t bytes = operands.numel * size_of(operands.dtype);
+  streams_ = is_streamed(bytes, operands.grad == nullptr ? bytes : 2 * bytes) &&
              operands.dtype == dtype_of<T>() && operands.output != operands.input &&
              operands.output != operands.grad &&
              (plan.kind == Lines::kColumns

@@ -194,7 +194,7 @@ void RowLoop::run(RowKernel kernel, bool is_fresh) {
   const Tensor& output = *tensors_[0];
   row_.output = output.data_ptr();
   row_.count = output.numel();
-  row_.streaming = is_fresh && output.numel() * output.element_size() >= kStreamingBytes;
+  row_.streaming = is_fresh && is_streamed(output.numel() * output.element_size());
   if (!is_one_row()) {
     run_tiles(kernel);
   } else if (row_.count * kernel.cost <= kGrainElements) {

@@ -29,7 +29,7 @@ ScratchBlock::ScratchBlock(const Extents& sizes, std::int64_t channels, DType dt
 }
 
 bool should_stream(const Block& target) {
-  return target.bytes() >= kStreamingBytes && target.bytes(kWidth) % kCacheLineBytes == 0;
+  return is_streamed(target.bytes()) && target.bytes(kWidth) % kCacheLineBytes == 0;
 }
 
 Tensor with_dense_rows(const Tensor& tensor, MemoryFormat format) {

@@ -28,6 +28,9 @@ struct Panel {
   PanelRows<T> output;
   PanelRows<T> input;
   PanelRows<T> other;
+  // If present, it takes the results, around the cache, and `output` is a buffer for the passes
+  // before. Its rows are whole cache lines.
+  PanelRows<T> streamed;
 };
 
 }  // namespace tessera::internal

@@ -27,6 +27,12 @@ struct Cursor {
     x.store(address(rows), kWhole ? V::kLanes : count);
   }
 
+  // The store of a last pass that can stream.
+  TESSERA_INLINE void store_result(const Panel<T>& panel, V x) const {
+    if (kWhole && !kSideBySide && panel.streamed.data) return x.stream(address(panel.streamed));
+    store(panel.output, x);
+  }
+
   TESSERA_INLINE void prefetch(PanelRows<T> rows) const {
     __builtin_prefetch(rows.next + row * rows.stride + col);
   }

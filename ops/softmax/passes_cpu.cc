@@ -78,13 +78,13 @@ void to_logarithms(T* totals, const T* largest, std::int64_t lines) {
 template <typename T>
 [[gnu::flatten]] void scale(Panel<T> panel, const T* factors) {
   for_each_vector(
-      panel, [&](auto at) { at.store(panel.output, at.load(panel.output) * at.of_line(factors)); });
+      panel, [&](auto at) { at.store_result(panel, at.load(panel.output) * at.of_line(factors)); });
 }
 
 template <typename T>
 [[gnu::flatten]] void log_softmax(Panel<T> panel, const T* largest, const T* log_totals) {
   for_each_vector(panel, [&](auto at) {
-    at.store(panel.output, functor::log_probability(at.load(panel.input), at.of_line(largest),
+    at.store_result(panel, functor::log_probability(at.load(panel.input), at.of_line(largest),
                                                     at.of_line(log_totals)));
   });
 }
@@ -95,7 +95,7 @@ template <typename T>
     at.prefetch(panel.input);
     at.prefetch(panel.other);
     at.prefetch(panel.output);
-    at.store(panel.output, functor::softmax_gradient(at.load(panel.input), at.load(panel.other),
+    at.store_result(panel, functor::softmax_gradient(at.load(panel.input), at.load(panel.other),
                                                      at.of_line(product_sums)));
   });
 }
@@ -106,7 +106,7 @@ template <typename T>
     at.prefetch(panel.input);
     at.prefetch(panel.other);
     at.prefetch(panel.output);
-    at.store(panel.output, functor::log_softmax_gradient(at.load(panel.input), at.load(panel.other),
+    at.store_result(panel, functor::log_softmax_gradient(at.load(panel.input), at.load(panel.other),
                                                          at.of_line(sums)));
   });
 }

@@ -57,7 +57,8 @@ Tensor forward(const Tensor& input, std::int64_t dim, std::optional<DType> given
   // The sweep converts to float32 or float64, but does not round to 16 bits on the way.
   const Tensor source = is_16bit_float(dtype) ? as_dtype(input, dtype) : input;
   with_compute_type(dtype, [&]<typename T>(T) {
-    normalize_lines(Sweep<T>({.output = result, .input = source}, dim), variant);
+    normalize_lines(Sweep<T>({.output = result, .input = source, .may_stream = true}, dim),
+                    variant);
   });
   return result;
 }
@@ -75,8 +76,10 @@ Tensor backward(const Tensor& grad_output, const Tensor& output, std::int64_t di
     return result;
   }
   with_compute_type(output.dtype(), [&]<typename T>(T) {
-    differentiate_lines(Sweep<T>({.output = result, .input = grad_output, .other = output}, dim),
-                        variant);
+    differentiate_lines(
+        Sweep<T>({.output = result, .input = grad_output, .other = output, .may_stream = true},
+                 dim),
+        variant);
   });
   return result;
 }

@@ -5,6 +5,8 @@
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
+#include "tessera/core/internal/tile.h"
+#include "tessera/core/internal/tile_cpu.h"
 #include "tessera/ops/softmax/pairwise_sum.h"
 
 namespace tessera::internal {
@@ -86,17 +88,24 @@ Sweep<T>::Sweep(const SweepOperands& operands, std::int64_t dim)
   if (height_ * length_ > (blocks() < kEnoughBlocks ? kLargeBlockBytes : kHugeBlockBytes) / kSize) {
     segment_length_ = std::max(kSegmentBytes / kSize / height_, kMinSegmentLength);
   }
+  if (operands.may_stream && !side_by_side_ && segment_length_ == length_ &&
+      loop_.layout(kOutput).has_rows_of(dtype_of<T>()) && length_ * kSize % kCacheLineBytes == 0) {
+    const std::int64_t bytes = operands.output.numel() * operands.output.element_size();
+    streams_ = is_streamed(bytes, operands.other.defined() ? 2 * bytes : bytes);
+  }
 }
 
 template <typename T>
 void Sweep<T>::for_each_block(absl::FunctionRef<void(SweepBlock<T>&)> visit) const {
   // The threads share the blocks, or the segments of each, whichever are more.
-  const bool share_segments = ceil_div(length_, segment_length_) > blocks();
-  const std::int64_t grain =
-      share_segments ? blocks() : grain_for(kElementCost * height_ * length_);
+  const std::int64_t count = blocks();
+  const bool share_segments = ceil_div(length_, segment_length_) > count;
+  const std::int64_t grain = share_segments ? count : grain_for(kElementCost * height_ * length_);
   loop_.for_each_block(height_, grain, [&](const LineLoop::Block& lines) {
     SweepBlock<T> block(*this, lines);
     visit(block);
+    const bool ends_chunk = (lines.index + 1) % grain == 0 || lines.index + 1 == count;
+    if (streams_ && ends_chunk) with_isa([](auto isa) { end_streaming_cpu(isa); });
   });
 }
 
@@ -146,6 +155,11 @@ Panel<T> SweepBlock<T>::make_panel(std::int64_t start, bool with_output,
   if (with_output) panel.output = rows_of(kOutput);
   panel.input = rows_of(kInput);
   panel.other = rows_of(kOther);
+  if (sweep_.streams_) {
+    panel.streamed = panel.output;
+    T* const buffer = memory.take<T>(panel.lines * panel.length);
+    panel.output = {.data = buffer, .stride = panel.length, .next = buffer};
+  }
   return panel;
 }
 

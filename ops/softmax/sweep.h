@@ -38,6 +38,8 @@ struct SweepOperands {
   // These two have an element per line, and are only located.
   Tensor labels = {};
   Tensor line_values = {};
+  // Whether `output` is new and contiguous, and the last pass writes it with `store_result` alone.
+  bool may_stream = false;
 };
 
 template <typename T>
@@ -63,6 +65,7 @@ class Sweep {
   bool side_by_side_;
   std::int64_t height_;          // the lines of a block
   std::int64_t segment_length_;  // less than `length_` if a block is cut into several panels
+  bool streams_ = false;
 };
 
 template <typename T>

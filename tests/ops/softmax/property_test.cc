@@ -5,8 +5,11 @@
 #include "gtest/gtest.h"
 
 #include "tessera/core/internal/check.h"
+#include "tessera/core/internal/tile.h"
 #include "tessera/core/threads.h"
+#include "tessera/ops/contiguous.h"
 #include "tessera/ops/cross_entropy.h"
+#include "tessera/ops/expand.h"
 #include "tessera/ops/log_softmax.h"
 #include "tessera/ops/nll_loss.h"
 #include "tessera/ops/softmax.h"
@@ -78,6 +81,31 @@ TEST(SoftmaxProperties, MatchTheReferences) {
           is_close(dz, plain_log_softmax_backward(Array(grad), Array(z), dim), {.absolute = 4}));
     });
   }
+}
+
+// The results are written around the cache, so they are compared with those of a part, which are
+// not.
+TEST(SoftmaxProperties, HoldForTensorsThatFillTheCache) {
+  constexpr std::int64_t kPart = 11;  // blocks and chunks of lines straddle its copies
+  constexpr std::int64_t kCopies = 300;
+  constexpr std::int64_t kLength = 640;
+  static_assert(
+      internal::is_streamed(kCopies * kPart * kLength * 8, kCopies * kPart * kLength * 8));
+  const auto repeated = [](const Tensor& part) {
+    return contiguous(expand(part, {kCopies, kPart, kLength}));
+  };
+  int seed = 0;
+  for_each_instruction_set([&] {
+    for (const bool is_log : {false, true}) {
+      const auto f = [&](const Tensor& x) { return is_log ? log_softmax(x, -1) : softmax(x, -1); };
+      const Tensor x = uniform({kPart, kLength}).make(DType::kFloat64, ++seed);
+      const Tensor grad = uniform({kPart, kLength}).make(DType::kFloat64, ++seed);
+      const Outcome part = run(x, grad, f);
+      const Outcome whole = run(repeated(x), repeated(grad), f);
+      EXPECT_TRUE(is_identical(whole.result, repeated(part.result)));
+      EXPECT_TRUE(is_identical(whole.gradient, repeated(part.gradient)));
+    }
+  });
 }
 
 TEST(ClassLossProperties, MatchTheReferences) {
