@@ -21,6 +21,13 @@ tessera_library(
 )
 
 tessera_library(
+    name = "sorted_pairs",
+    srcs = ["sorted_pairs.cc"],
+    hdrs = ["sorted_pairs.h"],
+    deps = [":indexed_loop"],
+)
+
+tessera_library(
     name = "table_order",
     srcs = ["table_order.cc"],
     hdrs = ["table_order.h"],
@@ -39,6 +46,7 @@ tessera_library(
     hdrs = ["lines_cpu.h"],
     deps = [
         ":indexed_loop",
+        "//core/math:prefetch",
         "//core/math:vec",
     ],
 )
@@ -77,6 +85,7 @@ tessera_library(
         "//cuda/kernels/indexing:pairing",
     ],
     cuda_srcs = ["//cuda/kernels/indexing:take.cu"],
+    implementation_deps = [":sorted_pairs"],
     visibility = ["//:internal"],
     deps = [
         ":index_checks",
@@ -104,7 +113,10 @@ tessera_library(
         "//cuda/kernels/indexing:sort",
     ],
     cuda_srcs = ["//cuda/kernels/indexing:add.cu"],
-    implementation_deps = [":table_order"],
+    implementation_deps = [
+        ":sorted_pairs",
+        ":table_order",
+    ],
     visibility = ["//:internal"],
     deps = [
         ":index_checks",

@@ -21,12 +21,6 @@ inline constexpr std::int64_t kShortSum = 1024;
 template <typename Isa>
 bool add_halves_cpu(Isa, const IndexedPlane& plane);
 
-// A row of the values, and the row of the table that it goes to.
-struct IndexedPair {
-  std::int64_t target;
-  std::int64_t source;
-};
-
 // Adds the source rows of `count` pairs, times `weight`, to the array `sums`. Both are float32 or
 // float64, or bfloat16 is added to float32. The column stride of `values` is 0 or 1.
 template <typename Isa>

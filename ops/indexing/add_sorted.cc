@@ -1,15 +1,9 @@
 #include "tessera/ops/indexing/add_sorted.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cstring>
-#include <numeric>
-#include <optional>
 #include <span>
-#include <tuple>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "tessera/core/internal/allocator.h"
@@ -17,6 +11,7 @@
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/indexing/add_along_cpu.h"
+#include "tessera/ops/indexing/sorted_pairs.h"
 
 namespace tessera::internal {
 namespace {
@@ -27,41 +22,8 @@ constexpr std::int64_t kPieceRows = 256;
 // The columns of a piece that are added at a time. Their sums stay in the first-level cache.
 constexpr std::int64_t kBlockCols = 2048;
 
-// A pass of the radix sort writes to no more places than the first-level cache has lines for.
-constexpr int kMaxDigitBits = 10;
-
-// Up to this many targets, the pairs are counted and placed at once, which halves their memory.
-constexpr std::int64_t kMaxCountedTargets = 2048;
-
-// Below this, clearing the counts takes longer than comparing.
-constexpr std::size_t kMinRadixSort = 32;
-
 // So few terms are quicker to add one by one than to pass to a kernel.
 constexpr std::int64_t kFewTerms = 16;
-
-// Sorts by target, keeping the order of the sources. Returns the one of the two that has the
-// result.
-std::span<IndexedPair> sort_by_target(std::span<IndexedPair> pairs, std::span<IndexedPair> spare,
-                                      std::int64_t targets) {
-  if (pairs.size() < kMinRadixSort) {
-    std::ranges::sort(pairs, {},
-                      [](IndexedPair pair) { return std::tuple(pair.target, pair.source); });
-    return pairs;
-  }
-  const auto bits = static_cast<std::int64_t>(std::bit_width<std::uint64_t>(targets - 1));
-  const std::int64_t digit_bits = bits == 0 ? 0 : ceil_div(bits, ceil_div(bits, kMaxDigitBits));
-  const std::int64_t digits = std::int64_t{1} << digit_bits;
-  for (std::int64_t shift = 0; shift < bits; shift += digit_bits) {
-    const auto digit = [&](IndexedPair pair) { return (pair.target >> shift) & (digits - 1); };
-    std::array<std::int64_t, 1 << kMaxDigitBits> next;
-    std::fill_n(next.begin(), digits, 0);
-    for (const IndexedPair pair : pairs) ++next[digit(pair)];
-    std::exclusive_scan(next.begin(), next.begin() + digits, next.begin(), std::int64_t{0});
-    for (const IndexedPair pair : pairs) spare[next[digit(pair)]++] = pair;
-    std::swap(pairs, spare);
-  }
-  return pairs;
-}
 
 void add_rows(void* sums, const StridedMatrix& values, std::span<const IndexedPair> pairs,
               std::int64_t cols, double weight) {
@@ -159,58 +121,15 @@ void add_groups(const StridedMatrix& table, const StridedMatrix& values,
   if (!carried.empty()) add_groups(table, partials, carried, cols, 1, false);
 }
 
-// Calls `visit(pair)` for each row that is not skipped. Returns false if an index is out of range.
-template <typename Visit>
-bool for_each_pair(const IndexedPlane& plane, std::int64_t skipped_row, const Visit& visit) {
-  const auto walk = [&](const auto* index) {
-    const std::int64_t rows = plane.rows;
-    const std::int64_t table_rows = plane.table_rows;
-    const std::int64_t stride = plane.index.row_stride;
-    for (std::int64_t row = 0; row < rows; ++row) {
-      const std::uint64_t target = wrap_index(index[row * stride], table_rows);
-      if (target >= static_cast<std::uint64_t>(table_rows)) return false;
-      const IndexedPair pair = {.target = static_cast<std::int64_t>(target), .source = row};
-      if (pair.target != skipped_row) visit(pair);
-    }
-    return true;
-  };
-  return plane.index.dtype == DType::kInt64
-             ? walk(static_cast<const std::int64_t*>(plane.index.data))
-             : walk(static_cast<const std::int32_t*>(plane.index.data));
-}
-
-// These two return nothing if an index is out of range. This one needs room for the pairs once.
-std::optional<std::span<IndexedPair>> count_into_place(const IndexedPlane& plane,
-                                                       std::int64_t skipped_row,
-                                                       IndexedPair* pairs) {
-  std::array<std::int64_t, kMaxCountedTargets + 1> next;
-  auto* const end = std::fill_n(next.data(), plane.table_rows + 1, 0);
-  if (!for_each_pair(plane, skipped_row, [&](IndexedPair pair) { ++next[pair.target]; })) return {};
-  std::exclusive_scan(next.data(), end, next.data(), std::int64_t{0});
-  for_each_pair(plane, skipped_row, [&](IndexedPair pair) { pairs[next[pair.target]++] = pair; });
-  return std::span(pairs, next[plane.table_rows]);
-}
-
-// This one needs it twice.
-std::optional<std::span<IndexedPair>> read_and_sort(const IndexedPlane& plane,
-                                                    std::int64_t skipped_row, IndexedPair* pairs) {
-  IndexedPair* end = pairs;
-  if (!for_each_pair(plane, skipped_row, [&](IndexedPair pair) { *end++ = pair; })) return {};
-  return sort_by_target(std::span(pairs, end), std::span(end, end - pairs), plane.table_rows);
-}
-
 }  // namespace
 
 bool add_sorted(const IndexedPlane& plane, Grouping grouping) {
-  const bool few_targets = plane.table_rows <= std::min(kMaxCountedTargets, plane.rows);
-  const Scratch scratch((few_targets ? 1 : 2) * plane.rows * std::int64_t{sizeof(IndexedPair)});
-  const std::optional<std::span<IndexedPair>> sorted =
-      few_targets ? count_into_place(plane, grouping.skipped_row, scratch.as<IndexedPair>())
-                  : read_and_sort(plane, grouping.skipped_row, scratch.as<IndexedPair>());
-  if (sorted && !sorted->empty()) {
-    add_groups(plane.table, plane.values, *sorted, plane.cols, plane.weight, grouping.averaged);
+  const SortedPairs sorted(plane, grouping.skipped_row);
+  if (!sorted.pairs().empty()) {
+    add_groups(plane.table, plane.values, sorted.pairs(), plane.cols, plane.weight,
+               grouping.averaged);
   }
-  return sorted.has_value();
+  return sorted.in_range();
 }
 
 void clear_sums(void* sums, DType dtype, std::int64_t count) {

@@ -60,6 +60,12 @@ struct IndexedPlane {
   double weight = 1;  // multiplies floating-point values as they are added
 };
 
+// A row of the values, and the row of the table that its index names.
+struct IndexedPair {
+  std::int64_t target;
+  std::int64_t source;
+};
+
 // Counts a negative index from the end. The result, taken as unsigned, is below `size` exactly if
 // `index` is in [-size, size).
 [[gnu::always_inline]] constexpr std::uint64_t wrap_index(std::int64_t index, std::int64_t size) {

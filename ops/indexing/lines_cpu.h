@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "tessera/core/math/prefetch.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/indexing/indexed_plane.h"
 
@@ -94,13 +95,19 @@ TESSERA_INLINE bool all_lines(const IndexedPlane& plane, const Rows& rows,
   return plane.index.dtype == DType::kInt64 ? walk(std::int64_t{}) : walk(std::int32_t{});
 }
 
+// `kInOrder` says that the memory after the row is likely to be written next.
+template <bool kInOrder = false>
 TESSERA_INLINE void copy_row(std::uint8_t* to, const std::uint8_t* from, std::int64_t bytes) {
   using Bytes = math::Vec<std::uint8_t>;
   if (bytes < Bytes::kLanes) return math::copy_first<Bytes::kLanes>(to, from, bytes);
   const std::int64_t last = bytes - Bytes::kLanes;  // this vector may overlap the one before it
+  const auto move_at = [&](std::int64_t i) {
+    if constexpr (kInOrder) math::prefetch_for_stores<Bytes>(to + i);
+    Bytes::load(from + i).store(to + i);
+  };
 #pragma GCC unroll 2
-  for (std::int64_t i = 0; i < last; i += Bytes::kLanes) Bytes::load(from + i).store(to + i);
-  Bytes::load(from + last).store(to + last);
+  for (std::int64_t i = 0; i < last; i += Bytes::kLanes) move_at(i);
+  move_at(last);
 }
 
 }  // namespace TESSERA_ISA

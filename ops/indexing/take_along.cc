@@ -8,6 +8,7 @@
 #include "tessera/core/internal/tile.h"
 #include "tessera/ops/indexing/index_checks.h"
 #include "tessera/ops/indexing/indexed_loop.h"
+#include "tessera/ops/indexing/sorted_pairs.h"
 #include "tessera/ops/indexing/take_along_cpu.h"
 #include "tessera/ops/indexing/take_along_gpu.h"
 
@@ -18,6 +19,12 @@ namespace {
 // many times its rows.
 constexpr std::int64_t kMaxCopiedRows = 16384;
 constexpr std::int64_t kReadsPerCopy = 8;
+
+// Rows are taken out of order if writing them would push the table out of the second-level cache,
+// if each is a page or more, and if there are enough to share out and to name some twice.
+constexpr std::int64_t kMinSortedBytes = 2 << 20;
+constexpr std::int64_t kMinSortedRowBytes = 4096;
+constexpr std::int64_t kMinSortedRows = 64;
 
 constexpr std::int64_t kFewRows = 4;
 
@@ -57,6 +64,34 @@ bool take_from_cached_strips(const IndexedLoop& loop, std::int64_t width) {
   });
 }
 
+// Each row of the table is then fetched once, however often it is named.
+bool take_in_table_order(const IndexedPlane& plane, bool stream) {
+  const SortedPairs sorted(plane);
+  if (!sorted.in_range()) return false;
+  parallel_for(plane.rows, grain_for(plane.cols / 2), [&](std::int64_t begin, std::int64_t end) {
+    with_isa(
+        [&](auto isa) { take_pairs_cpu(isa, plane, &sorted.pairs()[begin], end - begin, stream); });
+  });
+  return true;
+}
+
+// Returns false if an index is out of range. The values have `bytes` in all.
+bool take(const IndexedLoop& loop, std::int64_t bytes) {
+  const IndexedPlane& plane = loop.first_plane();
+  const std::int64_t element_size = size_of(plane.table.dtype);
+  if (plane.has_rows()) {
+    const bool is_worth_sorting = loop.planes() == 1 && bytes >= kMinSortedBytes &&
+                                  plane.cols * element_size >= kMinSortedRowBytes &&
+                                  plane.rows >= std::max(kMinSortedRows, plane.table_rows / 4);
+    if (is_worth_sorting) return take_in_table_order(plane, is_streamed(bytes));
+  } else if (!plane.runs_down() && plane.table_rows > 0 && plane.table_rows <= kMaxCopiedRows &&
+             plane.rows >= plane.table_rows / 2) {
+    const std::int64_t width = cached_strip_width(plane, element_size);
+    if (width < plane.cols) return take_from_cached_strips(loop, width);
+  }
+  return take_in_tiles(loop, is_streamed(bytes));
+}
+
 }  // namespace
 
 void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values,
@@ -64,17 +99,9 @@ void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, cons
   if (index.numel() == 0) return;
   if (table.is_cuda()) return cuda::take_along(table, dim, index, values, origin);
   const IndexedLoop loop(table, dim, index, values);
-  const IndexedPlane& plane = loop.first_plane();
-  const bool dense_elements = !plane.has_rows() && !plane.runs_down() && plane.table_rows > 0 &&
-                              plane.table_rows <= kMaxCopiedRows &&
-                              plane.rows >= plane.table_rows / 2;
-  const std::int64_t width =
-      dense_elements ? cached_strip_width(plane, table.element_size()) : plane.cols;
-  const bool in_range =
-      width < plane.cols
-          ? take_from_cached_strips(loop, width)
-          : take_in_tiles(loop, index.numel() * values.element_size() >= kStreamingBytes);
-  if (!in_range) check_index_range(index, table, dim, origin);
+  if (!take(loop, index.numel() * values.element_size())) {
+    check_index_range(index, table, dim, origin);
+  }
 }
 
 }  // namespace tessera::internal

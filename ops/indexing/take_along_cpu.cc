@@ -15,9 +15,30 @@ namespace {
 
 using Bytes = math::Vec<std::uint8_t>;
 
-// The row covers whole cache lines.
+// Whether a row covers whole cache lines.
+TESSERA_INLINE bool can_stream(const std::uint8_t* to, std::int64_t bytes) {
+  return (reinterpret_cast<std::uintptr_t>(to) | static_cast<std::uintptr_t>(bytes)) %
+             kCacheLineBytes ==
+         0;
+}
+
 TESSERA_INLINE void stream_row(std::uint8_t* to, const std::uint8_t* from, std::int64_t bytes) {
   for (std::int64_t i = 0; i < bytes; i += Bytes::kLanes) Bytes::load(from + i).stream(to + i);
+}
+
+// Copies a long row. Its prefetches run on into the row at `next`, which the hardware cannot
+// foresee.
+TESSERA_INLINE void copy_row_before(const std::uint8_t* next, std::uint8_t* to,
+                                    const std::uint8_t* from, std::int64_t bytes) {
+  constexpr std::int64_t kAhead = 1024;
+  const std::int64_t turn = bytes - kAhead;
+  const std::int64_t last = bytes - Bytes::kLanes;
+#pragma GCC unroll 2
+  for (std::int64_t i = 0; i < last; i += Bytes::kLanes) {
+    __builtin_prefetch(i < turn ? to + i + kAhead : next + (i - turn));
+    Bytes::load(from + i).store(to + i);
+  }
+  Bytes::load(from + last).store(to + last);
 }
 
 template <typename Line, typename Move>
@@ -63,10 +84,10 @@ bool take(const IndexedPlane& plane, bool stream) {
                                    : move_short_rows<Bytes::kLanes>(line, bytes);
     }
     return move_rows(line, [bytes, may_stream](std::uint8_t* to, const std::uint8_t* from) {
-      if (may_stream && reinterpret_cast<std::uintptr_t>(to) % kCacheLineBytes == 0) {
+      if (may_stream && can_stream(to, bytes)) {
         stream_row(to, from, bytes);
       } else {
-        copy_row(to, from, bytes);
+        copy_row</*kInOrder=*/true>(to, from, bytes);
       }
     });
   };
@@ -101,6 +122,27 @@ bool take_plane_cpu(Isa, const IndexedPlane& plane, bool stream) {
   }
 }
 
+template <typename Isa>
+void take_pairs_cpu(Isa, const IndexedPlane& plane, const IndexedPair* pairs, std::int64_t count,
+                    bool stream) {
+  const auto row_of = [](const StridedMatrix& matrix, std::int64_t row) {
+    return static_cast<std::uint8_t*>(matrix.from(row, 0).data);
+  };
+  const std::int64_t bytes = plane.cols * size_of(plane.table.dtype);
+  for (std::int64_t i = 0; i < count; ++i) {
+    std::uint8_t* const to = row_of(plane.values, pairs[i].source);
+    const std::uint8_t* const from = row_of(plane.table, pairs[i].target);
+    if (stream && can_stream(to, bytes)) {
+      stream_row(to, from, bytes);
+    } else {
+      copy_row_before(row_of(plane.values, pairs[i + 1 < count ? i + 1 : i].source), to, from,
+                      bytes);
+    }
+  }
+  if (stream) math::stream_fence();
+}
+
 template bool take_plane_cpu(ThisIsa, const IndexedPlane&, bool);
+template void take_pairs_cpu(ThisIsa, const IndexedPlane&, const IndexedPair*, std::int64_t, bool);
 
 }  // namespace tessera::internal

@@ -1,4 +1,4 @@
-// The kernel behind take_along.
+// The kernels behind take_along.
 
 #pragma once
 
@@ -10,5 +10,10 @@ namespace tessera::internal {
 // index is out of range.
 template <typename Isa>
 bool take_plane_cpu(Isa, const IndexedPlane& plane, bool stream);
+
+// Copies the whole rows that `count` pairs name, in their order. They have at least 1 KiB.
+template <typename Isa>
+void take_pairs_cpu(Isa, const IndexedPlane& plane, const IndexedPair* pairs, std::int64_t count,
+                    bool stream);
 
 }  // namespace tessera::internal

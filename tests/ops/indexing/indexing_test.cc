@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <utility>
 
 #include "gtest/gtest.h"
 
@@ -88,18 +89,33 @@ TEST(Gather, ReadsALargeTableStripByStrip) {
 }
 
 TEST(Gather, WritesALargeResultAroundTheCache) {
-  constexpr std::int64_t kWidth = 1024;
-  const std::int64_t count = internal::kStreamingBytes / kWidth / 8;
-  const Tensor table = uniform({3, kWidth}).make(DType::kFloat64);
-  const Tensor picks = indices({count, 1}, 3).make();
-  for_each_instruction_set([&] {
-    const Tensor result = gather(table, 0, expand(picks, {count, kWidth}));
-    for (std::int64_t row = 0; row < count; ++row) {
-      const double* const expected =
-          table.data<double>() + picks.data<std::int64_t>()[row] * kWidth;
-      ASSERT_TRUE(std::equal(expected, expected + kWidth, result.data<double>() + row * kWidth));
-    }
-  });
+  for (const std::int64_t width : {256, 1024}) {  // in the order of the index, and of the table
+    const std::int64_t count = internal::kStreamingBytes / width / 8;
+    const Tensor table = uniform({3, width}).make(DType::kFloat64);
+    const Tensor picks = indices({count, 1}, 3).make();
+    for_each_instruction_set([&] {
+      const Tensor result = gather(table, 0, expand(picks, {count, width}));
+      for (std::int64_t row = 0; row < count; ++row) {
+        const double* const expected =
+            table.data<double>() + picks.data<std::int64_t>()[row] * width;
+        ASSERT_TRUE(std::equal(expected, expected + width, result.data<double>() + row * width));
+      }
+    });
+  }
+}
+
+// Such rows are taken in the order of the table.
+TEST(Gather, TakesManyLongRows) {
+  for (const auto& [table_rows, width] : {std::pair{40, 1024}, {900, 1031}}) {
+    const Tensor table = uniform({table_rows, width}).make(DType::kFloat64);
+    const Tensor picks = indices({300, 1}, table_rows).make();
+    const Tensor index = expand(picks, {300, width});
+    const Array expected = plain_gather(Array(table), 0, Array(index));
+    for_each_instruction_set(
+        [&] { EXPECT_TRUE(is_close(gather(table, 0, index), expected, kExact)); });
+    picks.data<std::int64_t>()[299] = table_rows;
+    EXPECT_THROW(gather(table, 0, index), Error);
+  }
 }
 
 TEST(Gather, AddsTheGradientsOfSeveralUses) {
