@@ -21,6 +21,7 @@ class Values(enum.StrEnum):
     NORMAL = "normal"  # times a factor, if there is one
     UNIFORM = "uniform"  # between two bounds; integers are rounded down
     RECTIFIED = "rectified"  # half of them zero, as after a ReLU
+    HIDDEN = "hidden"  # half of them -10000, as scores under a mask
     EQUAL = "equal"
     SIGNS = "signs"
     MASK = "mask"  # true at this rate
@@ -46,7 +47,7 @@ class Operand:
         words = [f"{self.dtype}[{'x'.join(map(str, self.shape))}]"]
         if self.layout != Layout.CONTIGUOUS:
             words.append(self.layout)
-        if self.values in (Values.RECTIFIED, Values.EQUAL, Values.MASK, Values.ROTATED):
+        if self.values in (Values.RECTIFIED, Values.HIDDEN, Values.EQUAL, Values.MASK, Values.ROTATED):
             words += [self.values, *(f"{number:g}" for number in self.parameters)]
         return " ".join(words)
 

@@ -49,6 +49,9 @@ class Pool:
                 return np.minimum(spread.astype(np.int64), high - 1) if "int" in x.dtype else spread
             case Values.RECTIFIED:
                 return np.maximum(take(self._normal), 0)
+            case Values.HIDDEN:
+                scores = take(self._normal)
+                return np.where(scores < 0, np.float32(-10000), scores)
             case Values.EQUAL:
                 return np.ones(x.shape, np.float32)
             case Values.SIGNS:

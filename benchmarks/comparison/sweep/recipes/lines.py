@@ -1,5 +1,7 @@
 """Calls that work along a dimension."""
 
+from dataclasses import replace
+
 from benchmarks.comparison.sweep.case import Call, Layout, Operand, Values, call
 from benchmarks.comparison.sweep.dice import Dice, Recipe, constant
 
@@ -48,7 +50,8 @@ def _other_reduction(dice: Dice) -> Call:
 def _softmax(dice: Dice) -> Call:
     x = dice.tensor(dice.any_shape())
     dim = dice.one_of(1, 3) if len(x.shape) == 4 else dice.dim(x)
-    return call(dice.one_of("softmax", "softmax", "log_softmax"), x, dim)
+    name = dice.one_of("softmax", "softmax", "log_softmax")
+    return call(name, replace(x, values=Values.HIDDEN) if dice.chance(0.25) else x, dim)
 
 
 def _class_loss(dice: Dice) -> Call:
