@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "tessera/core/internal/isa.h"
+#include "tessera/core/math/prefetch.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
 
@@ -104,7 +105,10 @@ template <typename V, int kStep>
         math::shuffle(x, x, [](int i) { return V::kLanes - 1 - i; }).store(target + last - col);
       }
     };
-    for (std::int64_t col = 0; col < last; col += V::kLanes) move(col);
+    for (std::int64_t col = 0; col < last; col += V::kLanes) {
+      math::prefetch_for_stores<V>(target + col);
+      move(col);
+    }
     move(last);
   }
 }
