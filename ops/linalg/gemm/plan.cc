@@ -71,6 +71,12 @@ constexpr double kOneVectorPenalty = 1.3;  // a tile one vector wide waits for i
 // Of a vector that is moved in a square block. AVX-512's takes four shuffles, on a single port.
 constexpr double transpose_vector_cost(int vector_bytes) { return vector_bytes == 64 ? 8 : 3; }
 
+// Of a vector of an operand, which comes from the second-level cache at best. AVX-512's is a whole
+// line, and parts of two unless the rows are aligned.
+constexpr double fetch_vector_cost(int vector_bytes) {
+  return vector_bytes == 64 ? 6 : kReadVectorCost;
+}
+
 struct Machine {
   explicit Machine(DType compute, InstructionSet set = instruction_set())
       : dtype(compute),
@@ -252,8 +258,8 @@ Plan make_plan(Gemm& product) {
 
   Plan plan = choose_kernel(machine, product);
   try_half_vectors(machine, product, plan);
-  plan.cost +=
-      kReadVectorCost * machine.vectors(product.k) * static_cast<double>(product.m + product.n);
+  plan.cost += fetch_vector_cost(machine.vector_bytes) * machine.vectors(product.k) *
+               static_cast<double>(product.m + product.n);
   if (plan.transposed) transpose(product);
   if (product.n == 1) product.b.col_stride = product.c.col_stride = product.addend.col_stride = 1;
   if (product.k == 1) product.a.col_stride = product.b.row_stride = 1;
