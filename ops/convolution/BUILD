@@ -98,10 +98,11 @@ tessera_library(
 
 tessera_library(
     name = "depthwise",
-    srcs = ["depthwise.cc"],
+    srcs = ["depthwise.cc", "depthwise_planes.cc"],
     hdrs = [
         "depthwise.h",
         "depthwise_cpu.h",
+"depthwise_planes.h",
     ],
     cpu_deps = ["//core/math:vec"],
     cpu_srcs = ["depthwise_cpu.cc"],

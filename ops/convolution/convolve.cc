@@ -11,6 +11,7 @@
 #include "tessera/ops/convolution/convolve_gpu.h"
 #include "tessera/ops/convolution/correlation.h"
 #include "tessera/ops/convolution/depthwise.h"
+#include "tessera/ops/convolution/depthwise_planes.h"
 #include "tessera/ops/convolution/direct.h"
 #include "tessera/ops/convolution/one_tap.h"
 #include "tessera/ops/convolution/weight_gradient.h"
@@ -26,11 +27,11 @@ Tensor allocate_in_order(IntList size, IntList order, TensorOptions options) {
 }
 
 // A copy of a depthwise weight in which the groups are innermost.
-Tensor with_groups_last(const Tensor& weight) {
+Tensor with_groups_last(const Tensor& weight, DType dtype) {
   DimVector strides = contiguous_strides(weight.sizes());
   for (std::int64_t& stride : strides) stride *= weight.size(0);
   strides[0] = 1;
-  const Tensor result = allocate_strided(weight.sizes(), strides, weight.options());
+  const Tensor result = allocate_strided(weight.sizes(), strides, {.dtype = dtype});
   copy_elements(result, weight);
   return result;
 }
@@ -55,7 +56,9 @@ void correlate(const Tensor& output, const Tensor& input, const Tensor& weight, 
   if (is_one_tap(problem)) {
     correlate_one_tap(problem);
   } else if (suits_depthwise(problem)) {
-    correlate_depthwise(problem_with(with_groups_last(weight)));
+    correlate_depthwise(problem_with(with_groups_last(weight, dtype)));
+  } else if (suits_depthwise_planes(problem)) {
+    correlate_depthwise_planes(problem_with(with_groups_last(weight, dtype)));
   } else {
     const Tensor factors = as_dtype(weight, dtype);
     if (factors.dtype() != weight.dtype()) problem = problem_with(factors);

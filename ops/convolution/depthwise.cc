@@ -18,10 +18,9 @@ namespace tessera::internal::conv {
 namespace {
 
 // With fewer input elements to an output pixel, it pays to stage them, and to fill vectors along
-// the rows. More taps need a blocked sum.
+// the rows.
 constexpr std::int64_t kMinStagedElements = 5;
 constexpr std::int64_t kMinGradientChannels = 8;
-constexpr std::int64_t kMaxTaps = 1024;
 
 // The columns of a task, and of a sum that stays in registers.
 constexpr std::int64_t kMaxCols = 256;
@@ -199,7 +198,7 @@ bool is_channels_last_depthwise(const Correlation& problem) {
   return problem.rows == 1 && problem.channels == 1 && problem.groups > 1 &&
          problem.input.channel_stride == 1 && problem.output.channel_stride == 1 &&
          is_floating_point(problem.dtype) && problem.input.dtype == problem.dtype &&
-         problem.taps() <= kMaxTaps;
+         problem.taps() <= kMaxDepthwiseTaps;
 }
 
 }  // namespace

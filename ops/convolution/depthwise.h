@@ -2,9 +2,14 @@
 
 #pragma once
 
+#include <cstdint>
+
 #include "tessera/ops/convolution/correlation.h"
 
 namespace tessera::internal::conv {
+
+// More need a blocked sum.
+inline constexpr std::int64_t kMaxDepthwiseTaps = 1024;
 
 bool suits_depthwise(const Correlation& problem);
 bool suits_depthwise_gradient(const Correlation& problem);

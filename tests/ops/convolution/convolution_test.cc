@@ -165,6 +165,15 @@ TEST(RandomConvolutions, Depthwise) {
   check_family(family, 11);
 }
 
+TEST(RandomConvolutions, DepthwiseOnSmallPlanesOfManyChannels) {
+  ConvFamily family = {
+      .cases = 30, .groups = {48, 300}, .inputs = {1, 1}, .outputs = {1, 1}, .pixels = 40};
+  check_family(family, 20);
+  family.cases = 6;
+  family.with_infinities = true;
+  check_family(family, 21);
+}
+
 // Neither padding nor the gaps of a staged image may turn an infinity into NaN.
 TEST(RandomConvolutions, WithInfinitiesAndNaN) {
   check_family({.cases = 150,
