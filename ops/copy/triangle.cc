@@ -48,10 +48,13 @@ class Triangle {
         edge_(edge_of(input, side, diagonal)),
         side_(side) {
     const std::int64_t matrix = rows_ * cols_;
-    const std::int64_t period = ceil_div(kTileElements, matrix) * matrix;
-    if (matrix > kMaxMaskedElements || input.numel() < kMinMaskUses * period) return;
-    mask_.assign(period * element_size_, ~std::byte{0});
-    write_spans(mask_.data(), mask_.data(), 0, period);
+    const std::int64_t copies =
+        std::min(ceil_div(kTileElements, matrix), input.numel() / matrix / kMinMaskUses);
+    if (matrix > kMaxMaskedElements || copies == 0) return;
+    const std::int64_t bytes = matrix * element_size_;
+    mask_.assign(copies * bytes, ~std::byte{0});
+    write_spans(mask_.data(), mask_.data(), 0, matrix);
+    for (std::int64_t i = 1; i < copies; ++i) std::memcpy(&mask_[i * bytes], mask_.data(), bytes);
   }
 
   // Writes `count` elements, the first of which is at row-major position `first` of the contiguous
