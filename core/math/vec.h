@@ -256,6 +256,11 @@ TESSERA_INLINE bool all(Mask<Int, N> mask) {
 // `mask ? a : b` in each lane. One of `a` and `b` may be a number.
 template <Vector V>
 TESSERA_INLINE V select(typename V::Mask mask, V a, Like<V> b) {
+#if defined(__clang__) && __clang_major__ < 24 && defined(__AVX512F__)
+  // Clang may merge the mask into a vpternlog that made an operand, as in copysign, and then gives
+  // that the wrong truth table (LLVM issue 157929). This hides where the operands come from.
+  if constexpr (sizeof(V) >= 16 && sizeof(V) <= 64) asm("" : "+v"(a.raw), "+v"(b.raw));
+#endif
   return V(mask.raw ? a.raw : b.raw);
 }
 
