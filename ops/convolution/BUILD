@@ -49,7 +49,10 @@ tessera_library(
         "long_sum.h",
         "products_cpu.h",
     ],
-    cpu_deps = ["//core/math:finite", "//ops/linalg/gemm:register_tile"],
+    cpu_deps = [
+        "//core/math:finite",
+        "//ops/linalg/gemm:register_tile",
+    ],
     cpu_srcs = ["products_cpu.cc"],
     deps = ["//core:runtime"],
 )
@@ -98,11 +101,14 @@ tessera_library(
 
 tessera_library(
     name = "depthwise",
-    srcs = ["depthwise.cc", "depthwise_planes.cc"],
+    srcs = [
+        "depthwise.cc",
+        "depthwise_planes.cc",
+    ],
     hdrs = [
         "depthwise.h",
         "depthwise_cpu.h",
-"depthwise_planes.h",
+        "depthwise_planes.h",
     ],
     cpu_deps = ["//core/math:vec"],
     cpu_srcs = ["depthwise_cpu.cc"],

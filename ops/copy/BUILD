@@ -66,7 +66,10 @@ tessera_library(
         "remap.h",
         "remap_gpu.h",
     ],
-    cpu_deps = ["//core/math:prefetch", "//core/math:vec"],
+    cpu_deps = [
+        "//core/math:prefetch",
+        "//core/math:vec",
+    ],
     cpu_srcs = ["block_cpu.cc"],
     cuda_deps = [
         "//cuda/kernels",

@@ -47,7 +47,13 @@ class Operand:
         words = [f"{self.dtype}[{'x'.join(map(str, self.shape))}]"]
         if self.layout != Layout.CONTIGUOUS:
             words.append(self.layout)
-        if self.values in (Values.RECTIFIED, Values.HIDDEN, Values.EQUAL, Values.MASK, Values.ROTATED):
+        if self.values in (
+            Values.RECTIFIED,
+            Values.HIDDEN,
+            Values.EQUAL,
+            Values.MASK,
+            Values.ROTATED,
+        ):
             words += [self.values, *(f"{number:g}" for number in self.parameters)]
         return " ".join(words)
 
