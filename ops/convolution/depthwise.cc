@@ -22,6 +22,9 @@ namespace {
 constexpr std::int64_t kMinStagedElements = 5;
 constexpr std::int64_t kMinGradientChannels = 8;
 
+// More need a blocked sum.
+constexpr std::int64_t kMaxTaps = 1024;
+
 // The columns of a task, and of a sum that stays in registers.
 constexpr std::int64_t kMaxCols = 256;
 
@@ -195,13 +198,16 @@ void add_line(const Correlation& problem, const Line& line, void* sums) {
 }
 
 bool is_channels_last_depthwise(const Correlation& problem) {
-  return problem.rows == 1 && problem.channels == 1 && problem.groups > 1 &&
-         problem.input.channel_stride == 1 && problem.output.channel_stride == 1 &&
-         is_floating_point(problem.dtype) && problem.input.dtype == problem.dtype &&
-         problem.taps() <= kMaxDepthwiseTaps;
+  return is_depthwise(problem) && problem.input.channel_stride == 1 &&
+         problem.output.channel_stride == 1 && problem.input.dtype == problem.dtype;
 }
 
 }  // namespace
+
+bool is_depthwise(const Correlation& problem) {
+  return problem.rows == 1 && problem.channels == 1 && problem.groups > 1 &&
+         is_floating_point(problem.dtype) && problem.taps() <= kMaxTaps;
+}
 
 bool suits_depthwise(const Correlation& problem) {
   const auto step = [&](int a) { return std::min(problem.axes[a].step, kMinStagedElements); };

@@ -2,14 +2,13 @@
 
 #pragma once
 
-#include <cstdint>
-
 #include "tessera/ops/convolution/correlation.h"
 
 namespace tessera::internal::conv {
 
-// More need a blocked sum.
-inline constexpr std::int64_t kMaxDepthwiseTaps = 1024;
+// Whether the kernels here can compute it, given channels-last images of the dtype of the
+// arithmetic.
+bool is_depthwise(const Correlation& problem);
 
 bool suits_depthwise(const Correlation& problem);
 bool suits_depthwise_gradient(const Correlation& problem);

@@ -118,9 +118,8 @@ std::int64_t channels_per_block(const Correlation& problem) {
 }  // namespace
 
 bool suits_depthwise_planes(const Correlation& problem) {
-  return problem.rows == 1 && problem.channels == 1 && problem.groups >= kMinChannels &&
-         is_floating_point(problem.dtype) && problem.taps() <= kMaxDepthwiseTaps &&
-         repays_transposing(problem) && has_planes(problem.input) && has_planes(problem.output) &&
+  return is_depthwise(problem) && problem.groups >= kMinChannels && repays_transposing(problem) &&
+         has_planes(problem.input) && has_planes(problem.output) &&
          bytes_per_channel(problem) <= kMaxBlockBytes / kLeastBlock;
 }
 
