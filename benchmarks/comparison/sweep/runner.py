@@ -136,6 +136,22 @@ class Runner:
         library.start(self._threads)
         return [self._run(library, case, seconds, report) for case in cases]
 
+    def _turn_apart(
+        self, library: Library, cases: Sequence[Case], seconds: float, report: bool
+    ) -> list[_Turn]:
+        """In a new process. If that dies, the halves of the batch run apart, to find the case."""
+        try:
+            return run_in_child(functools.partial(self._take_turn, library, cases, seconds, report))
+        except MeasurementError as error:
+            if len(cases) == 1:
+                return [_Turn(error=f"{library.name}: {error}")]
+            middle = len(cases) // 2
+            halves = cases[:middle], cases[middle:]
+            turns = [t for half in halves for t in self._turn_apart(library, half, seconds, report)]
+            if any(turn.error for turn in turns):
+                return turns
+            return [_Turn(error=f"{library.name}, in this batch: {error}")] * len(cases)
+
     def _problem(self, case: Case, ours: _Turn, theirs: _Turn) -> str | None:
         """Where the two differ, PyTorch at its most accurate decides."""
         if not _disagreement(case, ours.computed, theirs.computed):
@@ -153,13 +169,10 @@ class Runner:
     def measure(self, cases: Sequence[Case], rounds: int, seconds: float) -> list[Outcome]:
         """In each turn, a case starts no further repeat after `seconds`."""
         count = len(self._libraries)
-        try:
-            turns = [
-                run_in_child(functools.partial(self._take_turn, library, cases, seconds, i < 2))
-                for i, library in enumerate(self._libraries * rounds)
-            ]
-        except MeasurementError as error:
-            return [Outcome(case, problem=f"its batch failed: {error}") for case in cases]
+        turns = [
+            self._turn_apart(library, cases, seconds, report=i < 2)
+            for i, library in enumerate(self._libraries * rounds)
+        ]
         outcomes = []
         for case, own in zip(cases, zip(*turns, strict=True), strict=True):
             problem = next((turn.error for turn in own if turn.error), None)
