@@ -80,8 +80,23 @@ operator_library(
     ],
 )
 
+tessera_library(
+    name = "faint_gradient",
+    srcs = ["faint_gradient.cc"],
+    hdrs = [
+        "faint_gradient.h",
+        "faint_gradient_cpu.h",
+    ],
+    cpu_deps = ["//core/math:vec"],
+    cpu_srcs = ["faint_gradient_cpu.cc"],
+    deps = ["//core:runtime"],
+)
+
 operator_library(
     name = "matmul_backward",
     srcs = ["matmul_backward.cc"],
-    deps = [":product"],
+    deps = [
+        ":faint_gradient",
+        ":product",
+    ],
 )

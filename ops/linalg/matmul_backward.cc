@@ -5,6 +5,7 @@
 
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/shape.h"
+#include "tessera/ops/linalg/faint_gradient.h"
 #include "tessera/ops/linalg/matmul_backward.gen.h"
 #include "tessera/ops/linalg/product.h"
 
@@ -13,21 +14,35 @@ namespace {
 
 enum class Write : std::uint8_t { kReplace, kAdd };
 
+// A gradient that is to be multiplied by `other`, and the factor of that product.
+struct Incoming {
+  Incoming(const Tensor& grad_output, const Tensor& other, std::int64_t uses, Scalar factor)
+      : lifted(factor == 1 ? lifted_if_faint(grad_output, other, uses) : Tensor()),
+        grad(lifted.defined() ? lifted : grad_output),
+        alpha(lifted.defined() ? Scalar(1 / kLift) : factor) {}
+
+  Tensor lifted;
+  const Tensor& grad;
+  Scalar alpha;
+};
+
 // grad_input = alpha * grad_output @ other^T
 void input_gradient(const Tensor& grad_input, Write write, const Tensor& grad_output,
                     const Tensor& other, Scalar alpha) {
   const Matrices c = Matrices::left(grad_input);
-  const Matrices grad(grad_output, {.rows = grad_input.dim() > 1, .cols = other.dim() > 1});
+  const Incoming incoming(grad_output, other, c.cols, alpha);
+  const Matrices grad(incoming.grad, {.rows = grad_input.dim() > 1, .cols = other.dim() > 1});
   multiply_into(c, grad, Matrices::right(other).transposed(), write == Write::kAdd ? &c : nullptr,
-                alpha);
+                incoming.alpha);
 }
 
 // c = alpha * input^T @ grad_output, where `c` is the gradient of an `other` of `other_dim`.
 void other_gradient(const Matrices& c, std::int64_t other_dim, Write write,
                     const Tensor& grad_output, const Tensor& input, Scalar alpha) {
-  const Matrices grad(grad_output, {.rows = input.dim() > 1, .cols = other_dim > 1});
+  const Incoming incoming(grad_output, input, c.rows, alpha);
+  const Matrices grad(incoming.grad, {.rows = input.dim() > 1, .cols = other_dim > 1});
   multiply_into(c, Matrices::left(input).transposed(), grad, write == Write::kAdd ? &c : nullptr,
-                alpha);
+                incoming.alpha);
 }
 
 Tensor allocate_gradient(IntList size, IntList stride, const Tensor& grad_output) {

@@ -39,10 +39,10 @@ class Block {
  public:
   using V = Vec<T>;
 
-  TESSERA_INLINE explicit Block(Typed<T> a, T scale = 1) {
+  TESSERA_INLINE explicit Block(Typed<T> a) {
 #pragma GCC unroll 16
     for (int i = 0; i < kRows * kTerms; ++i) {
-      factors_[i / kTerms][i % kTerms] = scale * *a.at(i / kTerms, i % kTerms);
+      factors_[i / kTerms][i % kTerms] = *a.at(i / kTerms, i % kTerms);
     }
   }
 
@@ -76,9 +76,10 @@ template <int kTerms, typename T>
   using V = Vec<T>;
   const bool adds = epilogue.addend.data != nullptr;
   const std::int64_t addend_step = adds ? epilogue.addend.col_stride : 0;
+  const V alpha = epilogue.alpha;
   const V beta = adds ? epilogue.beta : 0;
   for (std::int64_t row = first_row; row < first_row + rows; ++row, a.data += a.row_stride) {
-    const Block<1, kTerms, T> block(a, epilogue.alpha);
+    const Block<1, kTerms, T> block(a);
     T* const c = epilogue.c.at(row, col);
     const T* addend = adds ? epilogue.addend.at(row, col) : nullptr;
     T repeated[V::kLanes];  // stands for a whole row of one value
@@ -86,12 +87,15 @@ template <int kTerms, typename T>
       V(adds ? *addend : 0).store(repeated);
       addend = repeated;
     }
-    for_each_vector<T>(
-        cols, [&](std::int64_t at, std::int64_t count) __attribute__((always_inline)) {
-          V sum[1];
-          block.multiply(sum, b, at, count);
-          fma(V::load(addend + at * addend_step, count), beta, sum[0]).store(c + at, count);
-        });
+    for_each_vector<T>(cols,
+                       [&](std::int64_t at, std::int64_t count) __attribute__((always_inline)) {
+                         V sum[1];
+                         block.multiply(sum, b, at, count);
+                         // In this order, a tiny alpha leads to no subnormal number unless the
+                         // result is one.
+                         const V start = V::load(addend + at * addend_step, count) * beta;
+                         fma(sum[0], alpha, start).store(c + at, count);
+                       });
   }
 }
 
