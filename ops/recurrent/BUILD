@@ -66,6 +66,7 @@ tessera_library(
         "//ops:add.decl",
         "//ops:narrow.decl",
         "//ops/linalg/gemm",
+        "//ops/linalg/gemm:reused_matrix",
     ],
 )
 

@@ -1,11 +1,13 @@
 #include "tessera/ops/recurrent/recurrence.h"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/ops/add.h"
 #include "tessera/ops/linalg/gemm/gemm.h"
+#include "tessera/ops/linalg/gemm/reused_matrix.h"
 #include "tessera/ops/narrow.h"
 #include "tessera/ops/recurrent/lstm_rows.h"
 #include "tessera/ops/recurrent/recurrence_gpu.h"
@@ -18,6 +20,11 @@ StridedMatrix rows_of(const Tensor& tensor, std::int64_t first = 0) {
   const StridedMatrix matrix = {tensor.data_ptr(), tensor.dtype(), tensor.stride(0),
                                 tensor.stride(1)};
   return matrix.from(first, 0);
+}
+
+ReusedMatrix::Uses uses_in(const StepOrder& order) {
+  const std::int64_t steps = order.rows / std::max<std::int64_t>(order.batch, 1);
+  return {.products = steps, .rows = order.batch};
 }
 
 }  // namespace
@@ -35,6 +42,7 @@ Tensor run_steps(const StepOrder& order, const Tensor& input_gates, const Recurr
   const Tensor all_gates = keeps ? history.gates : allocate({order.batch, 4 * hidden}, c.options());
   const Tensor unprojected = projects ? allocate(c.sizes(), c.options()) : h;
   Tensor output = allocate({order.rows, width}, c.options());
+  const ReusedMatrix recurrent(rows_of(w_hh).transposed(), width, 4 * hidden, uses_in(order));
 
   order.for_each([&](std::int64_t first, std::int64_t count) {
     if (keeps) {
@@ -42,8 +50,7 @@ Tensor run_steps(const StepOrder& order, const Tensor& input_gates, const Recurr
       copy_matrix(rows_of(history.c, first), rows_of(c), count, hidden);
     }
     const StridedMatrix gates = rows_of(all_gates, keeps ? first : 0);
-    gemm({count, 4 * hidden, width, rows_of(h), rows_of(w_hh).transposed(), gates,
-          rows_of(input_gates, first)});
+    recurrent.multiply(count, rows_of(h), gates, rows_of(input_gates, first));
     update_rows({dtype, count, hidden, gates.data, c.data_ptr()},
                 {.h = unprojected.data_ptr(), .c = c.data_ptr()});
     if (projects) {
@@ -69,6 +76,7 @@ StepGradients run_steps_backward(const StepOrder& order, const Tensor& grad_outp
   const Tensor unprojected = projects ? allocate(grad_c.sizes(), grad_c.options()) : grad_h;
   StepGradients result = {allocate(history.gates.sizes(), grad_c.options()),
                           projects ? allocate(history.h.sizes(), grad_c.options()) : Tensor()};
+  const ReusedMatrix recurrent(rows_of(w_hh), 4 * hidden, width, uses_in(order));
 
   order.reversed().for_each([&](std::int64_t first, std::int64_t count) {
     if (grad_output.defined()) {
@@ -85,7 +93,7 @@ StepGradients run_steps_backward(const StepOrder& order, const Tensor& grad_outp
          .c = grad_c.data_ptr(),
          .gates = gates.data,
          .state = grad_c.data_ptr()});
-    gemm({count, width, 4 * hidden, gates, rows_of(w_hh), rows_of(grad_h)});
+    recurrent.multiply(count, gates, rows_of(grad_h));
   });
   return result;
 }

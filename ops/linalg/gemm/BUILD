@@ -31,12 +31,14 @@ tessera_library(
 tessera_library(
     name = "kernel_parts",
     hdrs = [
+        "outer_narrow_cpu.h",
         "outer_pack_cpu.h",
         "outer_tile_cpu.h",
         "outer_walk_cpu.h",
     ],
     deps = [
         ":register_tile",
+        "//core/math:prefetch",
         "//core/math:vec_widen",
     ],
 )
@@ -69,5 +71,16 @@ tessera_library(
     deps = [
         ":plan",
         "@abseil-cpp//absl/container:inlined_vector",
+    ],
+)
+
+tessera_library(
+    name = "reused_matrix",
+    srcs = ["reused_matrix.cc"],
+    hdrs = ["reused_matrix.h"],
+    visibility = ["//:internal"],
+    deps = [
+        ":gemm",
+        ":plan",
     ],
 )

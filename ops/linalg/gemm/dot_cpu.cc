@@ -80,9 +80,8 @@ struct Arrays {
 // Also fetches the two columns from `ahead` on, unless that is null. If kAdjacent, the columns lie
 // end to end, and it fetches four.
 template <int kRows, bool kAdjacent = false, typename T, typename B>
-[[gnu::noinline]] void multiply_tile(Arrays<T> a, Arrays<B> b, const B* ahead, std::int64_t depth,
-                                     const Epilogue<T>& epilogue, std::int64_t row,
-                                     std::int64_t col) {
+TESSERA_INLINE void compute_tile(Arrays<T> a, Arrays<B> b, const B* ahead, std::int64_t depth,
+                                 const Epilogue<T>& epilogue, std::int64_t row, std::int64_t col) {
   using V = Vec<T>;
   V sums[kRows][kCols];
 #pragma GCC unroll 32
@@ -128,6 +127,26 @@ template <int kRows, bool kAdjacent = false, typename T, typename B>
       finish(add_groups(right), 2, epilogue, row + i, col + 2);
     }
   }
+}
+
+template <int kRows, bool kAdjacent = false, typename T, typename B>
+[[gnu::noinline]] void multiply_tile(Arrays<T> a, Arrays<B> b, const B* ahead, std::int64_t depth,
+                                     const Epilogue<T>& epilogue, std::int64_t row,
+                                     std::int64_t col) {
+  compute_tile<kRows, kAdjacent>(a, b, ahead, depth, epilogue, row, col);
+}
+
+// Multiplies one row by columns that are too short to repay a call for each tile. Returns how many
+// columns that was. The epilogue is a copy, which no store to `c` can change.
+template <typename T, typename B>
+[[gnu::noinline]] std::int64_t multiply_short_columns(Arrays<T> a, Arrays<B> b, std::int64_t cols,
+                                                      std::int64_t depth,
+                                                      const Epilogue<T> epilogue) {
+  std::int64_t col = 0;
+  for (; col + kCols <= cols; col += kCols, b.first += kCols * b.stride) {
+    compute_tile<1>(a, b, static_cast<const B*>(nullptr), depth, epilogue, 0, col);
+  }
+  return col;
 }
 
 // One element. Four partial sums take turns, so that none waits for its last result.
@@ -217,6 +236,7 @@ void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
   // Such short columns are a single block.
   const bool shares_pages = plan.streams_b && !looks_ahead && product.b.col_stride == product.k &&
                             column_bytes >= kLeastSharingBytes && column_bytes <= kMostSharingBytes;
+  const bool is_short = product.m == 1 && !plan.pack_b && column_bytes <= kMostSharingBytes;
 
   // One tile of rows stays in cache whole, so the columns can be read from end to end.
   const bool by_columns = product.m <= kMaxRows<T> && !plan.pack_a && product.k > plan.depth;
@@ -233,6 +253,9 @@ void multiply(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
       if (shares_pages) {
         begin =
             multiply_adjacent_columns(a, product.m, Typed<B>(columns).data, end, depth, epilogue);
+      } else if (is_short) {
+        const Arrays<B> b = {Typed<B>(columns).data, columns.row_stride};
+        begin = multiply_short_columns(a, b, end, depth, epilogue);
       }
       for (std::int64_t col = begin; col < end; col += kCols) {
         const std::int64_t cols = at_most(end - col, kCols);

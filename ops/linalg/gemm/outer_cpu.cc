@@ -9,6 +9,7 @@
 #include "tessera/core/internal/isa.h"
 #include "tessera/ops/linalg/gemm/blocks_cpu.h"
 #include "tessera/ops/linalg/gemm/kernels_cpu.h"
+#include "tessera/ops/linalg/gemm/outer_narrow_cpu.h"
 #include "tessera/ops/linalg/gemm/outer_pack_cpu.h"
 #include "tessera/ops/linalg/gemm/outer_tile_cpu.h"
 #include "tessera/ops/linalg/gemm/outer_walk_cpu.h"
@@ -35,6 +36,10 @@ TESSERA_INLINE void multiply_rows(Typed<T> a, std::int64_t first_row, std::int64
                                   const Panels<T>& panels, const Epilogue<T>& epilogue,
                                   Upcoming& upcoming, bool looks_ahead = false) {
   constexpr DType kDType = dtype_of<T>();
+  const std::int64_t done = multiply_if_narrow(a, first_row, rows, panels, epilogue);
+  a = a.from(done, 0);
+  first_row += done;
+  rows -= done;
   while (rows > 0) {
     const std::int64_t count = next_piece(rows, kStripRows<T>);
     T* const next = a.at(count, 0);

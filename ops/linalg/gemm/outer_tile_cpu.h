@@ -56,10 +56,11 @@ struct Strip {
   Upcoming* upcoming;
 };
 
-// Writes a tile to its place in `c`, with `count` lanes of its last vectors.
+// Turns the sums of a tile into its elements of `c`, with `count` lanes in its last vectors.
 template <int kRows, int kVectors, typename T>
-TESSERA_INLINE void finish_tile(RegisterTile<kRows, kVectors, T>& tile, const Epilogue<T>& epilogue,
-                                std::int64_t row, std::int64_t col, std::int64_t count) {
+TESSERA_INLINE void apply_epilogue(RegisterTile<kRows, kVectors, T>& tile,
+                                   const Epilogue<T>& epilogue, std::int64_t row, std::int64_t col,
+                                   std::int64_t count) {
   using V = math::Vec<T>;
   if (epilogue.alpha != 1) {
     tile.for_each([&](V& sum, int, int) __attribute__((always_inline)) { sum *= epilogue.alpha; });
@@ -77,6 +78,13 @@ TESSERA_INLINE void finish_tile(RegisterTile<kRows, kVectors, T>& tile, const Ep
       });
     }
   }
+}
+
+// Also writes them.
+template <int kRows, int kVectors, typename T>
+TESSERA_INLINE void finish_tile(RegisterTile<kRows, kVectors, T>& tile, const Epilogue<T>& epilogue,
+                                std::int64_t row, std::int64_t col, std::int64_t count) {
+  apply_epilogue(tile, epilogue, row, col, count);
   tile.store(epilogue.c.at(row, col), epilogue.c.row_stride, count);
 }
 

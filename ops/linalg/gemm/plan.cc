@@ -209,10 +209,22 @@ void choose_axpy_blocks(const Machine& machine, const Gemm& product, Plan& plan)
   plan.width = machine.elements(kAxpyBytes);
 }
 
+// Whether the hardware follows the columns of `a` side by side. Those that are whole pages apart
+// share a set of the cache, which holds half as many.
+bool has_few_streams(const Machine& machine, const Gemm& product) {
+  const bool share_set = product.a.col_stride % machine.elements(kSweepBytes) == 0;
+  return product.a.row_stride == 1 && product.k <= kSweepDepth / (share_set ? 2 : 1);
+}
+
 void choose_outer_blocks(const Machine& machine, const Gemm& product, Plan& plan) {
   const bool scattered = machine.spans_level1(product.k, product.b.row_stride) &&
                          product.b.row_stride > 2 * plan.tile_cols;
-  plan.pack_b = !product.b.has_rows_of(plan.dtype) || (scattered && product.m > kSweepRows);
+  // Each of AVX-512's vectors would then span two cache lines, and come from the second level.
+  const bool is_unaligned = machine.vector_bytes == 64 &&
+                            product.b.row_stride % machine.lanes() != 0 && product.m > kFewRows &&
+                            machine.spans_level1(product.k, product.b.row_stride);
+  plan.pack_b =
+      !product.b.has_rows_of(plan.dtype) || is_unaligned || (scattered && product.m > kSweepRows);
   plan.pack_a = product.a.dtype != plan.dtype;
   if (scattered && !plan.pack_b) {
     // Each sweep rewrites `c`. Threads that did so side by side would fight over its cache lines.
@@ -220,7 +232,8 @@ void choose_outer_blocks(const Machine& machine, const Gemm& product, Plan& plan
     plan.depth = kSweepDepth;
     plan.width = machine.elements(kSweepBytes);
   } else {
-    plan.pack_a |= machine.spans_level1(product.k, product.a.col_stride);
+    plan.pack_a |=
+        machine.spans_level1(product.k, product.a.col_stride) && !has_few_streams(machine, product);
     // AVX-512's tile has four times the elements of `c` to update, so it gains from twice the
     // depth.
     const bool is_deep = machine.vector_bytes == 64 && product.k > kPackedDepth &&
