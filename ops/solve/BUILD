@@ -42,18 +42,18 @@ tessera_library(
         "//ops/linalg/gemm:register_tile",
     ],
     cpu_srcs = ["substitution_cpu.cc"],
-    deps = [":eigen_lu"],
 )
 
-# Apart from the rest, so that nothing else makes Eigen compile again.
 tessera_library(
-    name = "eigen_lu",
-    hdrs = ["eigen_lu_cpu.h"],
-    cpu_deps = [
+    name = "recursive_lu",
+    srcs = ["recursive_lu.cc"],
+    hdrs = ["recursive_lu.h"],
+    deps = [
+        ":row_lu",
+        ":substitution",
         "//core:runtime",
-        "@eigen",
+        "//ops/linalg/gemm",
     ],
-    cpu_srcs = ["eigen_lu_cpu.cc"],
 )
 
 tessera_library(
@@ -89,9 +89,8 @@ tessera_library(
     cuda_srcs = ["//cuda/kernels/solve:batched_lu.cu"],
     deps = [
         ":complete_pivoting",
-        ":eigen_lu",
         ":lanes",
-        ":row_lu",
+        ":recursive_lu",
         ":substitution",
         ":task",
         "//core:runtime",

@@ -2,46 +2,52 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
-#include "tessera/ops/solve/eigen_lu_cpu.h"
 #include "tessera/ops/solve/pivots.h"
-#include "tessera/ops/solve/row_lu_cpu.h"
+#include "tessera/ops/solve/recursive_lu.h"
 #include "tessera/ops/solve/substitution_cpu.h"
 
 namespace tessera::internal::lu {
 namespace {
 
-// A thread takes a multiple of this many columns: enough to repay Eigen's packing of the factors.
-constexpr std::int64_t kColumnsPerStep = 96;
+// An odd number of cache lines spreads a column over all sets of the cache.
+std::int64_t pitch_for(std::int64_t n, DType dtype) {
+  return (ceil_div(n * size_of(dtype), kRowPitchBytes) | 1) * kRowPitchBytes / size_of(dtype);
+}
 
 template <typename T>
 class Factors {
  public:
   Factors(const StridedMatrix& a, std::int64_t n)
-      : n_(n), lu_(n * n * size_of(a.dtype)), places_(n * size_of(DType::kInt32)) {
-    const StridedMatrix lu = row_major(lu_.as<T>(), a.dtype, n).transposed();
-    if (n > kLargestByRows) {
-      copy_matrix(lu, a, n, n);
-      is_odd_ = with_isa([&](auto isa) { return factor_cpu(isa, lu_.as<T>(), n, places()); });
-      return;
+      : n_(n),
+        memory_(n * pitch_for(n, a.dtype) * size_of(a.dtype)),
+        lu_{.data = memory_.as<T>(), .n = n, .pitch = pitch_for(n, a.dtype)},
+        indices_(3 * n * size_of(DType::kInt32)) {
+    constexpr std::int64_t kBand = 32;  // rows, which a transposition takes together
+    parallel_for(n, kBand * grain_for(kBand * n / 2), [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t i = begin; i < end; ++i) {
+        std::fill_n(lu_.data + i * lu_.pitch + n, lu_.pitch - n, T{0});
+      }
+      copy_matrix(row_major(lu_.data, a.dtype, lu_.pitch).from(begin, 0), a.from(begin, 0),
+                  end - begin, n);
+    });
+    std::int32_t* const exchanges = places() + n;
+    factor(lu_, exchanges);
+    std::int32_t* const origins = exchanges + n;
+    std::iota(origins, origins + n, 0);
+    for (std::int32_t k = 0; k < n; ++k) {
+      is_odd_ ^= exchanges[k] != k;
+      places()[origins[exchanges[k]]] = k;
+      origins[exchanges[k]] = origins[k];
     }
-    // An odd number of cache lines spreads a column over all sets of the cache.
-    const std::int64_t row_bytes =
-        (ceil_div(n * size_of(a.dtype), kRowPitchBytes) | 1) * kRowPitchBytes;
-    const std::int64_t pitch = row_bytes / size_of(a.dtype);
-    const Scratch memory(n * row_bytes);
-    T* const rows = memory.as<T>();
-    std::fill_n(rows, n * pitch, T{0});
-    copy_matrix(row_major(rows, a.dtype, pitch), a, n, n);
-    is_odd_ = with_isa([&](auto isa) { return factor_by_rows_cpu(isa, rows, n, pitch, places()); });
-    copy_matrix(lu, row_major(rows, a.dtype, pitch), n, n);
   }
 
-  Pivots pivots() const { return Pivots(lu_.as<T>(), n_, is_odd_); }
+  Pivots pivots() const { return Pivots(lu_.data, n_, lu_.pitch, is_odd_); }
 
   // These return whether the solution is finite.
 
@@ -75,31 +81,29 @@ class Factors {
   }
 
  private:
-  std::int32_t* places() const { return places_.as<std::int32_t>(); }
+  // Row i of the matrix is row `places()[i]` of L U.
+  std::int32_t* places() const { return indices_.as<std::int32_t>(); }
 
   // `prepare(begin, end)` writes those columns of `x`, and returns the rows of zeros at their top.
   template <typename Prepare>
   bool substitute(T* x, std::int64_t columns, const Prepare& prepare) const {
-    const bool by_rows = columns > 1 && n_ <= kLargestSubstitutedByRows;
     std::atomic<bool> is_finite = true;
-    const std::int64_t grain = grain_for(n_ * kColumnsPerStep) * kColumnsPerStep;
-    parallel_for(columns, grain, [&](std::int64_t begin, std::int64_t end) {
-      const Columns<T> part = {.data = x + begin,
-                               .count = end - begin,
-                               .row_stride = columns,
-                               .leading_zeros = prepare(begin, end)};
-      const auto solve_part = [&](auto isa) {
-        return by_rows ? substitute_by_rows_cpu(isa, lu_.as<T>(), n_, part)
-                       : substitute_cpu(isa, lu_.as<T>(), n_, part);
+    parallel_for(columns, column_grain(n_), [&](std::int64_t begin, std::int64_t end) {
+      const Columns<T> part = {.data = x + begin, .count = end - begin, .row_stride = columns};
+      solve_lower(lu_, prepare(begin, end), n_, part);
+      solve_upper(lu_, 0, n_, part);
+      const auto check = [&](auto isa) {
+        return all_finite_cpu(isa, part.data, n_, columns, part.count);
       };
-      if (!with_isa(solve_part)) is_finite = false;
+      if (!with_isa(check)) is_finite = false;
     });
     return is_finite;
   }
 
   std::int64_t n_;
-  Scratch lu_;
-  Scratch places_;
+  Scratch memory_;
+  Square<T> lu_;
+  Scratch indices_;
   bool is_odd_ = false;
 };
 

@@ -88,7 +88,7 @@ class Factors {
     while (rank_ < n_ && eliminate(rank_)) ++rank_;
   }
 
-  Pivots pivots() const { return Pivots(ldu_[0], n_, is_odd_); }
+  Pivots pivots() const { return Pivots(ldu_[0], n_, n_, is_odd_); }
   bool is_singular() const { return rank_ < n_; }
 
   // The first pivot is the largest element, or NaN.

@@ -10,15 +10,16 @@
 namespace tessera::internal::lu {
 
 struct Pivots {
-  // `factors` is n by n.
+  // `factors` is n by n, with rows `pitch` apart.
   template <typename Real>
-  Pivots(const Real* factors, std::int64_t n, bool is_odd) : product(is_odd ? -1 : 1) {
+  Pivots(const Real* factors, std::int64_t n, std::int64_t pitch, bool is_odd)
+      : product(is_odd ? -1 : 1) {
     // Beyond this the exponent is kept apart, so that no partial product can leave the range.
     constexpr long double kLargePart = 0x1p200L;
     constexpr std::int64_t kLargeExponent = 1 << 20;
     std::int64_t exponent = 0;
     for (std::int64_t i = 0; i < n; ++i) {
-      const long double pivot = factors[i * (n + 1)];
+      const long double pivot = factors[i * (pitch + 1)];
       has_zero = has_zero || pivot == 0;
       if (pivot == 0) continue;
       are_finite = are_finite && std::isfinite(pivot);

@@ -19,23 +19,6 @@ using matrix_product::RegisterTile;
 constexpr int kTileRows = 4;
 constexpr int kTileVectors = math::kVectorRegisters / 8;
 
-// A lower triangular system. An upper one is such a system read from its end, with negative
-// strides.
-template <typename T>
-struct Triangle {
-  TESSERA_INLINE const T* at(std::int64_t row, std::int64_t col) const {
-    return factors + row * row_stride + col * col_stride;
-  }
-
-  const T* factors;
-  std::int64_t row_stride;
-  std::int64_t col_stride;
-  std::int64_t size;
-  bool has_unit_diagonal;
-  T* x;
-  std::int64_t x_stride;
-};
-
 // Solves for the rows from `first` on, in the columns from `col` on. Only a lone vector may have
 // fewer than all its `lanes`.
 template <int kRows, int kVectors, typename T>
@@ -88,27 +71,18 @@ void solve_columns(const Triangle<T>& system, std::int64_t col, std::int64_t end
 }  // namespace
 
 template <typename Isa, typename T>
-bool substitute_by_rows_cpu(Isa, const T* factors, std::int64_t n, const Columns<T>& x) {
-  const Triangle<T> lower = {.factors = factors + x.leading_zeros * (n + 1),
-                             .row_stride = 1,
-                             .col_stride = n,
-                             .size = n - x.leading_zeros,
-                             .has_unit_diagonal = true,
-                             .x = x.data + x.leading_zeros * x.row_stride,
-                             .x_stride = x.row_stride};
-  const Triangle<T> upper = {.factors = factors + n * n - 1,
-                             .row_stride = -1,
-                             .col_stride = -n,
-                             .size = n,
-                             .has_unit_diagonal = false,
-                             .x = x.data + (n - 1) * x.row_stride,
-                             .x_stride = -x.row_stride};
-  solve_columns<kTileVectors>(lower, 0, x.count);
-  solve_columns<kTileVectors>(upper, 0, x.count);
-  return math::all_finite(x.data, n, x.row_stride, x.count);
+void substitute_cpu(Isa, const Triangle<T>& system, std::int64_t columns) {
+  solve_columns<kTileVectors>(system, 0, columns);
 }
 
-template bool substitute_by_rows_cpu(ThisIsa, const float*, std::int64_t, const Columns<float>&);
-template bool substitute_by_rows_cpu(ThisIsa, const double*, std::int64_t, const Columns<double>&);
+template <typename Isa, typename T>
+bool all_finite_cpu(Isa, const T* x, std::int64_t rows, std::int64_t stride, std::int64_t columns) {
+  return math::all_finite(x, rows, stride, columns);
+}
+
+template void substitute_cpu(ThisIsa, const Triangle<float>&, std::int64_t);
+template void substitute_cpu(ThisIsa, const Triangle<double>&, std::int64_t);
+template bool all_finite_cpu(ThisIsa, const float*, std::int64_t, std::int64_t, std::int64_t);
+template bool all_finite_cpu(ThisIsa, const double*, std::int64_t, std::int64_t, std::int64_t);
 
 }  // namespace tessera::internal::lu
