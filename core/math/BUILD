@@ -75,6 +75,12 @@ tessera_library(
     deps = [":vocabulary"],
 )
 
+tessera_library(
+    name = "square_root",
+    hdrs = ["square_root.h"],
+    deps = [":vocabulary"],
+)
+
 # The same for nvcc and NVRTC.
 tessera_library(
     name = "cuda_vocabulary",
@@ -84,6 +90,7 @@ tessera_library(
         "cuda_lane.h",
         "elementary.h",
         "log_sigmoid.h",
+        "square_root.h",
         "transcendental.h",
         "vocabulary.h",
     ],

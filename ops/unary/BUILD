@@ -2,7 +2,10 @@ load("//tools/rules:operators.bzl", "operator_family", "operator_library")
 
 operator_family(
     name = "unary",
-    functor_deps = ["//core/math:elementary"],
+    functor_deps = [
+        "//core/math:elementary",
+        "//core/math:square_root",
+    ],
 )
 
 operator_library(

@@ -5,8 +5,6 @@
 namespace tessera::internal::functor {
 
 struct Reciprocal {
-  static constexpr int kCost = 2;
-
   template <typename V>
   TESSERA_INLINE V operator()(V x) const {
     return reciprocal(x);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tessera/core/math/vocabulary.h"
+#include "tessera/core/math/square_root.h"
 
 namespace tessera::internal::functor {
 
@@ -9,7 +9,7 @@ struct Sqrt {
 
   template <typename V>
   TESSERA_INLINE V operator()(V x) const {
-    return sqrt(x);
+    return quick_sqrt(x);
   }
 };
 

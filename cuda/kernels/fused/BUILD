@@ -33,6 +33,7 @@ embedded_headers(
         "core/math/cuda_lane.h",
         "core/math/elementary.h",
         "core/math/log_sigmoid.h",
+        "core/math/square_root.h",
         "core/math/transcendental.h",
         "core/math/vocabulary.h",
         "cuda/kernels/begin.h",
