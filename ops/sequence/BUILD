@@ -41,7 +41,7 @@ tessera_library(
         "keys_cpu.h",
     ],
     copts = ["-O3"],  # making keys is left to the vectoriser
-    cpu_deps = ["//core/math:vec"],
+    cpu_deps = ["//core/math:vec_bits"],
     cpu_srcs = ["keys_cpu.cc"],
     deps = [
         ":sort_key",

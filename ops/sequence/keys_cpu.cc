@@ -1,6 +1,7 @@
 #include "tessera/ops/sequence/keys_cpu.h"
 
 #include "tessera/core/internal/isa.h"
+#include "tessera/core/math/vec_bits.h"
 #include "tessera/core/math/vec_shuffle.h"
 
 namespace tessera::internal {
@@ -53,6 +54,21 @@ TESSERA_INLINE void order_line(std::int64_t* order, const std::int32_t* keys, st
   }
 }
 
+// The lanes past the end hold the largest key, which loses every tie to an earlier one.
+TESSERA_INLINE std::int64_t find_smallest(const std::int32_t* keys, std::int64_t length) {
+  Keys smallest = INT32_MAX;
+  Keys positions = Keys::iota();
+  const auto take = [&](std::int64_t first, Keys some) __attribute__((always_inline)) {
+    positions = select(some < smallest, Keys::iota() + first, positions);
+    smallest = min(some, smallest);
+  };
+  std::int64_t first = 0;
+  for (; first + kLanes <= length; first += kLanes) take(first, Keys::load(keys + first));
+  const std::int64_t left = length - first;
+  if (left > 0) take(first, select(Keys::first(left), Keys::load(keys + first, left), INT32_MAX));
+  return reduce_min(select(smallest == reduce_min(smallest), positions, INT32_MAX));
+}
+
 KeyRange key_range(const std::int32_t* keys, std::int64_t count) {
   KeyRange range = {INT32_MAX, INT32_MIN};
   for (std::int64_t i = 0; i < count; ++i) {
@@ -60,6 +76,19 @@ KeyRange key_range(const std::int32_t* keys, std::int64_t count) {
     range.high = keys[i] > range.high ? keys[i] : range.high;
   }
   return range;
+}
+
+// Counting the bits of masks spares a few keys the sum of a vector's lanes.
+TESSERA_INLINE std::int64_t count_above(const std::int32_t* keys, std::int64_t count,
+                                        std::int32_t bound) {
+  std::int64_t above = 0;
+  std::int64_t i = 0;
+#pragma GCC unroll 2
+  for (; i + kLanes <= count; i += kLanes)
+    above += __builtin_popcountll(to_bits(Keys::load(keys + i) > bound));
+  if (i == count) return above;
+  return above + __builtin_popcountll(
+                     to_bits((Keys::load(keys + i, count - i) > bound) & Keys::first(count - i)));
 }
 
 // A bound that at least `wanted` keys do not exceed, by bisection. Apart from ties, there are at
@@ -71,9 +100,7 @@ std::int32_t find_bound(const std::int32_t* keys, std::int64_t count, std::int64
   std::int64_t bound = range.high;
   while (bound - too_low > 1) {
     const auto middle = static_cast<std::int32_t>((too_low + bound) >> 1);
-    std::int32_t above = 0;
-    for (std::int64_t i = 0; i < count; ++i) above += static_cast<std::int32_t>(keys[i] > middle);
-    const std::int64_t excess = count - above - wanted;
+    const std::int64_t excess = count - count_above(keys, count, middle) - wanted;
     if (excess >= 0 && excess <= slack) return middle;
     too_low = excess < 0 ? middle : too_low;
     bound = excess < 0 ? bound : middle;
@@ -81,14 +108,33 @@ std::int32_t find_bound(const std::int32_t* keys, std::int64_t count, std::int64
   return static_cast<std::int32_t>(bound);
 }
 
+// The least such bound, by going from one key to the next larger. That is quicker for a few.
+std::int32_t find_bound_in_turn(const std::int32_t* keys, std::int64_t count, std::int64_t wanted) {
+  std::int32_t bound = key_range(keys, count).low;
+  for (;;) {
+    std::int32_t above = 0;
+    std::int32_t next = INT32_MAX;
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::int32_t candidate = keys[i] > bound ? keys[i] : INT32_MAX;
+      above += static_cast<std::int32_t>(keys[i] > bound);
+      next = candidate < next ? candidate : next;
+    }
+    if (count - above >= wanted) return bound;
+    bound = next;
+  }
+}
+
 // The keys are dealt into groups. If `wanted` of those have a minimum within a bound, so have as
 // many keys, and with four times as many groups there are seldom many more.
 std::int32_t find_bound_by_groups(const KeySelection& selection) {
   const std::int64_t groups = selection_groups(selection.wanted);
   const std::int32_t* const keys = selection.keys;
-  const std::int64_t slack = 2 + selection.wanted / 8;
-  if (selection.count < 2 * groups)
-    return find_bound(keys, selection.count, selection.wanted, slack);
+  const auto bound_of = [wanted = selection.wanted](const std::int32_t* some, std::int64_t count) {
+    constexpr std::int64_t kFew = 8;
+    return wanted <= kFew ? find_bound_in_turn(some, count, wanted)
+                          : find_bound(some, count, wanted, /*slack=*/2 + wanted / 8);
+  };
+  if (selection.count < 2 * groups) return bound_of(keys, selection.count);
   std::int32_t* const minima = selection.scratch;
   const std::int32_t* so_far = keys;
   for (std::int64_t round = 1; round < selection.count / groups; ++round, so_far = minima) {
@@ -96,7 +142,7 @@ std::int32_t find_bound_by_groups(const KeySelection& selection) {
       min(Keys::load(so_far + i), Keys::load(keys + round * groups + i)).store(minima + i);
     }
   }
-  return find_bound(minima, groups, selection.wanted, slack);
+  return bound_of(minima, groups);
 }
 
 }  // namespace
@@ -127,6 +173,14 @@ void order_by_rank_cpu(Isa, std::int64_t* order, const std::int32_t* keys, std::
                        std::int64_t length) {
   for (std::int64_t line = 0; line < lines; ++line) {
     order_line(order + line * length, keys + line * length, length);
+  }
+}
+
+template <typename Isa>
+void find_smallest_cpu(Isa, std::int64_t* positions, const std::int32_t* keys, std::int64_t lines,
+                       std::int64_t length) {
+  for (std::int64_t line = 0; line < lines; ++line) {
+    positions[line] = find_smallest(keys + line * length, length);
   }
 }
 
@@ -171,6 +225,8 @@ template std::uint64_t significant_bits_cpu(ThisIsa, const std::int64_t*, std::i
 template void make_keys_cpu(ThisIsa, std::int32_t*, const void*, DType, std::int64_t, KeyFormat);
 template KeyRange key_range_cpu(ThisIsa, const std::int32_t*, std::int64_t);
 template void order_by_rank_cpu(ThisIsa, std::int64_t*, const std::int32_t*, std::int64_t,
+                                std::int64_t);
+template void find_smallest_cpu(ThisIsa, std::int64_t*, const std::int32_t*, std::int64_t,
                                 std::int64_t);
 template std::int64_t select_smallest_cpu(ThisIsa, const KeySelection&);
 template void keep_smallest_cpu(ThisIsa, std::int64_t*, const std::int32_t*, std::int64_t,

@@ -30,6 +30,11 @@ template <typename Isa>
 void order_by_rank_cpu(Isa, std::int64_t* order, const std::int32_t* keys, std::int64_t lines,
                        std::int64_t length);
 
+// Writes the position of the first smallest key of each line.
+template <typename Isa>
+void find_smallest_cpu(Isa, std::int64_t* positions, const std::int32_t* keys, std::int64_t lines,
+                       std::int64_t length);
+
 // The scratch memory of a KeySelection, in keys. It is a multiple of any vector.
 [[gnu::always_inline]] constexpr std::int64_t selection_groups(std::int64_t wanted) {
   return wanted < 16 ? 64 : (wanted + 3) / 4 * 16;

@@ -13,6 +13,9 @@ constexpr int kLanes = Vec<double>::kLanes;
 // Lines side by side are read in runs too short for the processor's prefetcher.
 constexpr std::int64_t kRowsAhead = 4;
 
+// The rows that share a load and a store of the sums of such lines.
+constexpr int kBandRows = 4;
+
 // The processor's prefetcher cannot follow rows that are read backwards, so each row fetches the
 // memory after it, unless that is too much for the cache.
 constexpr std::int64_t kMaxPrefetchedRow = 8192;
@@ -99,6 +102,8 @@ std::int64_t scan_row_group(const ScanTile<double>& tile, std::int64_t first,
                             Carries<double>& carries) {
   using V = Sums<double>;
   ScanState<double, V> state = {V::load(carries.sums + first), V::load(carries.errors + first)};
+  // The hardware cannot follow short rows side by side, so a group fetches one of the next.
+  const std::int64_t ahead = tile.length <= 4 * kLanes ? 2 * kLanes : kLanes;
   std::int64_t done = 0;
   for (; done + kLanes <= tile.length; done += kLanes) {
     const std::int64_t at = kReverse ? tile.length - done - kLanes : done;
@@ -106,6 +111,9 @@ std::int64_t scan_row_group(const ScanTile<double>& tile, std::int64_t first,
 #pragma GCC unroll 8
     for (int i = 0; i < kLanes; ++i) {
       square[i] = V::load(tile.input + (first + i) * tile.input_stride + at);
+      if (tile.length > kMaxPrefetchedRow / kLanes) continue;
+      __builtin_prefetch(tile.input + (first + ahead + i) * tile.input_stride + at);
+      __builtin_prefetch(tile.output + (first + ahead + i) * tile.output_stride + at);
     }
     transpose(square);
 #pragma GCC unroll 8
@@ -149,32 +157,46 @@ void add_rows(const ScanTile<T> tile, Carries<T>& carries) {
   }
 }
 
+// Takes the sums of each vector of lines through kRows rows, from `row` on, in registers.
+template <int kRows, typename T>
+TESSERA_INLINE void scan_band(const ScanTile<T>& tile, std::int64_t row, Carries<T>& carries) {
+  const std::int64_t input_step = tile.reverse ? -tile.input_stride : tile.input_stride;
+  const std::int64_t output_step = tile.reverse ? -tile.output_stride : tile.output_stride;
+  const T* const input = tile.input + row * tile.input_stride;
+  T* const output = tile.output ? tile.output + row * tile.output_stride : nullptr;
+  std::int64_t line = 0;
+  for (; line + kLanes <= tile.lines; line += kLanes) {
+    ScanState<T, Sums<T>> state = {Sums<T>::load(carries.sums + line)};
+    if constexpr (std::is_same_v<T, double>) state.error = Sums<T>::load(carries.errors + line);
+#pragma GCC unroll 4
+    for (int i = 0; i < kRows; ++i) {
+      __builtin_prefetch(input + (i + kRowsAhead) * input_step + line);
+      state.add(load(input + i * input_step + line));
+      if (!output) continue;
+      __builtin_prefetch(output + (i + kRowsAhead) * output_step + line);
+      store(output + i * output_step + line, state.value());
+    }
+    state.sum.store(carries.sums + line);
+    if constexpr (std::is_same_v<T, double>) state.error.store(carries.errors + line);
+  }
+  for (; line < tile.lines; ++line) {
+    ScanState<T> state = carries.get(line);
+    for (int i = 0; i < kRows; ++i) {
+      state.add(input[i * input_step + line]);
+      if (output) output[i * output_step + line] = static_cast<T>(state.value());
+    }
+    carries.set(line, state);
+  }
+}
+
 template <typename T>
 void scan_columns(const ScanTile<T> tile, Carries<T>& carries) {
-  const std::int64_t ahead = tile.reverse ? -kRowsAhead : kRowsAhead;
-  for (std::int64_t step = 0; step < tile.length; ++step) {
-    const std::int64_t row = tile.reverse ? tile.length - 1 - step : step;
-    const T* const input = tile.input + row * tile.input_stride;
-    T* const output = tile.output ? tile.output + row * tile.output_stride : nullptr;
-    std::int64_t line = 0;
-    for (; line + kLanes <= tile.lines; line += kLanes) {
-      __builtin_prefetch(input + ahead * tile.input_stride + line);
-      ScanState<T, Sums<T>> state = {Sums<T>::load(carries.sums + line)};
-      if constexpr (std::is_same_v<T, double>) state.error = Sums<T>::load(carries.errors + line);
-      state.add(load(input + line));
-      state.sum.store(carries.sums + line);
-      if constexpr (std::is_same_v<T, double>) state.error.store(carries.errors + line);
-      if (!output) continue;
-      __builtin_prefetch(output + ahead * tile.output_stride + line);
-      store(output + line, state.value());
-    }
-    for (; line < tile.lines; ++line) {
-      ScanState<T> state = carries.get(line);
-      state.add(input[line]);
-      carries.set(line, state);
-      if (output) output[line] = static_cast<T>(state.value());
-    }
+  const auto row = [&](std::int64_t step) { return tile.reverse ? tile.length - 1 - step : step; };
+  std::int64_t step = 0;
+  for (; step + kBandRows <= tile.length; step += kBandRows) {
+    scan_band<kBandRows>(tile, row(step), carries);
   }
+  for (; step < tile.length; ++step) scan_band<1>(tile, row(step), carries);
 }
 
 }  // namespace

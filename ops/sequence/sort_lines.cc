@@ -153,6 +153,28 @@ void order_all(const Lines& lines, const std::int32_t* keys) {
   finish(lines, order);
 }
 
+// Equal keys of 64-bit elements are all selected, since their dropped bits may differ. But only the
+// first `wanted` copies of one element can count. This drops the others of the first element with
+// the largest key, and returns how many are left.
+std::int64_t drop_copies(const std::uint64_t* elements, std::int32_t* keys, std::int64_t* positions,
+                         std::int64_t count, std::int64_t wanted) {
+  const KeyRange range = with_isa([&](auto isa) { return key_range_cpu(isa, keys, count); });
+  const std::int64_t first = std::find(keys, keys + count, range.high) - keys;
+  const auto bits_at = [&](std::int64_t i) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, elements + positions[i], sizeof(bits));
+    return bits;
+  };
+  const std::uint64_t common = bits_at(first);
+  std::int64_t kept = first;
+  for (std::int64_t i = first, copies = 0; i < count; ++i) {
+    if (bits_at(i) == common && ++copies > wanted) continue;
+    keys[kept] = keys[i];
+    positions[kept++] = positions[i];
+  }
+  return kept;
+}
+
 // For a single line.
 void order_first(const Lines& line, std::int32_t* keys, bool sorted) {
   const std::int64_t length = line.input.length;
@@ -182,6 +204,9 @@ void order_first(const Lines& line, std::int32_t* keys, bool sorted) {
                  taken[piece] * sizeof(*positions));
   }
 
+  if (line.format.dropped_bits > 0 && count > 2 * wanted) {
+    count = drop_copies(line.input.as<std::uint64_t>(), keys, positions, count, wanted);
+  }
   if (!sorted && wanted >= kMinSelected && line.format.dropped_bits == 0) {
     with_isa([&](auto isa) { keep_smallest_cpu(isa, positions, keys, count, wanted); });
     return finish(line, {reinterpret_cast<std::byte*>(positions), DType::kInt64, wanted});
@@ -225,7 +250,12 @@ void sort_block(const LineLoop::Block& block, std::int64_t length, std::int64_t 
       make_keys_cpu(isa, keys + begin, from, input.dtype, end - begin, lines.format);
     });
   });
-  if (selects) {
+  if (wanted == 1 && length <= kSortGrain && lines.format.dropped_bits == 0) {
+    with_isa([&](auto isa) {
+      find_smallest_cpu(isa, lines.indices.as<std::int64_t>(), keys, block.lines, length);
+    });
+    finish(lines, lines.indices);
+  } else if (selects) {
     for (std::int64_t i = 0; i < block.lines; ++i) {
       order_first(lines.only(i), keys + i * length, order.sorted);
     }
