@@ -1,7 +1,7 @@
 // Copying a block, one plane of its two fastest dimensions at a time. The loop for a plane is
 // chosen once per block, from how a row of the result is read:
 //
-//   with a step of 1, -1, 0 or 2 elements              the widest vectors that fit the row
+//   with a step of 1, -1, 0, 2 or 4 elements           the widest vectors that fit the row
 //   within a few bytes, like the channels of a pixel   one byte shuffle for several rows
 //   with any other stride                              element by element
 
@@ -100,6 +100,14 @@ template <typename V, int kStep>
         math::shuffle(low, high, [](int i) {
           return 2 * i + 2 * i / V::kLanes;
         }).store(target + col);
+      } else if constexpr (kStep == 4) {
+        const T* const from_col = source + 4 * col;
+        const V low = even_lanes(V::load(from_col), V::load(from_col + V::kLanes));
+        const V high =
+            odd_lanes(V::load(from_col + 2 * V::kLanes - 3), V::load(from_col + 3 * V::kLanes - 3));
+        math::shuffle(low, high, [](int i) {
+          return 2 * i + 2 * i / V::kLanes;
+        }).store(target + col);
       } else {
         const V x = V::load(source - (cols - 1) + col);
         math::shuffle(x, x, [](int i) { return V::kLanes - 1 - i; }).store(target + last - col);
@@ -184,6 +192,8 @@ void move(const Block& block) {
   if (cols.from_stride == 0) return move_rows<T, 0>(block, cols.size);
   if (cols.from_stride == -kSize) return move_rows<T, -1>(block, cols.size);
   if (cols.from_stride == 2 * kSize) return move_rows<T, 2>(block, cols.size);
+  if (cols.from_stride == 4 * kSize && cols.size >= kMinInnerLoop)
+    return move_rows<T, 4>(block, cols.size);
   move_scattered<T>(block);
 }
 
@@ -203,6 +213,46 @@ void move_block_cpu(Isa, const Block& block, DType dtype) {
   }
 }
 
+// Each vector of a row is a permutation of one vector of its source.
+template <typename Isa>
+void pick_rows_cpu(Isa, const Block& block, const RowPicks& picks) {
+  using Words = Vec<std::int32_t>;
+  constexpr std::int64_t kLanes = Words::kLanes;
+  struct Piece {
+    Words index;
+    std::int64_t to;
+    std::int64_t from;
+  };
+  const std::int64_t stored = smaller(picks.count, kLanes);
+  const std::int64_t loaded = smaller(picks.end - picks.begin, kLanes);
+  Piece pieces[RowPicks::kMost / kLanes];
+  Piece* end = pieces;
+  for (std::int64_t next = 0; next < picks.count; next += kLanes) {
+    const std::int64_t to = smaller(next, picks.count - stored);
+    const Words places =
+        select(Words::first(stored), Words::load(picks.places + to, stored), picks.places[to]);
+    const std::int64_t from = smaller(reduce_min(places), picks.end - loaded);
+    *end++ = {places - from, to, from};
+  }
+  const Dim rows = block.dims[1];
+  const auto pick = [&](std::int64_t loads, std::int64_t stores) __attribute__((always_inline)) {
+    for_each_plane(block, [=, &pieces](std::byte* to, const std::byte* from) {
+      for (std::int64_t row = 0; row < rows.size; ++row) {
+        auto* const target = reinterpret_cast<std::int32_t*>(to + row * rows.to_stride);
+        const auto* const source =
+            reinterpret_cast<const std::int32_t*>(from + row * rows.from_stride);
+        for (const Piece* piece = pieces; piece != end; ++piece) {
+          math::prefetch_for_stores<Words>(target + piece->to);
+          permute(Words::load(source + piece->from, loads), piece->index)
+              .store(target + piece->to, stores);
+        }
+      }
+    });
+  };
+  loaded == kLanes&& stored == kLanes ? pick(kLanes, kLanes) : pick(loaded, stored);
+}
+
 template void move_block_cpu(ThisIsa, const Block&, DType);
+template void pick_rows_cpu(ThisIsa, const Block&, const RowPicks&);
 
 }  // namespace tessera::internal

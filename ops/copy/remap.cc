@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 #include <new>
 #include <numeric>
 
@@ -26,8 +27,12 @@ namespace {
 // A tile and its source fit the first-level cache together.
 constexpr std::int64_t kTileBytes = 16 << 10;
 
-// What a thread takes at a time: some microseconds of copying.
+// What a thread takes at a time: some microseconds of copying, by vectors and by elements.
 constexpr std::int64_t kGrainBytes = 128 << 10;
+constexpr std::int64_t kScatteredGrainBytes = 2 * kTileBytes;
+
+// Fewer rows do not repay a table of where their elements come from.
+constexpr std::int64_t kMinPickedRows = 64;
 
 // Adds a slower dimension to the `count` that `block` has, or merges it with the last if it can be.
 void add_outer(Block& block, int& count, const Block::Dim& outer) {
@@ -64,12 +69,15 @@ class Remapping {
     const std::size_t most = std::min<std::size_t>(axes_.size(), Block::kDims);
     while (cut_ + 1 < most && axes_[cut_ + 1].to_stride <= kTileBytes) ++cut_;
     tile_length_ = std::min(axes_[cut_].size, kTileBytes / axes_[cut_].to_stride);
+    if (cut_ > 0 && result.numel() >= kMinPickedRows * axes_[0].size) find_picks();
   }
 
   void run() const {
     std::int64_t tiles = ceil_div(axes_[cut_].size, tile_length_);
     for (std::size_t a = cut_ + 1; a < axes_.size(); ++a) tiles *= axes_[a].size;
-    parallel_for(tiles, kGrainBytes / (tile_length_ * axes_[cut_].to_stride),
+    const bool is_scattered = std::abs(axes_[0].from_stride) > 2 * size_of(dtype_);
+    const std::int64_t grain = is_scattered ? kScatteredGrainBytes : kGrainBytes;
+    parallel_for(tiles, grain / (tile_length_ * axes_[cut_].to_stride),
                  [&](std::int64_t begin, std::int64_t end) { write_tiles(begin, end); });
   }
 
@@ -107,6 +115,32 @@ class Remapping {
     }
   }
 
+  // A short row with reflected or repeated borders is written in one go.
+  void find_picks() {
+    const Axis& axis = axes_[0];
+    const std::int64_t words = size_of(dtype_) / size_of(DType::kInt32);
+    if (axis.runs == nullptr || axis.from_stride != axis.to_stride || words == 0 ||
+        axis.size * words > RowPicks::kMost) {
+      return;
+    }
+    std::int32_t* next = picks_.places;
+    std::int64_t last = 0;
+    for (const Run& run : *axis.runs) {
+      for (std::int64_t i = 0; i < run.length; ++i) {
+        const std::int64_t place = run.first + i * run.step;
+        const bool jumps = next != picks_.places && std::abs(place - last) > 1;
+        if (run.is_fill || jumps || place >= INT32_MAX / words) return;
+        last = place;
+        std::iota(next, next + words, static_cast<std::int32_t>(place * words));
+        next += words;
+      }
+    }
+    const auto [lowest, highest] = std::minmax_element(picks_.places, next);
+    picks_.begin = *lowest;
+    picks_.end = *highest + 1;
+    picks_.count = next - picks_.places;
+  }
+
   void write_tiles(std::int64_t begin, std::int64_t end) const {
     alignas(kCacheLineBytes) std::byte staged[kTileBytes];
     const Axis& cut = axes_[cut_];
@@ -135,19 +169,17 @@ class Remapping {
 
   // Writes the part of the tile that has been picked along the axes beyond `a`.
   void write_blocks(Walk& walk, std::size_t a, std::byte* to, const std::byte* from) const {
+    if (a == 0 && picks_.count > 0) return pick(walk, to, from);
     const Axis& axis = axes_[a];
     const std::int64_t begin = walk.corner[a];
     const std::int64_t end = a > cut_    ? begin + 1
                              : a == cut_ ? std::min(begin + tile_length_, axis.size)
                                          : axis.size;
-    const Run straight = {.length = axis.size};
-    std::int64_t start = 0;
-    for (const Run& run : axis.runs != nullptr ? ListRef<Run>(*axis.runs) : straight) {
+    const auto write_run = [&](const Run& run, std::int64_t start) {
       const std::int64_t low = std::max(begin, start);
       const std::int64_t length = std::min(end, start + run.length) - low;
+      if (length <= 0) return;
       const std::int64_t first = run.first + (low - start) * run.step;
-      start += run.length;
-      if (length <= 0) continue;
       if (a <= cut_) walk.dims[a] = {length, axis.to_stride, run.step * axis.from_stride};
       std::byte* const target = to + (low - begin) * axis.to_stride;
       if (run.is_fill) {
@@ -157,7 +189,17 @@ class Remapping {
       } else {
         copy(walk, target, from + first * axis.from_stride);
       }
+    };
+    if (axis.runs == nullptr) return write_run({.length = axis.size}, 0);
+    // The first run is often a narrow border. It goes last, when the run beside it has fetched its
+    // cache lines in an order that the hardware can follow.
+    const ListRef<Run> runs(*axis.runs);
+    std::int64_t start = runs[0].length;
+    for (const Run& run : runs.drop_first(1)) {
+      write_run(run, start);
+      start += run.length;
     }
+    write_run(runs[0], 0);
   }
 
   std::int64_t tile_bytes(const std::int64_t* corner) const {
@@ -169,6 +211,15 @@ class Remapping {
     int count = 0;
     for (std::size_t a = 0; a <= cut_; ++a) add_outer(block, count, walk.dims[a]);
     move(block);
+  }
+
+  void pick(const Walk& walk, std::byte* to, const std::byte* from) const {
+    Block block = {.dims = {}, .to = to, .from = from};
+    int count = 1;
+    for (std::size_t a = 1; a <= cut_; ++a) {
+      if (walk.dims[a].size > 1) block.dims[count++] = walk.dims[a];
+    }
+    with_isa([&](auto isa) { pick_rows_cpu(isa, block, picks_); });
   }
 
   // Fills all that lies inside axis `a`, at each position that has been picked from there on.
@@ -195,6 +246,7 @@ class Remapping {
   // position of the others.
   std::size_t cut_ = 0;
   std::int64_t tile_length_ = 0;
+  RowPicks picks_;  // of the first axis, unless it is empty
 };
 
 }  // namespace
