@@ -42,27 +42,50 @@ Tensor expanded_bias(const Tensor& bias, const Tensor& output) {
   return make_alias(bias, output.sizes(), strides, bias.storage_offset());
 }
 
+// Staging moves a narrow image a few pixels at a time, and once for each column of taps. If that
+// means converting or transposing them, a small image is better converted as a whole.
+bool is_narrow_and_small(const Tensor& image, const conv::Correlation& problem) {
+  constexpr std::int64_t kNarrow = 32;
+  constexpr std::int64_t kMostElements = 1 << 20;
+  return image.numel() <= kMostElements && problem.axes[conv::kX].count <= kNarrow;
+}
+
+Tensor for_staging(const Tensor& image, const conv::Correlation& problem) {
+  constexpr std::size_t kManyTaps = 5;
+  if (!is_narrow_and_small(image, problem)) return image;
+  const bool has_many_taps =
+      problem.axes[conv::kX].taps.size() * problem.axes[conv::kZ].taps.size() >= kManyTaps;
+  return has_many_taps ? as_contiguous(image, problem.dtype) : as_dtype(image, problem.dtype);
+}
+
 // Neither image is empty.
 void correlate(const Tensor& output, const Tensor& input, const Tensor& weight, const Tensor& bias,
                const conv::Geometry& geometry) {
   const DType dtype = compute_dtype(input.dtype());
   const Tensor addend = bias.defined() ? as_contiguous(bias, dtype) : bias;
-  const auto problem_with = [&](const Tensor& factors) {
-    conv::Correlation problem = conv::make_correlation(input, factors, output, geometry);
+  const auto problem_with = [&](const Tensor& source, const Tensor& factors, const Tensor& sums) {
+    conv::Correlation problem = conv::make_correlation(source, factors, sums, geometry);
     if (addend.defined()) problem.bias = addend.data_ptr();
     return problem;
   };
-  conv::Correlation problem = problem_with(weight);
+  conv::Correlation problem = problem_with(input, weight, output);
   if (is_one_tap(problem)) {
     correlate_one_tap(problem);
   } else if (suits_depthwise(problem)) {
-    correlate_depthwise(problem_with(with_groups_last(weight, dtype)));
+    correlate_depthwise(problem_with(input, with_groups_last(weight, dtype), output));
   } else if (suits_depthwise_planes(problem)) {
-    correlate_depthwise_planes(problem_with(with_groups_last(weight, dtype)));
+    correlate_depthwise_planes(problem_with(input, with_groups_last(weight, dtype), output));
   } else {
     const Tensor factors = as_dtype(weight, dtype);
-    if (factors.dtype() != weight.dtype()) problem = problem_with(factors);
+    const Tensor source = for_staging(input, problem);
+    const Tensor sums = is_narrow_and_small(output, problem) && output.dtype() != dtype
+                            ? allocate_like(output, {.dtype = dtype})
+                            : output;
+    if (!factors.is_same(weight) || !source.is_same(input)) {
+      problem = problem_with(source, factors, sums);
+    }
     if (!try_winograd(problem)) correlate_directly(problem);
+    if (!sums.is_same(output)) copy_elements(output, sums);
   }
 }
 
@@ -143,13 +166,19 @@ Tensor convolve_weight_backward_kernel(const Tensor& grad_output, const Tensor& 
     cuda::convolve_weight_backward(weight, grad_output, input, geometry);
     return weight;
   }
-  const conv::Correlation problem = conv::make_correlation(input, weight, grad_output, geometry);
+  conv::Correlation problem = conv::make_correlation(input, weight, grad_output, geometry);
   if (is_one_tap(problem)) {
     sum_one_tap_gradient(problem);
   } else if (suits_depthwise_gradient(problem)) {
     sum_depthwise_gradient(problem);
-  } else if (!try_winograd_gradient(problem)) {
-    sum_weight_gradient(problem);
+  } else {
+    const Tensor source = for_staging(input, problem);
+    const Tensor grad = is_narrow_and_small(grad_output, problem)
+                            ? as_dtype(grad_output, problem.dtype)
+                            : grad_output;
+    if (!source.is_same(input) || !grad.is_same(grad_output))
+      problem = conv::make_correlation(source, weight, grad, geometry);
+    if (!try_winograd_gradient(problem)) sum_weight_gradient(problem);
   }
   return weight;
 }

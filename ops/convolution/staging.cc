@@ -28,6 +28,9 @@ constexpr std::int64_t kMinCols = 128;
 // The cycles that staging a vector takes, and reading it back from the second-level cache.
 constexpr double kStagingCost = 6;
 
+// A shorter row of a plane takes as long to stage as one of this many elements.
+constexpr std::int64_t kShortestRow = 16;
+
 // Channels are cleared and filled a few at a time, while they are in the first-level cache. A
 // channels-last image gives more at once, so that it is read in runs of several cache lines.
 constexpr std::int64_t kClearedBytes = 16 << 10;
@@ -197,7 +200,8 @@ void Staging::choose_boxes(const BoxLimits& limits) {
     const std::int64_t rows = std::clamp<std::int64_t>(positions_that_fit() / cols, 1, y.count);
     const double staged_rows = static_cast<double>(planes_[kZ].count()) *
                                planes_[kY].elements(rows) / static_cast<double>(rows);
-    return kStagingCost * staged_rows * planes_[kX].elements(cols) +
+    return kStagingCost * staged_rows *
+               planes_[kX].elements(std::max(cols, kShortestRow - planes_[kX].halo)) +
            limits.position_cost * static_cast<double>(planes_[kX].halo);
   };
 
