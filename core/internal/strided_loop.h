@@ -33,6 +33,9 @@ class StridedLoop {
   // The length of a whole row, which a tile may hold only part of.
   std::int64_t cols() const { return axes_[0].size; }
 
+  // The rows of a plane, likewise.
+  std::int64_t rows() const { return axes_[1].size; }
+
   // In bytes.
   std::int64_t col_stride(int operand) const { return axes_[0].strides[operand]; }
   std::int64_t row_stride(int operand) const { return axes_[1].strides[operand]; }

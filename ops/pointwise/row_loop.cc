@@ -23,15 +23,18 @@ namespace {
 // Below this, calling the kernel for each row costs more than packing the rows together.
 constexpr std::int64_t kShortRow = 32;
 
-// A call costs about as much as copying so many elements. Bytes copy faster, and the end of a row
-// of them has no masked load.
-constexpr std::int64_t kCallElements = 128;
+// A call costs about as much as copying so many bytes.
 constexpr std::int64_t kCallBytes = 512;
+constexpr std::int64_t kLongestJoinedRow = 256;
 
 constexpr std::int64_t kManyUses = 4;
 
 // A tile of whole rows is bounded only by the need to share the work.
 constexpr std::int64_t kLargeTileElements = 16 * kTileElements;
+
+// If no two dimensions make a plane of the first size, operands of up to the second are copied.
+constexpr std::int64_t kTinyPlane = 128;
+constexpr std::int64_t kMostCopiedElements = 256 << 10;
 
 // A streamed chunk ends with a fence, which only a long one pays for.
 constexpr std::int64_t kStreamingGrain = 8 * kGrainElements;
@@ -58,6 +61,14 @@ Tensor reordered_for(const Tensor& output, const Tensor& tensor) {
       allocate_strided(tensor.sizes(), dense_strides(tensor.sizes(), order), tensor.options());
   copy_elements(copy, tensor);
   return copy;
+}
+
+// A tile costs several times as much to set up as a copy of one does.
+bool has_tiny_planes(const StridedLoop& loop, const Tensor& output, DType written) {
+  const std::int64_t plane = loop.rows() * loop.cols();
+  return plane < kTinyPlane && output.numel() >= kManyUses * plane &&
+         output.numel() <= kMostCopiedElements && output.dtype() == written &&
+         is_dense(output.sizes(), output.strides());
 }
 
 // One operand of a tile, as the kernel sees it piece by piece.
@@ -139,9 +150,12 @@ class Feed {
 
 // Whether rows are best joined for a single call, if that takes `copies` of each. It is nearly free
 // for a repeated row, which is staged once.
-bool joining_pays(std::int64_t cols, std::int64_t copies, bool has_bytes) {
-  const std::int64_t call = has_bytes ? kCallBytes : kCallElements;
-  return cols < kShortRow || (cols <= 2 * call && copies * cols < call);
+bool joining_pays(std::int64_t cols, std::int64_t copies, DType dtype, bool has_bytes) {
+  if (has_bytes) return cols < kShortRow || (cols <= 2 * kCallBytes && copies * cols < kCallBytes);
+  // Masked moves make the end of a row cheap.
+  const std::int64_t call = kCallBytes / (instruction_set() == InstructionSet::kAvx512 ? 2 : 1);
+  const std::int64_t size = std::max(size_of(dtype), size_of(DType::kFloat32));
+  return cols < kShortRow / 2 || (cols <= kLongestJoinedRow && copies * cols * size < call);
 }
 
 // Kernels leave the fence to their caller, since one for each short row would cost too much.
@@ -234,7 +248,7 @@ void RowLoop::run_one_row(RowKernel kernel) const {
   });
 }
 
-void RowLoop::run_tiles(RowKernel kernel) const {
+void RowLoop::run_tiles(RowKernel kernel) {
   Tensor copies[kMaxOperands];
   const Tensor* operands[kMaxOperands] = {tensors_[0]};
   for (int i = 1; i < operands_; ++i) {
@@ -242,6 +256,7 @@ void RowLoop::run_tiles(RowKernel kernel) const {
     operands[i] = copies[i].defined() ? &copies[i] : tensors_[i];
   }
   const StridedLoop loop(ListRef<const Tensor*>(operands, operands_));
+  if (has_tiny_planes(loop, *tensors_[0], kernel_dtypes_[0])) return run_on_copies(kernel);
   bool has_rows = true;
   bool is_narrow = true;  // and of the kernel's own dtypes
   for (int i = 0; i < operands_; ++i) {
@@ -259,6 +274,21 @@ void RowLoop::run_tiles(RowKernel kernel) const {
                      [&](const StridedLoop::Tile& tile) { run_tile(kernel, loop, tile); });
 }
 
+void RowLoop::run_on_copies(RowKernel kernel) {
+  const Tensor& output = *tensors_[0];
+  Tensor copies[kMaxOperands];
+  for (int i = 1; i < operands_; ++i) {
+    const Tensor& tensor = *tensors_[i];
+    if (tensor.dtype() == kernel_dtypes_[i] && tensor.sizes() == output.sizes() &&
+        tensor.strides() == output.strides())
+      continue;
+    copies[i] = allocate_strided(output.sizes(), output.strides(), {.dtype = kernel_dtypes_[i]});
+    copy_elements(copies[i], tensor);
+    tensors_[i] = &copies[i];
+  }
+  run_one_row(kernel);
+}
+
 void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
                        const StridedLoop::Tile& tile) const {
   Feed feeds[kMaxOperands];
@@ -272,7 +302,8 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
     has_bytes &= tensors_[i]->dtype() == kernel_dtypes_[i] && size_of(kernel_dtypes_[i]) == 1;
     copies += feeds[i].is_copied_to_join(tile.cols) ? 1 : 0;
   }
-  const bool as_one_row = tile.rows > 1 && joining_pays(tile.cols, copies, has_bytes);
+  const bool as_one_row =
+      tile.rows > 1 && joining_pays(tile.cols, copies, kernel_dtypes_[operands_ - 1], has_bytes);
   const std::int64_t piece = has_bytes ? 4 * kTileElements : kTileElements;
   std::int64_t width = has_rows ? std::min(tile.cols, piece) : tile.cols;
   std::int64_t height = has_rows ? piece / width : tile.rows;

@@ -30,7 +30,7 @@ class RowLoop {
   void add_constant(Scalar value, DType read_as);
   void add_tensor(const Tensor& tensor, DType read_as);
 
-  // A fresh output shares memory with no argument.
+  // A fresh output shares memory with no argument. A loop runs once.
   void run(RowKernel kernel, bool is_fresh);
 
  private:
@@ -38,7 +38,8 @@ class RowLoop {
 
   bool is_one_row() const;
   void run_one_row(RowKernel kernel) const;
-  void run_tiles(RowKernel kernel) const;
+  void run_tiles(RowKernel kernel);
+  void run_on_copies(RowKernel kernel);
   void run_tile(RowKernel kernel, const StridedLoop& loop, const StridedLoop::Tile& tile) const;
 
   Row row_;  // holds the constants
