@@ -82,40 +82,35 @@ void ClassLoss::check_labels(const Tensor& target) const {
 
 // Also checks the range of the labels.
 double ClassLoss::total_weight() const {
+  constexpr std::int64_t kLabelCost = 4;  // in copies of an element
   const auto* const labels = labels_.data<std::int64_t>();
   const std::int64_t count = classes();
   const std::int64_t ignored = ignore_index_;
-  const auto is_class = [count](std::int64_t label) {
-    return static_cast<std::uint64_t>(label) < static_cast<std::uint64_t>(count);
+  const double* const weights = weights_.empty() ? nullptr : weights_.data();
+  const auto tile_weight = [=](std::span<const std::int64_t> part) {
+    double terms[kTileElements];
+    std::int64_t taken = 0;
+    for (const std::int64_t label : part) {
+      const bool is_taken = label != ignored;
+      // Without a branch, which ignored labels would make hard to predict.
+      const std::uint64_t index = label & -std::int64_t{is_taken};
+      if (index >= static_cast<std::uint64_t>(count) && is_taken) [[unlikely]] {
+        fail("target must be in [0, ", count, ") or equal ignore_index, ", ignored, ", got ",
+             label);
+      }
+      if (weights != nullptr) terms[taken] = weights[index];
+      taken += std::int64_t{is_taken};
+    }
+    return weights != nullptr ? pairwise_sum(terms, taken) : static_cast<double>(taken);
   };
   std::vector<double> sums(ceil_div(samples_, kTileElements));
-  parallel_for(
-      std::ssize(sums), grain_for(kTileElements), [&](std::int64_t first, std::int64_t last) {
-        for (std::int64_t tile = first; tile < last; ++tile) {
-          const std::int64_t end = std::min(samples_, (tile + 1) * kTileElements);
-          const std::span part(labels + tile * kTileElements, labels + end);
-          std::int64_t taken = 0;
-          std::int64_t in_range = 0;
-          for (const std::int64_t label : part) {
-            taken += static_cast<int>(label != ignored);
-            in_range += static_cast<int>(label != ignored) & static_cast<int>(is_class(label));
-          }
-          for (const std::int64_t label : in_range < taken ? part : part.first(0)) {
-            check(label == ignored || is_class(label), "target must be in [0, ", count,
-                  ") or equal ignore_index, ", ignored, ", got ", label);
-          }
-          if (weights_.empty()) {
-            sums[tile] = static_cast<double>(taken);
-            continue;
-          }
-          double weights[kTileElements];
-          double* next = weights;
-          for (const std::int64_t label : part) {
-            if (label != ignored) *next++ = weights_[label];
-          }
-          sums[tile] = pairwise_sum(weights, taken);
-        }
-      });
+  parallel_for(std::ssize(sums), grain_for(kLabelCost * kTileElements),
+               [&](std::int64_t first, std::int64_t last) {
+                 for (std::int64_t tile = first; tile < last; ++tile) {
+                   const std::int64_t end = std::min(samples_, (tile + 1) * kTileElements);
+                   sums[tile] = tile_weight({labels + tile * kTileElements, labels + end});
+                 }
+               });
   return pairwise_sum(sums.data(), std::ssize(sums));
 }
 

@@ -32,6 +32,18 @@ struct Arguments {
   double smoothing;
 };
 
+// Images whose pixels come in different orders have only a row in common. With few classes, that is
+// too little for a block.
+Tensor laid_out_like(const Tensor& input, const Tensor& target) {
+  constexpr std::int64_t kSmallBlock = 1024;
+  if (input.dim() < 4 || input.size(1) * input.size(-1) >= kSmallBlock ||
+      target.strides() == input.strides())
+    return target;
+  Tensor copy = allocate_like(input, target.options());
+  copy_elements(copy, target);
+  return copy;
+}
+
 template <typename T>
 class CrossEntropy {
  public:
@@ -51,7 +63,7 @@ class CrossEntropy {
                             : given.smoothing),
         sweep_({.output = output,
                 .input = given.input,
-                .other = has_labels_ ? Tensor() : given.target,
+                .other = has_labels_ ? Tensor() : laid_out_like(given.input, given.target),
                 .labels = loss_.labels(),
                 .line_values = line_values},
                loss_.class_dim()),
