@@ -120,21 +120,26 @@ bool add_in_sorted_order(const IndexedLoop& loop) {
   return true;
 }
 
-// Whether all columns have one index, by which no row of the table gets many terms. Several columns
-// repay a copy sooner than one, so they get its accuracy for shorter sums.
-// Rows share counters, which stay in the first-level cache and can only overstate.
+// Whether no element of the table gets many terms. Several columns repay a copy sooner than one, so
+// they get its accuracy for shorter sums.
+// Elements share counters, which stay in the first-level cache and can only overstate.
 bool is_spread_out(const IndexedPlane& plane) {
   constexpr std::int64_t kMostCounters = 4096;
-  constexpr std::int64_t kRowsPerCounter = 16;
-  const std::int64_t most = plane.cols > 1 ? 4 * kRowsPerCounter : kShortSum;
-  if (plane.cols > 1 && plane.index.col_stride != 0) return false;
-  if (plane.rows > kMostCounters * most / 2) return false;
+  constexpr std::int64_t kTermsPerCounter = 16;
+  const std::int64_t most = plane.cols > 1 ? 4 * kTermsPerCounter : kShortSum;
+  const std::int64_t cols = plane.index.col_stride == 0 ? 1 : plane.cols;
+  const std::int64_t terms = plane.rows * cols;
+  if (terms > kMostCounters * most / 2) return false;
   const std::uint64_t counters =
-      std::bit_ceil<std::uint64_t>(std::min(plane.rows / kRowsPerCounter, kMostCounters));
+      std::bit_ceil<std::uint64_t>(std::min(terms / kTermsPerCounter, kMostCounters));
   std::vector<std::int32_t> counts(counters);
   const auto count = [&](const auto* index) {
-    for (std::int64_t i = 0; i < plane.rows; ++i) {
-      ++counts[wrap_index(index[i * plane.index.row_stride], plane.table_rows) & (counters - 1)];
+    for (std::int64_t col = 0; col < cols; ++col) {
+      const auto* const column = index + col * plane.index.col_stride;
+      for (std::int64_t i = 0; i < plane.rows; ++i) {
+        const std::uint64_t row = wrap_index(column[i * plane.index.row_stride], plane.table_rows);
+        ++counts[(row + col) & (counters - 1)];
+      }
     }
   };
   if (plane.index.dtype == DType::kInt64) {

@@ -186,6 +186,27 @@ struct Sums {
   Vec<T> products = 0;
 };
 
+// The sums of the lanes of two vectors, which share their shuffles.
+template <typename T, int N>
+TESSERA_INLINE auto reduce_sums(Vec<T, N> a, Vec<T, N> b) {
+  struct Both {
+    T of_a;
+    T of_b;
+  };
+  const auto halve = []<typename V>(const auto& self, V pairs) __attribute__((always_inline)) {
+    if constexpr (V::kLanes * sizeof(T) > 16) {
+      return self(self, lower_half(pairs) + upper_half(pairs));
+    } else if constexpr (V::kLanes == 4) {
+      return Both{pairs[0] + pairs[2], pairs[1] + pairs[3]};
+    } else {
+      return Both{pairs[0], pairs[1]};
+    }
+  };
+  const auto left = shuffle(a, b, [](int i) { return i / 2 * 2 + i % 2 * N; });
+  const auto right = shuffle(a, b, [](int i) { return i / 2 * 2 + i % 2 * N + 1; });
+  return halve(halve, left + right);
+}
+
 // Adds `term(col, count)` along a row to its sums, and prefetches its output.
 template <typename S, typename T, typename TermAt>
 void sum_row(const TileWork<T>& work, std::int64_t row, const TermAt& term) {
@@ -194,6 +215,21 @@ void sum_row(const TileWork<T>& work, std::int64_t row, const TermAt& term) {
   const Row<S> output(work.output, row);
   constexpr std::int64_t kStep = kChains * V::kLanes;
   const std::int64_t cols = work.cols;
+  const auto add_up = [&](const Sums<T>& total) {
+    const auto [values, products] = reduce_sums(total.values, total.products);
+    work.sums[line] += values;
+    work.products[line] += products;
+  };
+  const auto last_term = [&](std::int64_t col, std::int64_t count) {
+    const Term<T> last = term(col, count);
+    const auto inside = V::first(count);
+    return Term<T>{select(inside, last.value, 0), select(inside, last.factor, 0)};
+  };
+  if (cols < V::kLanes) {
+    Sums<T> total;
+    total.add(last_term(0, cols));
+    return add_up(total);
+  }
   for (std::int64_t col = 0; col < cols;) {
     const std::int64_t limit = col + kRowChainLength * kStep;
     const std::int64_t end = limit < cols ? limit : cols;
@@ -207,14 +243,10 @@ void sum_row(const TileWork<T>& work, std::int64_t row, const TermAt& term) {
     }
     for (; col + V::kLanes <= end; col += V::kLanes) chains[0].add(term(col, V::kLanes));
     if (col < end) {
-      const Term<T> last = term(col, end - col);
-      const auto inside = V::first(end - col);
-      chains[1].add({select(inside, last.value, 0), select(inside, last.factor, 0)});
+      chains[1].add(last_term(col, end - col));
       col = end;
     }
-    const Sums<T> total = (chains[0] + chains[1]) + (chains[2] + chains[3]);
-    work.sums[line] += reduce_sum(total.values);
-    work.products[line] += reduce_sum(total.products);
+    add_up((chains[0] + chains[1]) + (chains[2] + chains[3]));
   }
 }
 

@@ -118,7 +118,7 @@ class PowerSums {
     for (std::int64_t i = 0; i < count; i += kLanes) {
       const std::int64_t n = count - i < kLanes ? count - i : kLanes;
       const V sum = select(V::first(n), V::load(values + i), 1);
-      V value = sum / divisor;
+      V value = divisor == 1 ? sum : sum / divisor;
       out_of_range = out_of_range | !((sum >= min_normals * kMinNormal) & is_finite(value));
       if (root != 1) value = root == 2 ? sqrt(value) : power(value, 1 / root);
       value.store(values + i);

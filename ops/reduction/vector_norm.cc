@@ -2,6 +2,7 @@
 
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
+#include "tessera/ops/abs.h"
 #include "tessera/ops/count_nonzero.h"
 #include "tessera/ops/mul.h"
 #include "tessera/ops/reduction/power_sum.h"
@@ -24,6 +25,7 @@ Tensor vector_norm_kernel(const Tensor& x, double ord, IntList dim, bool keepdim
   const Extreme dominant = ord < 0 ? Extreme::kSmallest : Extreme::kLargest;
   if (ord < 0 || std::isinf(ord)) check_has_extreme(shape, "x");
   if (x.is_cuda()) return cuda::vector_norms(x, shape, ord, wide);
+  if (shape.count() == 1) return as_contiguous(reshape(abs(x), shape.result_sizes()), wide);
   if (std::isinf(ord)) return extreme_magnitude(x, shape, wide, dominant);
 
   const PowerSum powers = {.exponent = ord, .root = ord};

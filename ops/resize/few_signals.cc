@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/strided_matrix.h"
@@ -22,6 +23,9 @@ constexpr std::int64_t kLargestFactor = 32;
 // Pixels of the source, and of the target, that are in the first-level cache together.
 constexpr std::int64_t kStretch = 256;
 constexpr std::int64_t kBatch = 128;
+
+// From this length on, a window is summed by itself.
+constexpr std::int64_t kLongWindow = 128;
 
 // Adding one term takes about as long as copying so many elements.
 constexpr std::int64_t kTermCost = 4;
@@ -161,9 +165,52 @@ void resize_signals(const Tensor& target, const Tensor& source, const AxisMap& m
   parallel_for(map.target_size, grain_for(kTermCost * (signals + 1)), blend);
 }
 
+// Sums of stretches, each of several chains, keep the error of a long window small.
+double sum_of(const StridedMatrix& signal, Span pixels) {
+  constexpr std::int64_t kChains = 8;
+  double total = 0;
+  for (std::int64_t done = 0; done < pixels.count; done += kStretch) {
+    const std::int64_t count = std::min(kStretch, pixels.count - done);
+    double terms[kStretch + kChains];
+    copy_matrix(row_major(terms, DType::kFloat64, 0), signal.from(0, pixels.first + done), 1,
+                count);
+    std::fill_n(terms + count, kChains, 0.0);
+    double chains[kChains] = {};
+    for (std::int64_t i = 0; i < count; i += kChains) {
+#pragma GCC unroll 8
+      for (std::int64_t c = 0; c < kChains; ++c) chains[c] += terms[i + c];
+    }
+    total += std::accumulate(chains, chains + kChains, 0.0);
+  }
+  return total;
+}
+
+void average_long_windows(const Tensor& target, const Tensor& source, const AxisMap& map) {
+  const std::int64_t channels = target.size(1);
+  const auto average = [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t task = begin; task < end; ++task) {
+      const std::int64_t signal = task / map.target_size;
+      const std::int64_t i = task % map.target_size;
+      const auto row_of = [&](const Tensor& tensor, std::int64_t pixel) {
+        return signals_of(tensor, signal / channels, pixel).from(signal % channels, 0);
+      };
+      const Span pixels = window(map, i);
+      double mean = sum_of(row_of(source, 0), pixels) / static_cast<double>(pixels.count);
+      copy_matrix(row_of(target, i), row_major(&mean, DType::kFloat64, 0), 1, 1);
+    }
+  };
+  parallel_for(target.numel(), grain_for(map.source_size / map.target_size), average);
+}
+
 }  // namespace
 
 bool resize_few_signals(const Tensor& target, const Tensor& source, const AxisMap& map) {
+  // The sum of float64 elements could overflow where their mean does not.
+  if (map.filter == Filter::kArea && target.size(0) * target.size(1) <= kMostSignals &&
+      map.source_size / kLongWindow >= map.target_size && source.dtype() != DType::kFloat64) {
+    average_long_windows(target, source, map);
+    return true;
+  }
   const bool is_simple = is_nearest(map.filter) || has_linear_taps(map);
   if (!is_simple || target.size(0) * target.size(1) > kMostForwardSignals) return false;
   if (target.dtype() == DType::kFloat32) {
