@@ -2,6 +2,7 @@
 
 #include "tessera/core/math/elementary.h"
 #include "tessera/core/math/log_sigmoid.h"
+#include "tessera/core/math/square_root.h"
 #include "tessera/core/math/transcendental.h"
 
 namespace tessera::internal {
@@ -17,7 +18,7 @@ TESSERA_INLINE V use_everything(V x, V y) {
     x += select(is_nan(x) | is_inf(x) | is_finite(y), math::kInfinity, copysign(math::kNan, y));
     x += sqrt(x) + rsqrt(x) + reciprocal(x) + exp(x) + expm1(x) + log(x) + log1p(x) + pow(x, y);
     x += log2(x) + tan(x) + asin(x) + acos(x) + atan(x) + atan2(y, x) + sinh(x) + cosh(x);
-    x += exp_nonpositive(-abs(x)) + log_sigmoid(x);
+    x += exp_nonpositive(-abs(x)) + log_sigmoid(x) + quick_sqrt(x);
     return sin(x) + cos(x) + tanh(x) + erf(x) + erfc(x) + sigmoid(x) + normal_cdf(x) +
            normal_tail(x) + normal_pdf(x);
   } else {

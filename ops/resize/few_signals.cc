@@ -206,8 +206,9 @@ void average_long_windows(const Tensor& target, const Tensor& source, const Axis
 
 bool resize_few_signals(const Tensor& target, const Tensor& source, const AxisMap& map) {
   // The sum of float64 elements could overflow where their mean does not.
-  if (map.filter == Filter::kArea && target.size(0) * target.size(1) <= kMostSignals &&
-      map.source_size / kLongWindow >= map.target_size && source.dtype() != DType::kFloat64) {
+  const bool is_narrow = compute_dtype(source.dtype()) == DType::kFloat32;
+  if (is_narrow && map.filter == Filter::kArea && target.size(0) * target.size(1) <= kMostSignals &&
+      map.source_size / kLongWindow >= map.target_size) {
     average_long_windows(target, source, map);
     return true;
   }

@@ -165,6 +165,20 @@ TEST(Overlap, OfAnOutputWithItselfIsRefused) {
   EXPECT_TRUE(has_elements(x, {1}));
 }
 
+// No two dimensions of these make a plane that is worth a tile.
+TEST(Layout, MayLeaveOnlyTinyPlanes) {
+  const Tensor x = with_layout(uniform({6, 3, 8, 10}).make(), Layout::kChannelsLast);
+  for (const DType dtype : {DType::kFloat32, DType::kInt16}) {
+    const Tensor y = uniform({6, 3, 8, 1}).make(dtype);
+    const Array left(x);
+    const Array right = Array(y).broadcast_to(x.sizes());
+    const Array sums =
+        generate(x.sizes(), x.dtype(), [&](IntList at) { return left.at(at) + right.at(at); });
+    EXPECT_TRUE(is_close(x + y, sums.cast(x.dtype()), kExact));
+    EXPECT_TRUE(is_close(add_(replicate(x), y), sums.cast(x.dtype()), kExact));
+  }
+}
+
 TEST(Layout, OfAResultFollowsItsInputs) {
   const Tensor x = with_layout(uniform({2, 3, 4, 5}).make(), Layout::kChannelsLast);
   EXPECT_EQ((x + x).strides(), x.strides());

@@ -137,6 +137,46 @@ TEST(Remap, ShufflesEveryShortRow) {
   }
 }
 
+// Rows that are shorter and longer than a vector, in the source and in the result, and too long for
+// a table.
+TEST(Remap, PermutesRowsWithReflectedOrRepeatedBorders) {
+  for (const DType dtype : {DType::kInt32, DType::kInt64}) {
+    for (const std::int64_t cols : {2, 3, 7, 8, 15, 16, 17, 41, 120, 250, 257}) {
+      const Tensor x = uniform({11, 5, cols}, -1e6, 1e6).make(dtype);
+      const std::int64_t border = std::min<std::int64_t>(cols - 1, 3);
+      const Piece kept = {.length = cols};
+      const Runs reflected = {{border, border, -1}, kept, {border, cols - 2, -1}};
+      const Runs repeated = {{border, 0, 0}, kept, {1, cols - 1, 0}};
+      const Runs cropped = {{.length = cols - 1, .first = 1}, {2, cols - 1, 0}};
+      for (const Runs& runs : {reflected, repeated, cropped}) {
+        const DimMaps maps = {Runs{Piece{.length = 11}}, Runs{{2, 0, 0}, {.length = 5}, {2, 3, -1}},
+                              runs};
+        const Array expected = plain_remap(Array(x), maps);
+        for_each_instruction_set([&] {
+          const Tensor result = internal::allocate_zeros(expected.sizes(), x.options());
+          internal::remap(result, x, maps);
+          EXPECT_TRUE(is_close(result, expected, kExact)) << cols;
+        });
+      }
+    }
+  }
+}
+
+TEST(Remap, PicksEveryFourthElement) {
+  for (const DType dtype : {DType::kInt8, DType::kInt16, DType::kInt32, DType::kInt64}) {
+    for (const std::int64_t cols : {8, 13, 32, 70}) {
+      const Tensor x = uniform({3, 4 * cols - 3}, -127, 127).make(dtype);
+      const DimMaps maps = {Runs{Piece{.length = 3}}, Runs{Piece{.length = cols, .step = 4}}};
+      const Array expected = plain_remap(Array(x), maps);
+      for_each_instruction_set([&] {
+        const Tensor result = internal::allocate_zeros(expected.sizes(), x.options());
+        internal::remap(result, x, maps);
+        EXPECT_TRUE(is_close(result, expected, kExact)) << cols;
+      });
+    }
+  }
+}
+
 TEST(Remap, StreamsALargeResult) {
   constexpr std::int64_t kCols = 1001;
   constexpr std::int64_t kRows = internal::kStreamingBytes / 8 / kCols + 1;

@@ -220,6 +220,18 @@ TEST(ScatterAdd, LongSumsKeepTheirAccuracy) {
   }
 }
 
+// The other columns are spread out, and the table is long enough to be worth not copying.
+TEST(ScatterAdd, ALongSumInOneColumnKeepsItsAccuracy) {
+  constexpr std::int64_t kCount = 30000;
+  const Tensor index = computed({kCount, 4}, [](IntList at) -> Real {
+                         return at[1] == 2 ? 5 : at[0];
+                       }).make(DType::kInt64);
+  const Tensor result = scatter_add(expand(tensor(0.F), {4 * kCount, 4}), 0, index,
+                                    expand(tensor(0.1F), {kCount, 4}));
+  EXPECT_NEAR(result.data<float>()[5 * 4 + 2], 3000, 0.005);
+  EXPECT_EQ(result.data<float>()[5 * 4 + 3], 0.1F);
+}
+
 TEST(ScatterAdd, FindsABadIndexWhicheverWayItAdds) {
   for (const Case& c : kLargeCases) {
     for (const std::int64_t bad : {c.table_rows, std::numeric_limits<std::int64_t>::min()}) {

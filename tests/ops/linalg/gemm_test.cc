@@ -3,6 +3,7 @@
 
 #include "tessera/ops/linalg/gemm/gemm.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <numeric>
@@ -138,6 +139,37 @@ TEST(Gemm, RaggedEdgesOfWholeStrips) {
                   {Layout::kContiguous, Layout::kContiguous, Layout::kPaddedRows});
     }
   }
+}
+
+// Rows of `c` that touch, into which a whole vector may spill, and rows that do not.
+TEST(Gemm, TallProductsOfFewColumns) {
+  Cases cases;
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    for (std::int64_t n = 1; n <= 66; n += 1 + n / 10) {
+      for (const std::int64_t most_terms : {4, 16, 100}) {
+        const Layout a = cases.up_to(2) == 1 ? Layout::kContiguous : cases.layout();
+        const Layout c = cases.up_to(3) == 1 ? Layout::kPaddedRows : Layout::kContiguous;
+        cases.check({.m = 40 + cases.up_to(200), .n = n, .k = cases.up_to(most_terms)}, dtype,
+                    dtype, {a, cases.layout(), c});
+      }
+    }
+  }
+}
+
+TEST(Gemm, ATallProductSpillsNothingPastItsLastRow) {
+  constexpr std::int64_t kSpare = 16;
+  for_each_instruction_set([&] {
+    for (std::int64_t m = 24; m <= 48; ++m) {
+      for (const std::int64_t n : {2, 3, 9}) {
+        const Tensor memory = uniform({m * n + kSpare}, 7, 7).make();
+        gemm(product_of(uniform({m, 2}).make(), uniform({2, n}).make(),
+                        from_blob(memory.data_ptr(), {m, n}, memory.options())));
+        EXPECT_EQ(
+            std::count(memory.data<float>() + m * n, memory.data<float>() + memory.numel(), 7.F),
+            kSpare);
+      }
+    }
+  });
 }
 
 TEST(Gemm, AnyStridesAndDTypes) {

@@ -1,6 +1,7 @@
 // What the records cannot say: accuracy of long sums, overlap, and the layout and memory of
 // gradients.
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -92,6 +93,62 @@ TEST(Linear, AWeightUsedAtManyStepsHasOneGradientBuffer) {
   const std::int64_t weight_bytes = weight.numel() * weight.element_size();
   EXPECT_LT(peak_bytes_of([&] { loss.backward(); }), weight_bytes * 3 / 2);
   EXPECT_TRUE(is_identical(weight.grad(), filled({512, 512}, 10)));
+}
+
+// Small integers times 2^exponent.
+Tensor scaled_integers(IntList sizes, int exponent) {
+  return uniform(sizes, -9, 9)
+      .mapped([=](Real x) { return std::ldexp(std::rint(x), exponent); })
+      .make();
+}
+
+// The gradients of x and weight, each of which gets `grad` from two products.
+std::vector<Tensor> gradients_of_two_products(const Tensor& x, const Tensor& weight,
+                                              const Tensor& grad) {
+  const std::vector<Tensor> leaves = {x.detach().requires_grad_(),
+                                      weight.detach().requires_grad_()};
+  const Tensor y = mm(leaves[0], leaves[1]) + mm(leaves[0], leaves[1]);
+  return autograd::grad(y, leaves, {.grad_outputs = {grad}});
+}
+
+// The sums are exact, so float64 gives the same numbers.
+void expect_exact_gradients(const Tensor& x, const Tensor& weight, const Tensor& grad) {
+  const auto wide = [](const Tensor& narrow) {
+    return Array(narrow).cast(DType::kFloat64).to_tensor();
+  };
+  const std::vector<Tensor> expected = gradients_of_two_products(wide(x), wide(weight), wide(grad));
+  for_each_instruction_set([&] {
+    const std::vector<Tensor> actual = gradients_of_two_products(x, weight, grad);
+    for (const int i : {0, 1})
+      EXPECT_TRUE(is_close(actual[i], Array(expected[i]).cast(DType::kFloat32), kExact)) << i;
+  });
+}
+
+TEST(Matmul, MultipliesSubnormalGradientsExactly) {
+  for (const std::int64_t batch : {5, 40}) {
+    for (const int exponent : {-149, -128, -115}) {
+      expect_exact_gradients(scaled_integers({batch, 70}, 0), scaled_integers({70, 301}, 0),
+                             scaled_integers({batch, 301}, exponent));
+    }
+  }
+}
+
+// Each term is a sixteenth of the least float, and would round to zero by itself.
+TEST(Matmul, KeepsTheTermsOfAFaintGradientThatWouldUnderflow) {
+  const Tensor weight = filled({64, 256}, 0x1p-4);
+  expect_exact_gradients(filled({16, 64}, 0x1p-4), weight, filled({16, 256}, 0x1p-149));
+}
+
+TEST(Matmul, AFaintGradientMayHoldOrMeetHugeNumbers) {
+  const Tensor x = filled({5, 70}, 1);
+  const Tensor weight = filled({70, 301}, 1);
+  const Tensor grad = filled({5, 301}, 0x1p-140);
+  for (const double huge : {0x1p100, -kInf, kNaN}) {
+    grad.data<float>()[700] = static_cast<float>(huge);
+    expect_exact_gradients(x, weight, grad);
+  }
+  grad.data<float>()[700] = 1;
+  expect_exact_gradients(filled({5, 70}, 0x1p100), filled({70, 301}, 0x1p100), grad);
 }
 
 // Enough rows and weights for several blocks of each, with a short last one.

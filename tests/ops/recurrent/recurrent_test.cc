@@ -155,12 +155,15 @@ TEST(LstmCell, ClosedAndSaturatedGatesStopAnInfiniteState) {
 TEST(Lstm, AgreesWithSeparateOperatorsOnRandomPackedSequences) {
   Cases cases;
   for_each_instruction_set([&] {
-    for (int trial = 0; trial < 16; ++trial) {
+    for (int trial = 0; trial < 20; ++trial) {
       cases.dtype = trial % 4 == 0 ? DType::kFloat64 : DType::kFloat32;
-      Ints counts(cases.up_to(trial % 2 == 0 ? 4 : 12));
-      for (std::int64_t& count : counts) count = cases.up_to(trial % 3 == 0 ? 3 : 45);
+      const bool packs_weights = trial >= 16;  // for many steps of a few rows
+      Ints counts(packs_weights ? 16 : cases.up_to(trial % 2 == 0 ? 4 : 12));
+      for (std::int64_t& count : counts) {
+        count = packs_weights ? 6 + cases.up_to(2) : cases.up_to(trial % 3 == 0 ? 3 : 45);
+      }
       std::ranges::sort(counts, std::greater());
-      const std::int64_t hidden = cases.up_to(110);
+      const std::int64_t hidden = packs_weights ? 63 + cases.up_to(9) : cases.up_to(110);
       const std::int64_t width = cases.up_to(2) == 1 ? hidden : cases.up_to(40);
       const Tensor x = cases.leaf({std::reduce(counts.begin(), counts.end()), cases.up_to(20)});
       const Tensors hx = {cases.leaf({2, counts[0], width}), cases.leaf({2, counts[0], hidden})};

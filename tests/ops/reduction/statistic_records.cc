@@ -79,6 +79,7 @@ OPERATOR_RECORD(vector_norm) {
   for (const double ord : {0.0, 0.5, 1.0, 1.5, 3.0, -2.0, kInf, -kInf}) {
     op.sample({literal({{1, -2, 0.5}, {-3, 0.75, 2.5}}), ord, 1, true});
     op.sample({uniform({4, 75}), ord, 1}).not_smooth();
+    op.sample({literal({{-3}, {0.5}}), ord, 1});
     op.sample({literal({{0, 0}, {0, -2}, {kInf, 2}, {kNaN, 2}, {kInf, -kInf}}), ord, 1});
   }
   op.sample({uniform({3, 4})});

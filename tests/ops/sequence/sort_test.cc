@@ -94,6 +94,25 @@ TEST(Topk, TakesAllOfSeveralLinesThatShareABlock) {
   }
 }
 
+TEST(Topk, TakesAFewOfShortAndLongLines) {
+  for (int kind = 0; kind < kKinds; ++kind) {
+    SCOPED_TRACE(kind);
+    for (const DType dtype : {DType::kInt32, DType::kFloat32, DType::kFloat64}) {
+      for (const std::int64_t length : {9, 32, 67, 300}) {
+        check_order(values_of_kind(kind, {3, length}).make(dtype), 1, length % 2 == 0,
+                    {1, 2, 8, 9});
+      }
+    }
+  }
+}
+
+// The one that differs has the key of the others, and comes after more copies than are wanted.
+TEST(Topk, FindsAnElementThatDiffersFromManyCopiesInItsLastBit) {
+  const Tensor x = uniform({200}, 1.5, 1.5).make(DType::kFloat64);
+  x.data<double>()[170] = std::nextafter(1.5, 2);
+  check_order(x, 0, /*descending=*/true, {1, 3, 20});
+}
+
 TEST(Topk, TakesTheFirstOfEqualElementsAndGivesThemTheGradient) {
   const Tensor x = tensor({1.0, 3.0, 2.0, 3.0, 3.0}).requires_grad_();
   const auto [values, indices] = topk(x, 2);

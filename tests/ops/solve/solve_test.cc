@@ -9,6 +9,7 @@
 
 #include "tessera/autograd/gradcheck.h"
 #include "tessera/core/internal/check.h"
+#include "tessera/core/threads.h"
 #include "tessera/ops/det.h"
 #include "tessera/ops/internal/cofactor_slope.h"
 #include "tessera/ops/internal/cofactors.h"
@@ -69,27 +70,55 @@ TEST(SolveProperties, AgreesWithThePlainDefinitions) {
   }
 }
 
-TEST(Solve, AgreesAroundTheEdgesOfPanelsAndWhereEigenTakesOver) {
-  for (const std::int64_t n : {17, 24, 31, 33, 128, 129}) {
+TEST(Solve, AgreesAroundTheEdgesOfPanelsAndHalves) {
+  for (const std::int64_t n : {17, 24, 31, 33, 56, 79, 128, 129}) {
     for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
       const Tensor a = well_conditioned({1, 1}, n).make(dtype);
       const Tensor b = uniform({1, 1, n, 2}).make(dtype);
       const Array x = plain_product(plain_inverse(Array(a)), Array(b));
-      for_each_instruction_set([&] { EXPECT_TRUE(is_close(solve(a, b), x, kTolerance)) << n; });
+      const Array determinant = plain_determinant(Array(a));
+      for_each_instruction_set([&] {
+        EXPECT_TRUE(is_close(solve(a, b), x, kTolerance)) << n;
+        EXPECT_TRUE(is_close(det(a), determinant, kTolerance)) << n;
+      });
     }
   }
 }
 
 // 119 columns take each width of panel and a partial vector, with every instruction set. The
 // solution is known, since a plain inverse of these sizes would be slow.
-TEST(Solve, SubstitutesInEveryPanelUpToWhereEigenTakesOver) {
-  for (const std::int64_t n : {18, 256, 257}) {
+TEST(Solve, SubstitutesInEveryPanelAndByHalves) {
+  for (const std::int64_t n : {18, 128, 129, 257, 530}) {
     for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
       const Tensor a = well_conditioned({1, 1}, n).make(dtype);
       const Array x(uniform({1, 1, n, 119}).make(dtype));
       const Tensor b = matmul(a, x.to_tensor());
       for_each_instruction_set([&] { EXPECT_TRUE(is_close(solve(a, b), x, kTolerance)) << n; });
     }
+  }
+}
+
+// The columns of an inverse start with ever more zeros, which are skipped.
+TEST(Inv, OfALargeMatrixHasTheSameBitsOnAnyNumberOfThreads) {
+  constexpr std::int64_t kN = 417;
+  const Tensor a = well_conditioned({}, kN).make();
+  const Array identity = generate({kN, kN}, DType::kFloat32,
+                                  [](IntList at) -> Real { return at[0] == at[1] ? 1 : 0; });
+  for_each_instruction_set([&] {
+    const Tensor inverse = inv(a);
+    EXPECT_TRUE(is_close(matmul(a, inverse), identity, kTolerance));
+    const ThreadLimitGuard one(1);
+    EXPECT_TRUE(is_identical(inv(a), inverse));
+  });
+}
+
+TEST(Inv, RefusesALargeMatrixWithAColumnOfZerosInEitherHalf) {
+  constexpr std::int64_t kN = 200;
+  for (const std::int64_t column : {0, 37, 150, 199}) {
+    const Tensor a = well_conditioned({}, kN).make();
+    for (std::int64_t i = 0; i < kN; ++i) a.data<float>()[i * kN + column] = 0;
+    EXPECT_TRUE(has_elements(det(a), 0));
+    EXPECT_TRUE(throws([&] { inv(a); }, "singular"));
   }
 }
 
