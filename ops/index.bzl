@@ -394,7 +394,7 @@ OPERATORS = {
     "unsqueeze": {"family": "view", "derivatives": True, "libraries": ["squeeze"], "uses": ["view"]},
     "var": {"family": "reduction", "derivatives": True, "libraries": ["var"], "uses": ["mul", "reshape", "var_backward"]},
     "var_backward": {"family": "reduction", "internal": True, "libraries": ["var_backward"], "uses": ["detach", "div", "eq", "mean", "mean_deviation", "reshape", "scaled_ratio", "to", "where"]},
-    "vector_norm": {"family": "reduction", "derivatives": True, "libraries": ["vector_norm"], "uses": ["count_nonzero", "mul", "reshape", "vector_norm_backward"]},
+    "vector_norm": {"family": "reduction", "derivatives": True, "libraries": ["vector_norm"], "uses": ["abs", "count_nonzero", "mul", "reshape", "vector_norm_backward"]},
     "vector_norm_backward": {"family": "reduction", "internal": True, "libraries": ["vector_norm_backward"], "uses": ["abs", "detach", "eq", "mul", "reshape", "scaled_power", "scaled_ratio", "sign", "ties_backward", "where", "zeros_like"]},
     "view": {"family": "view", "derivatives": True, "libraries": ["view"], "uses": ["reshape"]},
     "weighted_curvature": {"family": "loss", "internal": True, "derivatives": True, "functors": ["products.h"]},

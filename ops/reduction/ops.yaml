@@ -180,7 +180,7 @@
     The powers neither overflow nor underflow on the way. The gradient is 0 where an element or the
     norm is 0.
   kernel: vector_norm
-  uses: [count_nonzero, mul, reshape]
+  uses: [abs, count_nonzero, mul, reshape]
   forms: [out]
   shorthand: [ord, dim, keepdim]
 
