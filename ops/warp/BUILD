@@ -37,6 +37,7 @@ operator_library(
         "grid_sample_gpu.h",
         "image_reader.h",
         "interleave.h",
+        "patches.h",
         "window_sum.h",
         "window_table.h",
     ],

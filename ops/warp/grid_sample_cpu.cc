@@ -11,6 +11,7 @@
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/warp/image_reader.h"
 #include "tessera/ops/warp/interleave.h"
+#include "tessera/ops/warp/patches.h"
 #include "tessera/ops/warp/window_sum.h"
 #include "tessera/ops/warp/window_table.h"
 
@@ -32,7 +33,7 @@ template <typename T>
 template <int kAxes, int kTaps, bool kAdjacent, typename T>
 void sample_across_points(const Reading<T>& reading, T* samples) {
   using V = Vec<T>;
-  const WindowTable<T>& table = reading.table;
+  const PlaneWindows<T, kAxes, kTaps, kAdjacent> windows(reading);
   const TapSteps steps = reading.locator.steps();
   const std::int64_t count = reading.count;
   for (std::int64_t channel = 0; channel < reading.sampling.channels; ++channel) {
@@ -45,8 +46,7 @@ void sample_across_points(const Reading<T>& reading, T* samples) {
     for (std::int64_t i = 0; i < count; i += V::kLanes) {
       __builtin_prefetch(next_row + i, 1, 2);
       prefetch_window<kAxes, kTaps>(ahead.plane + ahead.offsets[i], steps);
-      const V sum =
-          window_sum<kAxes>(AcrossPoints<T, kTaps, kAdjacent>{table, steps, i}, plane).value;
+      const V sum = windows.sum(plane, i).value;
       finite.show(sum);
       if (i + V::kLanes <= count) {
         sum.store(row + i);

@@ -11,6 +11,7 @@
 #include "tessera/ops/warp/grid_sample_cpu.h"
 #include "tessera/ops/warp/image_reader.h"
 #include "tessera/ops/warp/interleave.h"
+#include "tessera/ops/warp/patches.h"
 #include "tessera/ops/warp/window_sum.h"
 #include "tessera/ops/warp/window_table.h"
 
@@ -49,7 +50,7 @@ template <int kAxes, int kTaps, bool kAdjacent, typename T>
 void sum_across_points(const Run<T>& run) {
   using V = Vec<T>;
   const Reading<T>& reading = run.reading;
-  const WindowTable<T>& table = reading.table;
+  const PlaneWindows<T, kAxes, kTaps, kAdjacent> windows(reading);
   const TapSteps steps = reading.locator.steps();
   const std::int64_t count = reading.count;
   PerPoint<T>* const sums = run.sums;
@@ -69,8 +70,7 @@ void sum_across_points(const Run<T>& run) {
     for (std::int64_t i = 0; i < count; i += V::kLanes) {
       __builtin_prefetch(next_values + i, 0, 2);
       prefetch_window<kAxes, kTaps>(ahead.plane + ahead.offsets[i], steps);
-      const Jet<V> jet =
-          window_sum<kAxes>(AcrossPoints<T, kTaps, kAdjacent>{table, steps, i}, plane);
+      const Jet<V> jet = windows.sum(plane, i);
       const V value = V::load(values + i);
 #pragma GCC unroll 3
       for (int axis = 0; axis < kAxes; ++axis) {

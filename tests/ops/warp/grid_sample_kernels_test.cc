@@ -111,6 +111,17 @@ TEST(GridSampleKernels, SmoothGridsOfSeveralBlocks) {
   expect_reference_results(uniform({1, 2, 20, 9, 16}), tilted({1, 18, 10, 15, 3}));
 }
 
+// Vectors of points whose windows span from two rows to too many, and from a few columns to too
+// many.
+TEST(GridSampleKernels, SmoothGridsOverSeveralChannels) {
+  for (const Real tilt : {0.0L, -0.15L, 0.4L}) {
+    for (const std::int64_t points : {23, 26, 90}) {
+      expect_reference_results(uniform({1, 3, 20, 48}), tilted({1, 7, points, 2}, tilt));
+    }
+  }
+  expect_reference_results(uniform({2, 3, 2, 32}), tilted({2, 19, 32, 2}));
+}
+
 TEST(GridSampleKernels, LargePlanesUnderRandomAndTurnedGrids) {
   expect_reference_results(uniform({1, 5, 66, 64}), scattered({1, 30, 41, 2}));
   expect_reference_results(uniform({2, 3, 17, 16, 16}), tilted({2, 9, 10, 13, 3}, 0.8));
