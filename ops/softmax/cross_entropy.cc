@@ -36,9 +36,8 @@ struct Arguments {
 // too little for a block.
 Tensor laid_out_like(const Tensor& input, const Tensor& target) {
   constexpr std::int64_t kSmallBlock = 1024;
-  if (input.dim() < 4 || input.size(1) * input.size(-1) >= kSmallBlock ||
-      target.strides() == input.strides())
-    return target;
+  const bool has_small_rows = input.dim() >= 4 && input.size(1) * input.size(-1) < kSmallBlock;
+  if (!has_small_rows || target.strides() == input.strides()) return target;
   Tensor copy = allocate_like(input, target.options());
   copy_elements(copy, target);
   return copy;
@@ -61,9 +60,10 @@ class CrossEntropy {
         smoothed_share_(shares_.weights
                             ? double{shares_.floor} * pairwise_sum(shares_.weights, loss_.classes())
                             : given.smoothing),
+        probabilities_(has_labels_ ? Tensor() : laid_out_like(given.input, given.target)),
         sweep_({.output = output,
                 .input = given.input,
-                .other = has_labels_ ? Tensor() : laid_out_like(given.input, given.target),
+                .other = probabilities_,
                 .labels = loss_.labels(),
                 .line_values = line_values},
                loss_.class_dim()),
@@ -194,6 +194,7 @@ class CrossEntropy {
   Tensor weights_;
   Shares<T> shares_;
   double smoothed_share_;  // the sum of the shares that smoothing gives
+  Tensor probabilities_;
   Sweep<T> sweep_;
   const EntropyPasses<T>& passes_;
 };
