@@ -90,7 +90,7 @@ class PlaneWindows<float, 2, 2, true> {
   static constexpr int kMostRows = 5;
 
   // Fewer do not repay finding the patches.
-  static constexpr std::int64_t kFewestChannels = 3;
+  static constexpr std::int64_t kFewestChannels = 4;
 
   struct Patch {
     Ints columns;  // of each window's first pixel, from the corner
@@ -121,9 +121,10 @@ class PlaneWindows<float, 2, 2, true> {
   void find_patch(const std::int64_t* offsets, std::int64_t pixels, Patch& patch) const {
     using Wide = math::Vec<std::int64_t>;
     if (__builtin_labs(offsets[kLanes - 1] - offsets[0]) > kMostRows * pitch()) return;
-    const Ints distances = concatenate(math::convert<std::int32_t>(Wide::load(offsets)),
-                                       math::convert<std::int32_t>(Wide::load(offsets + Wide::kLanes))) -
-                           offsets[kLanes / 2];
+    const Ints distances =
+        concatenate(math::convert<std::int32_t>(Wide::load(offsets)),
+                    math::convert<std::int32_t>(Wide::load(offsets + Wide::kLanes))) -
+        offsets[kLanes / 2];
     const V nearest = round(math::convert<float>(distances) / pitch());
     if (any(abs(nearest) > kMostRows)) return;
     const Ints rows = math::convert<std::int32_t>(nearest);
@@ -134,7 +135,8 @@ class PlaneWindows<float, 2, 2, true> {
     patch.columns = columns - left;
     patch.corner = offsets[kLanes / 2] + top * pitch() + left;
     const int height = reduce_max(patch.rows) + 2;
-    const bool is_inside = patch.corner >= 0 && patch.corner + (height - 1) * pitch() + kWidth <= pixels;
+    const bool is_inside =
+        patch.corner >= 0 && patch.corner + (height - 1) * pitch() + kWidth <= pixels;
     if (is_inside && height <= kMostRows && all(patch.columns + 1 < kWidth)) patch.height = height;
   }
 

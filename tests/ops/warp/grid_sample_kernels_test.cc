@@ -116,10 +116,10 @@ TEST(GridSampleKernels, SmoothGridsOfSeveralBlocks) {
 TEST(GridSampleKernels, SmoothGridsOverSeveralChannels) {
   for (const Real tilt : {0.0L, -0.15L, 0.4L}) {
     for (const std::int64_t points : {23, 26, 90}) {
-      expect_reference_results(uniform({1, 3, 20, 48}), tilted({1, 7, points, 2}, tilt));
+      expect_reference_results(uniform({1, 4, 20, 48}), tilted({1, 7, points, 2}, tilt));
     }
   }
-  expect_reference_results(uniform({2, 3, 2, 32}), tilted({2, 19, 32, 2}));
+  expect_reference_results(uniform({2, 4, 2, 32}), tilted({2, 19, 32, 2}));
 }
 
 TEST(GridSampleKernels, LargePlanesUnderRandomAndTurnedGrids) {
