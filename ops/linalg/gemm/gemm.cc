@@ -112,6 +112,36 @@ Rectangle tapered_part(Rectangle whole, const Plan& plan, std::int64_t parts, st
   return whole;
 }
 
+// How each thread's rectangle is cut into parts. Each cut across the rows of a tall one means
+// packing those columns of `b` again. So its first parts are whole blocks of `b`, and only the last
+// block is tapered.
+struct Parts {
+  Parts(const Plan& plan, std::int64_t rows, std::int64_t cols, std::int64_t most)
+      : tapered(std::clamp<std::int64_t>(std::max(rows, cols) / kPartSide, 1, most)) {
+    if (tapered == 1 || rows < kPartSide) return;
+    whole = std::min(ceil_div(cols, plan.width) - 1, tapered);
+    tapered = std::min<std::int64_t>(tapered, whole > 0 ? 2 : 3);
+  }
+
+  std::int64_t count() const { return whole + tapered; }
+
+  Rectangle of(Rectangle all, const Plan& plan, std::int64_t i) const {
+    if (whole == 0) return tapered_part(all, plan, tapered, i);
+    const std::int64_t blocks = ceil_div(all.cols, plan.width);
+    const auto start = [&, cols = all.cols](std::int64_t part) {
+      const std::int64_t block = part > whole ? blocks : cut(blocks - 1, 1, whole, part);
+      return cut(cols, plan.tile_cols, blocks, block);
+    };
+    const std::int64_t part = std::min(i, whole);
+    all.col += start(part);
+    all.cols = start(part + 1) - start(part);
+    return i < whole ? all : tapered_part(all, plan, tapered, i - whole);
+  }
+
+  std::int64_t whole = 0;
+  std::int64_t tapered;
+};
+
 // The most parts in a thread's share of `cost`.
 std::int64_t count_parts(double cost, std::int64_t threads) {
   return count_pieces(cost / static_cast<double>(threads), kPartCost, kMaxParts);
@@ -123,13 +153,13 @@ template <typename Compute>
 void for_each_rectangle(const Gemm& product, const Plan& plan, std::int64_t positions,
                         std::int64_t threads, double cost, const Compute& compute) {
   const Grid grid = choose_grid(product, plan, threads / std::gcd(threads, positions));
-  const std::int64_t side = std::max(product.m / grid.rows, product.n / grid.cols);
   // The other kernels stream a large matrix, which short rows would slow down.
   const bool has_tiles = plan.kernel == Kernel::kOuter || plan.kernel == Kernel::kPairs;
-  const std::int64_t parts =
-      has_tiles ? std::clamp<std::int64_t>(side / kPartSide, 1, count_parts(cost, threads)) : 1;
-  parallel_for(positions * grid.cols * grid.rows * parts, 1, [&](std::int64_t task, std::int64_t) {
-    const std::int64_t share = task / parts;
+  const Parts parts(plan, product.m / grid.rows, product.n / grid.cols,
+                    has_tiles ? count_parts(cost, threads) : 1);
+  const std::int64_t tasks = positions * grid.cols * grid.rows * parts.count();
+  parallel_for(tasks, 1, [&](std::int64_t task, std::int64_t) {
+    const std::int64_t share = task / parts.count();
     const std::int64_t i = share % grid.rows;
     const std::int64_t j = share / grid.rows % grid.cols;
     const std::int64_t row = cut(product.m, kTileRows, grid.rows, i);
@@ -138,7 +168,7 @@ void for_each_rectangle(const Gemm& product, const Plan& plan, std::int64_t posi
                              .rows = cut(product.m, kTileRows, grid.rows, i + 1) - row,
                              .col = col,
                              .cols = cut(product.n, plan.tile_cols, grid.cols, j + 1) - col};
-    const Rectangle part = tapered_part(whole, plan, parts, task % parts);
+    const Rectangle part = parts.of(whole, plan, task % parts.count());
     if (part.rows > 0 && part.cols > 0) compute(share / grid.rows / grid.cols, part);
   });
 }

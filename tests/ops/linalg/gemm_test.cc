@@ -446,7 +446,7 @@ TEST(Gemm, GivesTheSameBitsAtAnyThreadCount) {
   const int threads = get_num_threads();
   for (const auto [m, n, k] :
        {Shape{150, 170, 300}, Shape{5, 1203, 301}, Shape{1203, 3, 301}, Shape{2, 700, 2100},
-        Shape{600, 501, 3}, Shape{1600, 70, 300}, Shape{3, 2, 90000}}) {
+        Shape{600, 501, 3}, Shape{1600, 70, 300}, Shape{1210, 1601, 60}, Shape{3, 2, 90000}}) {
     const Tensor a = uniform({m, k}).make(DType::kFloat32, 1);
     for (const Layout layout : {Layout::kContiguous, Layout::kTransposed}) {
       const Tensor b = with_layout(uniform({k, n}).make(DType::kFloat32, 2), layout);
