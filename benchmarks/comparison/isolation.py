@@ -8,7 +8,7 @@ import ctypes
 import os
 import pickle
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn, cast
 
@@ -47,6 +47,23 @@ def run_in_child[T](function: Callable[[], T]) -> T:
     if isinstance(outcome, MeasurementError):
         raise outcome
     return cast(T, outcome)
+
+
+def run_batch_in_child[Item, T](
+    function: Callable[[Sequence[Item]], list[T]], items: Sequence[Item]
+) -> list[T | MeasurementError]:
+    """One result for each item. If the child fails, the halves run apart, to find the items at fault.
+
+    A failure that neither half repeats is the result of all.
+    """
+    try:
+        return [*run_in_child(lambda: function(items))]
+    except MeasurementError as error:
+        middle = len(items) // 2
+        halves = (items[:middle], items[middle:]) if middle else ()
+        results = [result for half in halves for result in run_batch_in_child(function, half)]
+        is_found = any(isinstance(result, MeasurementError) for result in results)
+        return results if is_found else [error] * len(items)
 
 
 def run_turn[T](function: Callable[[], T], on_gpu: bool) -> T:

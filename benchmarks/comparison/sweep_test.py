@@ -2,11 +2,13 @@
 
 import json
 import math
+import os
 import re
 import runpy
 import statistics
 import unittest
 
+from benchmarks.comparison.isolation import run_batch_in_child
 from benchmarks.comparison.programs import runfile
 from benchmarks.comparison.row import Pass
 from benchmarks.comparison.sweep.case import Layout
@@ -58,6 +60,23 @@ class DrawingTest(unittest.TestCase):
             r"topk.* equal",
         ]:
             self.assertTrue(re.search(pattern, text), pattern)
+
+
+class CrashTest(unittest.TestCase):
+    def results(self, crashes):
+        def doubled(items):
+            if crashes(items):
+                os._exit(3)
+            return [2 * item for item in items]
+
+        results = run_batch_in_child(doubled, range(7))
+        return ["crash" if "code 3" in str(result) else result for result in results]
+
+    def test_only_the_case_that_crashes_is_lost(self):
+        self.assertEqual(self.results(lambda items: 4 in items), [0, 2, 4, 6, "crash", 10, 12])
+
+    def test_a_crash_that_takes_two_cases_is_not_forgotten(self):
+        self.assertEqual(self.results(lambda items: {0, 6} <= {*items}), ["crash"] * 7)
 
 
 def outcome(name, ratio):

@@ -1,5 +1,5 @@
-// `quick_sqrt` has the bits of `sqrt`. It is for loops that do little else, which would wait for the
-// processor's divider: with AVX-512 that takes 20 to 35 cycles a vector on Intel's.
+// `quick_sqrt` has the bits of `sqrt`. It is for loops that do little else, which would wait for
+// the processor's divider: with AVX-512 that takes 20 to 35 cycles a vector on Intel's.
 
 #pragma once
 

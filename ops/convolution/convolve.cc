@@ -50,12 +50,17 @@ bool is_narrow_and_small(const Tensor& image, const conv::Correlation& problem) 
   return image.numel() <= kMostElements && problem.axes[conv::kX].count <= kNarrow;
 }
 
-Tensor for_staging(const Tensor& image, const conv::Correlation& problem) {
+DType staged_dtype(const Tensor& image, const conv::Correlation& problem) {
+  return is_narrow_and_small(image, problem) ? problem.dtype : image.dtype();
+}
+
+Tensor input_for_staging(const Tensor& input, const conv::Correlation& problem) {
   constexpr std::size_t kManyTaps = 5;
-  if (!is_narrow_and_small(image, problem)) return image;
-  const bool has_many_taps =
-      problem.axes[conv::kX].taps.size() * problem.axes[conv::kZ].taps.size() >= kManyTaps;
-  return has_many_taps ? as_contiguous(image, problem.dtype) : as_dtype(image, problem.dtype);
+  const auto& [z, y, x] = problem.axes;
+  const bool wants_planes =
+      z.taps.size() * x.taps.size() >= kManyTaps && is_narrow_and_small(input, problem);
+  return wants_planes ? as_contiguous(input, problem.dtype)
+                      : as_dtype(input, staged_dtype(input, problem));
 }
 
 // Neither image is empty.
@@ -77,13 +82,11 @@ void correlate(const Tensor& output, const Tensor& input, const Tensor& weight, 
     correlate_depthwise_planes(problem_with(input, with_groups_last(weight, dtype), output));
   } else {
     const Tensor factors = as_dtype(weight, dtype);
-    const Tensor source = for_staging(input, problem);
-    const Tensor sums = is_narrow_and_small(output, problem) && output.dtype() != dtype
-                            ? allocate_like(output, {.dtype = dtype})
-                            : output;
-    if (!factors.is_same(weight) || !source.is_same(input)) {
-      problem = problem_with(source, factors, sums);
-    }
+    const Tensor source = input_for_staging(input, problem);
+    const DType sum_dtype = staged_dtype(output, problem);
+    const Tensor sums =
+        sum_dtype == output.dtype() ? output : allocate_like(output, {.dtype = sum_dtype});
+    problem = problem_with(source, factors, sums);
     if (!try_winograd(problem)) correlate_directly(problem);
     if (!sums.is_same(output)) copy_elements(output, sums);
   }
@@ -172,12 +175,9 @@ Tensor convolve_weight_backward_kernel(const Tensor& grad_output, const Tensor& 
   } else if (suits_depthwise_gradient(problem)) {
     sum_depthwise_gradient(problem);
   } else {
-    const Tensor source = for_staging(input, problem);
-    const Tensor grad = is_narrow_and_small(grad_output, problem)
-                            ? as_dtype(grad_output, problem.dtype)
-                            : grad_output;
-    if (!source.is_same(input) || !grad.is_same(grad_output))
-      problem = conv::make_correlation(source, weight, grad, geometry);
+    const Tensor source = input_for_staging(input, problem);
+    const Tensor grad = as_dtype(grad_output, staged_dtype(grad_output, problem));
+    problem = conv::make_correlation(source, weight, grad, geometry);
     if (!try_winograd_gradient(problem)) sum_weight_gradient(problem);
   }
   return weight;

@@ -101,6 +101,7 @@ template <typename V, int kStep>
           return 2 * i + 2 * i / V::kLanes;
         }).store(target + col);
       } else if constexpr (kStep == 4) {
+        // Likewise, the last two start three elements early.
         const T* const from_col = source + 4 * col;
         const V low = even_lanes(V::load(from_col), V::load(from_col + V::kLanes));
         const V high =
@@ -192,8 +193,9 @@ void move(const Block& block) {
   if (cols.from_stride == 0) return move_rows<T, 0>(block, cols.size);
   if (cols.from_stride == -kSize) return move_rows<T, -1>(block, cols.size);
   if (cols.from_stride == 2 * kSize) return move_rows<T, 2>(block, cols.size);
-  if (cols.from_stride == 4 * kSize && cols.size >= kMinInnerLoop)
+  if (cols.from_stride == 4 * kSize && cols.size >= kMinInnerLoop) {
     return move_rows<T, 4>(block, cols.size);
+  }
   move_scattered<T>(block);
 }
 
@@ -249,7 +251,8 @@ void pick_rows_cpu(Isa, const Block& block, const RowPicks& picks) {
       }
     });
   };
-  loaded == kLanes&& stored == kLanes ? pick(kLanes, kLanes) : pick(loaded, stored);
+  if (smaller(loaded, stored) < kLanes) return pick(loaded, stored);
+  pick(kLanes, kLanes);
 }
 
 template void move_block_cpu(ThisIsa, const Block&, DType);

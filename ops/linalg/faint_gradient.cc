@@ -35,7 +35,8 @@ bool looks_faint(const Tensor& gradient) {
   bool found = false;
   for (std::int64_t run = 0; run < kSampleRuns; ++run) {
     for (std::int64_t i = 0; i < length; ++i) {
-      const std::uint32_t magnitude = std::bit_cast<std::uint32_t>(values[run * step + i]) << 1 >> 1;
+      const std::uint32_t magnitude =
+          std::bit_cast<std::uint32_t>(values[run * step + i]) << 1 >> 1;
       found |= magnitude - 1 < kFaintBits;  // zero wraps around
     }
   }

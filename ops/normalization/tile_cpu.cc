@@ -186,25 +186,21 @@ struct Sums {
   Vec<T> products = 0;
 };
 
-// The sums of the lanes of two vectors, which share their shuffles.
+// Adds up the even lanes into lane 0, and the odd ones into lane 1.
+template <typename V>
+TESSERA_INLINE auto sum_alternate_lanes(V x) {
+  if constexpr (V::kLanes == 2) {
+    return x;
+  } else {
+    return sum_alternate_lanes(lower_half(x) + upper_half(x));
+  }
+}
+
+// The sums of the lanes of `a` and of `b`, which share their shuffles, as lanes 0 and 1.
 template <typename T, int N>
-TESSERA_INLINE auto reduce_sums(Vec<T, N> a, Vec<T, N> b) {
-  struct Both {
-    T of_a;
-    T of_b;
-  };
-  const auto halve = []<typename V>(const auto& self, V pairs) __attribute__((always_inline)) {
-    if constexpr (V::kLanes * sizeof(T) > 16) {
-      return self(self, lower_half(pairs) + upper_half(pairs));
-    } else if constexpr (V::kLanes == 4) {
-      return Both{pairs[0] + pairs[2], pairs[1] + pairs[3]};
-    } else {
-      return Both{pairs[0], pairs[1]};
-    }
-  };
-  const auto left = shuffle(a, b, [](int i) { return i / 2 * 2 + i % 2 * N; });
-  const auto right = shuffle(a, b, [](int i) { return i / 2 * 2 + i % 2 * N + 1; });
-  return halve(halve, left + right);
+TESSERA_INLINE Vec<T, 2> reduce_sums(Vec<T, N> a, Vec<T, N> b) {
+  return sum_alternate_lanes(shuffle(a, b, [](int i) { return i / 2 * 2 + i % 2 * N; }) +
+                             shuffle(a, b, [](int i) { return i / 2 * 2 + i % 2 * N + 1; }));
 }
 
 // Adds `term(col, count)` along a row to its sums, and prefetches its output.
@@ -216,9 +212,9 @@ void sum_row(const TileWork<T>& work, std::int64_t row, const TermAt& term) {
   constexpr std::int64_t kStep = kChains * V::kLanes;
   const std::int64_t cols = work.cols;
   const auto add_up = [&](const Sums<T>& total) {
-    const auto [values, products] = reduce_sums(total.values, total.products);
-    work.sums[line] += values;
-    work.products[line] += products;
+    const Vec<T, 2> both = reduce_sums(total.values, total.products);
+    work.sums[line] += both[0];
+    work.products[line] += both[1];
   };
   const auto last_term = [&](std::int64_t col, std::int64_t count) {
     const Term<T> last = term(col, count);

@@ -1,6 +1,7 @@
-// Operands that are laid out alike and need no conversion are one long row. Anything else goes tile
-// by tile. An operand that the kernel cannot read where it lies is staged, a piece of the tile at a
-// time, in a buffer that stays in the first-level cache.
+// Operands that are laid out alike and need no conversion are one long row. So are small ones that
+// have only tiny planes in common, once copied. Anything else goes tile by tile. An operand that
+// the kernel cannot read where it lies is staged, a piece of the tile at a time, in a buffer that
+// stays in the first-level cache.
 
 #include "tessera/ops/pointwise/row_loop.h"
 
@@ -279,9 +280,8 @@ void RowLoop::run_on_copies(RowKernel kernel) {
   Tensor copies[kMaxOperands];
   for (int i = 1; i < operands_; ++i) {
     const Tensor& tensor = *tensors_[i];
-    if (tensor.dtype() == kernel_dtypes_[i] && tensor.sizes() == output.sizes() &&
-        tensor.strides() == output.strides())
-      continue;
+    const bool is_alike = tensor.sizes() == output.sizes() && tensor.strides() == output.strides();
+    if (is_alike && tensor.dtype() == kernel_dtypes_[i]) continue;
     copies[i] = allocate_strided(output.sizes(), output.strides(), {.dtype = kernel_dtypes_[i]});
     copy_elements(copies[i], tensor);
     tensors_[i] = &copies[i];

@@ -24,7 +24,9 @@ constexpr std::int64_t kColumnsPerStep = 64;
 
 struct Range {
   std::int64_t size() const { return end - begin; }
-  Range first_half() const { return {begin, begin + ceil_div(size(), 2 * kColumnUnit) * kColumnUnit}; }
+  Range first_half() const {
+    return {begin, begin + ceil_div(size(), 2 * kColumnUnit) * kColumnUnit};
+  }
   Range second_half() const { return {first_half().end, end}; }
 
   std::int64_t begin;
@@ -54,7 +56,8 @@ template <typename T>
 void factor_columns(const Square<T>& a, Range columns, std::int32_t* exchanges) {
   const std::int64_t bytes = (a.n - columns.begin) * columns.size() * std::int64_t{sizeof(T)};
   if (columns.size() <= kFewestColumns || bytes <= kEliminatedBytes) {
-    return with_isa([&](auto isa) { eliminate_cpu(isa, a, columns.begin, columns.end, exchanges); });
+    return with_isa(
+        [&](auto isa) { eliminate_cpu(isa, a, columns.begin, columns.end, exchanges); });
   }
   const Range left = columns.first_half();
   const Range right = columns.second_half();
@@ -118,8 +121,10 @@ void solve_upper(const Square<T>& lu, std::int64_t begin, std::int64_t end, cons
 template void factor(const Square<float>&, std::int32_t*);
 template void factor(const Square<double>&, std::int32_t*);
 template void solve_lower(const Square<float>&, std::int64_t, std::int64_t, const Columns<float>&);
-template void solve_lower(const Square<double>&, std::int64_t, std::int64_t, const Columns<double>&);
+template void solve_lower(const Square<double>&, std::int64_t, std::int64_t,
+                          const Columns<double>&);
 template void solve_upper(const Square<float>&, std::int64_t, std::int64_t, const Columns<float>&);
-template void solve_upper(const Square<double>&, std::int64_t, std::int64_t, const Columns<double>&);
+template void solve_upper(const Square<double>&, std::int64_t, std::int64_t,
+                          const Columns<double>&);
 
 }  // namespace tessera::internal::lu

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.comparison import agreement
-from benchmarks.comparison.isolation import run_in_child
+from benchmarks.comparison.isolation import run_batch_in_child, run_in_child
 from benchmarks.comparison.libraries import TESSERA, Library, pytorches
 from benchmarks.comparison.results import MeasurementError
 from benchmarks.comparison.row import Pass
@@ -139,18 +139,11 @@ class Runner:
     def _turn_apart(
         self, library: Library, cases: Sequence[Case], seconds: float, report: bool
     ) -> list[_Turn]:
-        """In a new process. If that dies, the halves of the batch run apart, to find the case."""
-        try:
-            return run_in_child(functools.partial(self._take_turn, library, cases, seconds, report))
-        except MeasurementError as error:
-            if len(cases) == 1:
-                return [_Turn(error=f"{library.name}: {error}")]
-            middle = len(cases) // 2
-            halves = cases[:middle], cases[middle:]
-            turns = [t for half in halves for t in self._turn_apart(library, half, seconds, report)]
-            if any(turn.error for turn in turns):
-                return turns
-            return [_Turn(error=f"{library.name}, in this batch: {error}")] * len(cases)
+        take = functools.partial(self._take_turn, library, seconds=seconds, report=report)
+        return [
+            turn if isinstance(turn, _Turn) else _Turn(error=f"{library.name}: {turn}")
+            for turn in run_batch_in_child(take, cases)
+        ]
 
     def _problem(self, case: Case, ours: _Turn, theirs: _Turn) -> str | None:
         """Where the two differ, PyTorch at its most accurate decides."""

@@ -1,17 +1,17 @@
 // The outer-product kernel for a block of `b` that is one or two vectors wide, such as the matrix
 // that transforms many points. Only `cpu_srcs` include this.
 //
-// A strip is then a single tile, with little more arithmetic than it takes to start one. So one loop
-// runs down all the strips. Each element has the bits that `multiply_strip` gives it.
+// A strip is then a single tile, with little more arithmetic than it takes to start one. So one
+// loop runs down all the strips. Each element has the bits that `multiply_strip` gives it.
 
 #pragma once
 
 #include <cstdint>
 
+#include "tessera/core/math/prefetch.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/linalg/gemm/blocks_cpu.h"
 #include "tessera/ops/linalg/gemm/outer_tile_cpu.h"
-#include "tessera/core/math/prefetch.h"
 #include "tessera/ops/linalg/gemm/register_tile_cpu.h"
 
 namespace tessera::internal::matrix_product {
@@ -68,16 +68,18 @@ template <int kVectors, typename T>
 
 // The same for a shallow block of a few tiles, in bands of rows that stay in the first-level cache.
 template <typename T>
-[[gnu::noinline]] std::int64_t multiply_narrow_bands(Typed<T> a, std::int64_t first_row, std::int64_t rows,
-                                   const Panels<T>& panels, const Epilogue<T>& epilogue) {
+[[gnu::noinline]] std::int64_t multiply_narrow_bands(Typed<T> a, std::int64_t first_row,
+                                                     std::int64_t rows, const Panels<T>& panels,
+                                                     const Epilogue<T>& epilogue) {
   constexpr std::int64_t kBand = std::int64_t{kNarrowRows<1>} * kNarrowRows<kNarrowVectors>;
   std::int64_t row = 0;
   for (; row + kBand <= rows; row += kBand) {
     Panels<T> part = panels;
     for (std::int64_t left = panels.cols; left > 0; left -= kTileCols<T>) {
       part.cols = at_most(left, kTileCols<T>);
-      const auto multiply = part.cols <= math::Vec<T>::kLanes ? multiply_narrow_strips<1, T>
-                                                              : multiply_narrow_strips<kNarrowVectors, T>;
+      const auto multiply = part.cols <= math::Vec<T>::kLanes
+                                ? multiply_narrow_strips<1, T>
+                                : multiply_narrow_strips<kNarrowVectors, T>;
       multiply(a.from(row, 0), first_row + row, kBand, part, epilogue);
       part.data += panels.panel_stride;
       part.first_col += kTileCols<T>;
@@ -95,7 +97,8 @@ TESSERA_INLINE std::int64_t multiply_if_narrow(Typed<T> a, std::int64_t first_ro
     constexpr std::int64_t kLanes = math::Vec<T>::kLanes;
     const bool is_dense = a.col_stride == 1 && a.row_stride == panels.depth;
     if (rows < kNarrowRows<1> || (panels.depth > kNarrowDepth && !is_dense)) return 0;
-    if (panels.cols <= kLanes) return multiply_narrow_strips<1>(a, first_row, rows, panels, epilogue);
+    if (panels.cols <= kLanes)
+      return multiply_narrow_strips<1>(a, first_row, rows, panels, epilogue);
     if (panels.cols <= kNarrowVectors * kLanes) {
       return multiply_narrow_strips<kNarrowVectors>(a, first_row, rows, panels, epilogue);
     }

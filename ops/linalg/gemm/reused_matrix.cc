@@ -13,8 +13,8 @@ namespace {
 constexpr std::int64_t kFewestProducts = 12;
 constexpr std::int64_t kMostRows = 96;
 
-// With up to this many rows, a product is bound by reading a `b` that outgrows the cache. The kernels
-// for thin products do that best.
+// With up to this many rows, a product is bound by reading a `b` that outgrows the cache. The
+// kernels for thin products do that best.
 constexpr std::int64_t kThinRows = 16;
 constexpr std::int64_t kCachedBytes = 1 << 20;
 
@@ -48,7 +48,8 @@ void ReusedMatrix::multiply(std::int64_t m, const StridedMatrix& a, const Stride
                            .b = k_ * width_,
                            .c = width_ * c.col_stride,
                            .addend = width_ * addend.col_stride};
-  gemm_batched({.m = m, .n = width_, .k = k_, .a = a, .b = panel(0), .c = c, .addend = addend}, &whole, 1);
+  gemm_batched({.m = m, .n = width_, .k = k_, .a = a, .b = panel(0), .c = c, .addend = addend},
+               &whole, 1);
   const std::int64_t done = whole.size * width_;
   if (done == n_) return;
   gemm({.m = m,

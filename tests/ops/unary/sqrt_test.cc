@@ -25,7 +25,8 @@ void expect_correct_roots(std::vector<T> values) {
     const T* const roots = y.data<T>();
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (roots[i] == values[i] && std::signbit(roots[i]) == std::signbit(values[i])) continue;
-      ASSERT_TRUE(std::isnan(roots[i]) && std::isnan(values[i])) << std::hexfloat << x.data<T>()[i] << " gave " << roots[i];
+      ASSERT_TRUE(std::isnan(roots[i]) && std::isnan(values[i]))
+          << std::hexfloat << x.data<T>()[i] << " gave " << roots[i];
     }
   });
 }
@@ -37,17 +38,20 @@ TEST(Sqrt, RoundsEverySignificandOfFloat32) {
   expect_correct_roots(values);
 }
 
-// For each exponent, whole vectors of numbers whose roots are nearly halfway between two others, and
-// of squares. Zeros of both signs lie among them.
+// For each exponent, whole vectors of numbers whose roots are nearly halfway between two others,
+// and of squares. Zeros of both signs lie among them.
 template <typename T>
 void check_every_exponent() {
   using Limits = std::numeric_limits<T>;
   std::mt19937_64 engine(3);  // NOLINT(bugprone-random-generator-seed): must repeat
   std::vector<T> values;
-  for (int exponent = Limits::min_exponent - Limits::digits; exponent <= Limits::max_exponent; ++exponent) {
+  for (int exponent = Limits::min_exponent - Limits::digits; exponent <= Limits::max_exponent;
+       ++exponent) {
     for (int i = 1; i <= 16; ++i) values.push_back(std::ldexp(1 + i * Limits::epsilon(), exponent));
-    for (int i = 1; i <= 16; ++i) values.push_back(std::ldexp(1 - i * Limits::epsilon() / 2, exponent));
-    for (int i = -1; i < 15; ++i) values.push_back(i > 0 ? std::ldexp(static_cast<T>(i * i), exponent) : i * T{0});
+    for (int i = 1; i <= 16; ++i)
+      values.push_back(std::ldexp(1 - i * Limits::epsilon() / 2, exponent));
+    for (int i = -1; i < 15; ++i)
+      values.push_back(i > 0 ? std::ldexp(static_cast<T>(i * i), exponent) : i * T{0});
     for (int i = 0; i < 160; ++i) {
       const auto root = static_cast<T>(1 + std::ldexp(static_cast<Real>(engine()), -64));
       const Real halfway = root + Real{Limits::epsilon()} / 2;
