@@ -41,7 +41,7 @@ class Factors {
     std::int32_t* const origins = exchanges + n;
     std::iota(origins, origins + n, 0);
     for (std::int32_t k = 0; k < n; ++k) {
-      is_odd_ ^= exchanges[k] != k;
+      if (exchanges[k] != k) is_odd_ = !is_odd_;
       places()[origins[exchanges[k]]] = k;
       origins[exchanges[k]] = origins[k];
     }

@@ -152,17 +152,23 @@ TEST(LstmCell, ClosedAndSaturatedGatesStopAnInfiniteState) {
   }
 }
 
+// The weights are packed for many steps of a few rows.
+Ints draw_batch_sizes(Cases& cases, int trial, bool packs_weights) {
+  Ints counts(packs_weights ? 16 : cases.up_to(trial % 2 == 0 ? 4 : 12));
+  for (std::int64_t& count : counts) {
+    count = packs_weights ? 6 + cases.up_to(2) : cases.up_to(trial % 3 == 0 ? 3 : 45);
+  }
+  std::ranges::sort(counts, std::greater());
+  return counts;
+}
+
 TEST(Lstm, AgreesWithSeparateOperatorsOnRandomPackedSequences) {
   Cases cases;
   for_each_instruction_set([&] {
     for (int trial = 0; trial < 20; ++trial) {
       cases.dtype = trial % 4 == 0 ? DType::kFloat64 : DType::kFloat32;
-      const bool packs_weights = trial >= 16;  // for many steps of a few rows
-      Ints counts(packs_weights ? 16 : cases.up_to(trial % 2 == 0 ? 4 : 12));
-      for (std::int64_t& count : counts) {
-        count = packs_weights ? 6 + cases.up_to(2) : cases.up_to(trial % 3 == 0 ? 3 : 45);
-      }
-      std::ranges::sort(counts, std::greater());
+      const bool packs_weights = trial >= 16;
+      const Ints counts = draw_batch_sizes(cases, trial, packs_weights);
       const std::int64_t hidden = packs_weights ? 63 + cases.up_to(9) : cases.up_to(110);
       const std::int64_t width = cases.up_to(2) == 1 ? hidden : cases.up_to(40);
       const Tensor x = cases.leaf({std::reduce(counts.begin(), counts.end()), cases.up_to(20)});
