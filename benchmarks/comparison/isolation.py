@@ -52,7 +52,7 @@ def run_in_child[T](function: Callable[[], T]) -> T:
 def run_batch_in_child[Item, T](
     function: Callable[[Sequence[Item]], list[T]], items: Sequence[Item]
 ) -> list[T | MeasurementError]:
-    """One result for each item. If the child fails, the halves run apart, to find the items at fault.
+    """One result for each item. If the child fails, the halves run apart, to find the cause.
 
     A failure that neither half repeats is the result of all.
     """
