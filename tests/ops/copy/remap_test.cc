@@ -7,6 +7,7 @@
 #include <random>
 #include <vector>
 
+#include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/tile.h"
 #include "tessera/ops/arange.h"
@@ -93,6 +94,15 @@ Array plain_remap(const Array& x, const DimMaps& maps) {
   });
 }
 
+void expect_plain_result(const Tensor& x, const DimMaps& maps) {
+  const Array expected = plain_remap(Array(x), maps);
+  for_each_instruction_set([&] {
+    const Tensor result = internal::allocate_zeros(expected.sizes(), x.options());
+    internal::remap(result, x, maps);
+    EXPECT_TRUE(is_close(result, expected, kExact)) << internal::concat(x.dtype(), x.sizes());
+  });
+}
+
 TEST(Remap, AgreesWithThePlainLoopOnRandomProblems) {
   constexpr std::array kDTypes = {DType::kInt8, DType::kInt16, DType::kInt32, DType::kInt64};
   for (int seed = 0; seed < 400; ++seed) {
@@ -126,11 +136,7 @@ TEST(Remap, ShufflesEveryShortRow) {
            {Piece{.length = 41}, Piece{.length = 41, .first = 40, .step = -1}}) {
         for (const Piece& cols : {forwards, backwards, repeated}) {
           const DimMaps maps = {Runs{Piece{.length = 2}}, Runs{rows}, Runs{cols}};
-          for_each_instruction_set([&] {
-            const Tensor result = internal::allocate_zeros(pixels.sizes(), pixels.options());
-            internal::remap(result, pixels, maps);
-            EXPECT_TRUE(is_close(result, plain_remap(Array(pixels), maps), kExact));
-          });
+          expect_plain_result(pixels, maps);
         }
       }
     }
@@ -151,12 +157,7 @@ TEST(Remap, PermutesRowsWithReflectedOrRepeatedBorders) {
       for (const Runs& runs : {reflected, repeated, cropped}) {
         const DimMaps maps = {Runs{Piece{.length = 11}}, Runs{{2, 0, 0}, {.length = 5}, {2, 3, -1}},
                               runs};
-        const Array expected = plain_remap(Array(x), maps);
-        for_each_instruction_set([&] {
-          const Tensor result = internal::allocate_zeros(expected.sizes(), x.options());
-          internal::remap(result, x, maps);
-          EXPECT_TRUE(is_close(result, expected, kExact)) << cols;
-        });
+        expect_plain_result(x, maps);
       }
     }
   }
@@ -167,12 +168,7 @@ TEST(Remap, PicksEveryFourthElement) {
     for (const std::int64_t cols : {8, 13, 32, 70}) {
       const Tensor x = uniform({3, 4 * cols - 3}, -127, 127).make(dtype);
       const DimMaps maps = {Runs{Piece{.length = 3}}, Runs{Piece{.length = cols, .step = 4}}};
-      const Array expected = plain_remap(Array(x), maps);
-      for_each_instruction_set([&] {
-        const Tensor result = internal::allocate_zeros(expected.sizes(), x.options());
-        internal::remap(result, x, maps);
-        EXPECT_TRUE(is_close(result, expected, kExact)) << cols;
-      });
+      expect_plain_result(x, maps);
     }
   }
 }
