@@ -70,6 +70,20 @@ TESSERA_INLINE void finish(V values, int count, const Epilogue<T>& epilogue, std
   for (int j = 0; j < count; ++j) c[j * epilogue.c.col_stride] = values[j];
 }
 
+// Adds up the lanes of each sum, for kCols elements of a row.
+template <typename T>
+TESSERA_INLINE void finish_row(const Vec<T> (&sums)[kCols], const Epilogue<T>& epilogue,
+                               std::int64_t row, std::int64_t col) {
+  const Vec<T> left = add_pairs(sums[0], sums[1]);
+  const Vec<T> right = add_pairs(sums[2], sums[3]);
+  if constexpr (sizeof(T) == 4) {
+    finish(add_groups(add_pairs(left, right)), 4, epilogue, row, col);
+  } else {
+    finish(add_groups(left), 2, epilogue, row, col);
+    finish(add_groups(right), 2, epilogue, row, col + 2);
+  }
+}
+
 // Rows of `a` and columns of `b`, all arrays of `depth` elements.
 template <typename T>
 struct Arrays {
@@ -117,16 +131,7 @@ TESSERA_INLINE void compute_tile(Arrays<T> a, Arrays<B> b, const B* ahead, std::
   if (at < depth) step(at, depth - at);
 
 #pragma GCC unroll 8
-  for (int i = 0; i < kRows; ++i) {
-    const V left = add_pairs(sums[i][0], sums[i][1]);
-    const V right = add_pairs(sums[i][2], sums[i][3]);
-    if constexpr (sizeof(T) == 4) {
-      finish(add_groups(add_pairs(left, right)), 4, epilogue, row + i, col);
-    } else {
-      finish(add_groups(left), 2, epilogue, row + i, col);
-      finish(add_groups(right), 2, epilogue, row + i, col + 2);
-    }
-  }
+  for (int i = 0; i < kRows; ++i) finish_row(sums[i], epilogue, row + i, col);
 }
 
 template <int kRows, bool kAdjacent = false, typename T, typename B>
@@ -145,6 +150,33 @@ template <typename T, typename B>
   std::int64_t col = 0;
   for (; col + kCols <= cols; col += kCols, b.first += kCols * b.stride) {
     compute_tile<1>(a, b, static_cast<const B*>(nullptr), depth, epilogue, 0, col);
+  }
+  return col;
+}
+
+// Multiplies one row by columns that lie end to end. It finishes each before the next, so the
+// hardware sees a single stream, and no bit changes. Returns how many columns that was.
+template <typename T, typename B>
+[[gnu::noinline]] std::int64_t multiply_columns_in_turn(const T* a, const B* b, std::int64_t cols,
+                                                        std::int64_t depth,
+                                                        const Epilogue<T> epilogue) {
+  using V = Vec<T>;
+  std::int64_t col = 0;
+  for (; col + kCols <= cols; col += kCols) {
+    V sums[kCols];
+#pragma GCC unroll 4
+    for (V& sum : sums) {
+      const auto step = [&](std::int64_t at, std::int64_t count) __attribute__((always_inline)) {
+        sum = fma(V::load(a + at, count), math::load_as<T>(b + at, count), sum);
+      };
+      sum = 0;
+      std::int64_t at = 0;
+#pragma GCC unroll 8
+      for (; at + V::kLanes <= depth; at += V::kLanes) step(at, V::kLanes);
+      if (at < depth) step(at, depth - at);
+      b += depth;
+    }
+    finish_row(sums, epilogue, 0, col);
   }
   return col;
 }
@@ -215,6 +247,10 @@ template <typename T, typename B>
 [[gnu::noinline]] std::int64_t multiply_adjacent_columns(Arrays<T> a, std::int64_t m, const B* b,
                                                          std::int64_t cols, std::int64_t depth,
                                                          const Epilogue<T>& epilogue) {
+  // A sum that takes less than a cache line at a time would wait for its own results.
+  if constexpr (Vec<T>::kLanes * sizeof(B) == kCacheLineBytes) {
+    if (m == 1) return multiply_columns_in_turn(a.first, b, cols, depth, epilogue);
+  }
   std::int64_t col = 0;
   with_constant<kMaxRows<T>>(m, [&]<int kRows>() __attribute__((always_inline)) {
     for (; col + 2 * kCols <= cols; col += kCols, b += kCols * depth) {

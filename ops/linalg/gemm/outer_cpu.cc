@@ -32,14 +32,10 @@ std::int64_t pace_for(std::int64_t pieces, std::int64_t rows, const Panels<T>& p
 // Multiplies `rows` rows of `a`, wherever they are, by the block. If `looks_ahead`, each strip
 // fetches the rows of the next.
 template <typename T>
-TESSERA_INLINE void multiply_rows(Typed<T> a, std::int64_t first_row, std::int64_t rows,
-                                  const Panels<T>& panels, const Epilogue<T>& epilogue,
-                                  Upcoming& upcoming, bool looks_ahead = false) {
+TESSERA_INLINE void multiply_strips(Typed<T> a, std::int64_t first_row, std::int64_t rows,
+                                    const Panels<T>& panels, const Epilogue<T>& epilogue,
+                                    Upcoming& upcoming, bool looks_ahead = false) {
   constexpr DType kDType = dtype_of<T>();
-  const std::int64_t done = multiply_if_narrow(a, first_row, rows, panels, epilogue);
-  a = a.from(done, 0);
-  first_row += done;
-  rows -= done;
   while (rows > 0) {
     const std::int64_t count = next_piece(rows, kStripRows<T>);
     T* const next = a.at(count, 0);
@@ -52,6 +48,16 @@ TESSERA_INLINE void multiply_rows(Typed<T> a, std::int64_t first_row, std::int64
     first_row += count;
     rows -= count;
   }
+}
+
+// The same, by the loop for narrow blocks where that applies.
+template <typename T>
+TESSERA_INLINE void multiply_rows(Typed<T> a, std::int64_t first_row, std::int64_t rows,
+                                  const Panels<T>& panels, const Epilogue<T>& epilogue,
+                                  Upcoming& upcoming, bool looks_ahead = false) {
+  const std::int64_t done = multiply_if_narrow(a, first_row, rows, panels, epilogue);
+  multiply_strips(a.from(done, 0), first_row + done, rows - done, panels, epilogue, upcoming,
+                  looks_ahead);
 }
 
 template <typename T>
@@ -89,6 +95,67 @@ TESSERA_INLINE Panels<T> panels_in_place(const StridedMatrix& b, std::int64_t de
           .depth = depth,
           .first_col = first_col,
           .cols = cols};
+}
+
+// The first strip times a whole panel of `b`, which it packs as it reads it.
+template <typename T>
+[[gnu::noinline]] void multiply_and_pack(const Typed<T> a, const Typed<T> b, T* packed,
+                                         std::int64_t depth, const Epilogue<T>& epilogue,
+                                         std::int64_t col) {
+  using V = math::Vec<T>;
+  RegisterTile<kStripRows<T>, kTileVectors, T> tile;
+  const T* column = a.data;
+  const T* from = b.data;
+  for (; depth > 0; --depth, column += a.col_stride, from += b.row_stride, packed += kTileCols<T>) {
+    V row[kTileVectors];
+#pragma GCC unroll 4
+    for (int j = 0; j < kTileVectors; ++j) {
+      row[j] = V::load(from + j * V::kLanes);
+      row[j].store(packed + j * V::kLanes);
+    }
+    tile.for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
+      sum = fma(V(column[i * a.row_stride]), row[j / V::kLanes], sum);
+    });
+  }
+  finish_tile(tile, epilogue, 0, col, V::kLanes);
+}
+
+// Few rows do not repay a copy of the whole block. They take it a panel at a time, which then stays
+// in the first-level cache.
+template <typename T>
+void multiply_by_panels(const Block& block, std::int64_t rows, T* packed,
+                        const Epilogue<T>& epilogue, Upcoming& upcoming) {
+  const Typed<T> a(block.a);
+  Panels<T> panel = {.data = packed,
+                     .row_stride = kTileCols<T>,
+                     .panel_stride = 0,
+                     .depth = block.depth,
+                     .first_col = block.col,
+                     .cols = block.cols};
+  const std::int64_t later_rows = rows > kStripRows<T> ? rows - kStripRows<T> : rows;
+  upcoming.pace = pace_for(upcoming.blocks.pieces(Upcoming::kB), later_rows, panel);
+  for (std::int64_t col = 0; col < block.cols; col += kTileCols<T>) {
+    const Typed<T> b = Typed<T>(block.b).from(0, col);
+    panel.first_col = block.col + col;
+    panel.cols = at_most(block.cols - col, kTileCols<T>);
+    const std::int64_t done =
+        panel.cols == kTileCols<T> && rows >= kStripRows<T> ? kStripRows<T> : 0;
+    if (done > 0) {
+      multiply_and_pack(a, b, packed, block.depth, epilogue, panel.first_col);
+    } else {
+      pack_rows(packed, 0, b, block.depth, panel.cols);
+    }
+    multiply_strips(a.from(done, 0), done, rows - done, panel, epilogue, upcoming);
+  }
+}
+
+template <typename T>
+void multiply_few_rows(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
+  const PackBuffer<T> buffer(at_most(product.k, plan.depth) * kTileCols<T>);
+  const auto multiply = [&](const Block& block, const Epilogue<T>& epilogue, Upcoming& upcoming) {
+    multiply_by_panels(block, product.m, buffer.data(), epilogue, upcoming);
+  };
+  for_each_block<T>(product, plan, repeat, multiply);
 }
 
 // Products of one block that need neither packing nor prefetching, and so may be tiny: only
@@ -145,6 +212,9 @@ void multiply_outer_cpu(Isa, const Gemm& product, const Plan& plan, const BatchA
       product.m <= kPackedRows && product.k <= plan.depth && product.n <= plan.width;
   const bool in_place = product.k == 0 || (one_block && !plan.pack_a && !plan.pack_b);
   visit_compute_dtype(plan.dtype, [&]<typename T>(T) {
+    if constexpr (std::is_floating_point_v<T>) {
+      if (plan.by_panels) return multiply_few_rows<T>(product, plan, repeat);
+    }
     in_place ? multiply_in_place<T>(product, repeat) : multiply_by_blocks<T>(product, plan, repeat);
   });
 }

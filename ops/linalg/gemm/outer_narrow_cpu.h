@@ -66,6 +66,44 @@ template <int kVectors, typename T>
   return row;
 }
 
+// The same for long rows of `a` and two vectors of a packed block, as when a few inputs meet large
+// weights. It takes 32 registers, since a taller tile issues fewer loads.
+template <typename T>
+[[gnu::noinline]] std::int64_t multiply_long_strips(const Typed<T> a, std::int64_t first_row,
+                                                    std::int64_t rows, const Panels<T> panels,
+                                                    const Epilogue<T> epilogue) {
+  constexpr int kRows = kNarrowRows<1>;
+  constexpr int kLine = kCacheLineBytes / sizeof(T);
+  constexpr int kUnrolled = 4;
+  const std::int64_t count = panels.cols - math::Vec<T>::kLanes;
+  std::int64_t row = 0;
+  for (; row + kRows <= rows; row += kRows) {
+    RegisterTile<kRows, kNarrowVectors, T> tile;
+    const T* column = a.at(row, 0);
+    const T* b = panels.data;
+    const auto add_term = [&]() __attribute__((always_inline)) {
+      tile.add_term(column++, a.row_stride, b, count);
+      b += kTileCols<T>;
+    };
+    std::int64_t terms = panels.depth;
+    for (; terms >= kLine; terms -= kLine) {
+      // While a cache line of each row is used, that of the next strip is fetched.
+      const T* ahead = column + kRows * a.row_stride;
+      for (int done = 0; done < kLine; done += kUnrolled) {
+#pragma GCC unroll 4
+        for (int i = 0; i < kRows * kUnrolled / kLine; ++i, ahead += a.row_stride) {
+          __builtin_prefetch(ahead, 0, 2);
+        }
+#pragma GCC unroll 4
+        for (int i = 0; i < kUnrolled; ++i) add_term();
+      }
+    }
+    for (; terms > 0; --terms) add_term();
+    finish_tile(tile, epilogue, first_row + row, panels.first_col, count);
+  }
+  return row;
+}
+
 // The same for a shallow block of a few tiles, in bands of rows that stay in the first-level cache.
 template <typename T>
 [[gnu::noinline]] std::int64_t multiply_narrow_bands(Typed<T> a, std::int64_t first_row,
@@ -95,6 +133,12 @@ TESSERA_INLINE std::int64_t multiply_if_narrow(Typed<T> a, std::int64_t first_ro
                                                const Epilogue<T>& epilogue) {
   if constexpr (math::Vec<T>::kIsFloat) {
     constexpr std::int64_t kLanes = math::Vec<T>::kLanes;
+    if constexpr (math::kVectorRegisters >= 32) {
+      if (panels.depth > kNarrowDepth && a.col_stride == 1 && panels.row_stride == kTileCols<T> &&
+          pieces_of(panels.cols, kLanes) == kNarrowVectors) {
+        return multiply_long_strips(a, first_row, rows, panels, epilogue);
+      }
+    }
     const bool is_dense = a.col_stride == 1 && a.row_stride == panels.depth;
     if (rows < kNarrowRows<1> || (panels.depth > kNarrowDepth && !is_dense)) return 0;
     if (panels.cols <= kLanes)

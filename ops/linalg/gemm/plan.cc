@@ -33,6 +33,13 @@ constexpr std::int64_t kFewRows = 96;
 constexpr std::int64_t kSweepDepth = 16;
 constexpr std::int64_t kSweepBytes = 4096;
 
+// A panel of `b` that stays in the first-level cache, and a block of such panels.
+constexpr std::int64_t kPanelDepth = 128;
+constexpr std::int64_t kPanelBlockBytes = 64 << 10;
+
+// A larger `b` comes from memory, which delivers whole pages best.
+constexpr std::int64_t kLevel3Bytes = 8 << 20;
+
 // Shorter rows, in vectors, do not repay the axpy and update kernels for loading elements of `a`.
 constexpr std::int64_t kLongRowVectors = 16;
 
@@ -189,6 +196,34 @@ bool has_loadable_rows(const StridedMatrix& matrix, DType dtype) {
   return matrix.col_stride == 1 && is_loadable(matrix.dtype, dtype);
 }
 
+bool outgrows_level3(const Machine& machine, const Gemm& product) {
+  return product.k > machine.elements(kLevel3Bytes) / product.n;
+}
+
+// Whether the rows of `b` are too far apart for a block of it to stay in the first-level cache.
+bool is_scattered(const Machine& machine, const Gemm& product, const Plan& plan) {
+  return machine.spans_level1(product.k, product.b.row_stride) &&
+         product.b.row_stride > 2 * plan.tile_cols;
+}
+
+// Whether `b` is best packed as the first strip of `a` reads it. AVX2's panels are one cache line
+// wide, and gain in fewer cases.
+bool suits_panels(const Machine& machine, const Gemm& product, const Plan& plan) {
+  const bool has_few_rows = machine.vector_bytes == 64 ? product.m > kTileRows && product.m <= 128
+                                                       : product.m >= 10 && product.m <= 32;
+  return has_few_rows && is_floating_point(plan.dtype) && product.a.has_rows_of(plan.dtype) &&
+         product.b.has_rows_of(plan.dtype) && product.n >= plan.tile_cols &&
+         product.k > kSweepDepth && is_scattered(machine, product, plan) &&
+         (machine.vector_bytes == 64 || !outgrows_level3(machine, product));
+}
+
+void choose_panel_blocks(const Machine& machine, const Gemm& product, Plan& plan) {
+  const bool is_far = outgrows_level3(machine, product);
+  plan.pack_b = plan.by_panels = true;
+  plan.depth = is_far ? kPanelDepth / 2 : kPanelDepth;
+  plan.width = machine.elements(is_far ? kSweepBytes : kPanelBlockBytes / plan.depth);
+}
+
 // The kernel for a product that the outer-product kernel is oriented for.
 Kernel choose_row_kernel(const Machine& machine, const Gemm& product) {
   if (!is_floating_point(machine.dtype) || product.k == 0) return Kernel::kOuter;
@@ -217,8 +252,7 @@ bool has_few_streams(const Machine& machine, const Gemm& product) {
 }
 
 void choose_outer_blocks(const Machine& machine, const Gemm& product, Plan& plan) {
-  const bool scattered = machine.spans_level1(product.k, product.b.row_stride) &&
-                         product.b.row_stride > 2 * plan.tile_cols;
+  const bool scattered = is_scattered(machine, product, plan);
   // Each of AVX-512's vectors would then span two cache lines, and come from the second level.
   const bool is_unaligned = machine.vector_bytes == 64 &&
                             product.b.row_stride % machine.lanes() != 0 && product.m > kFewRows &&
@@ -276,6 +310,10 @@ Plan make_plan(Gemm& product) {
   if (plan.transposed) transpose(product);
   if (product.n == 1) product.b.col_stride = product.c.col_stride = product.addend.col_stride = 1;
   if (product.k == 1) product.a.col_stride = product.b.row_stride = 1;
+  if (plan.kernel == Kernel::kOuter && suits_panels(machine, product, plan)) {
+    choose_panel_blocks(machine, product, plan);
+    return plan;
+  }
   if (plan.kernel == Kernel::kOuter) plan.kernel = choose_row_kernel(machine, product);
   if (plan.kernel == Kernel::kOuter) {
     choose_outer_blocks(machine, product, plan);

@@ -42,6 +42,7 @@ struct Plan {
   bool transposed = false;        // computes c^T = b^T @ a^T
   bool pack_a = false;            // whether blocks of it are copied before they are used
   bool pack_b = false;
+  bool by_panels = false;  // whether `b` is packed a tile's width at a time, as it is first used
   bool stage_c = false;    // whether `c` is built up in scratch space although it need not be
   bool streams_b = false;  // see must_stream_b; no bit of the result depends on it
   std::int64_t depth = 0;  // the rows of a block of `b`

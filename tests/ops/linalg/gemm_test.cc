@@ -283,6 +283,32 @@ TEST(Gemm, LargeOperandsOfThinProducts) {
   }
 }
 
+// Panels that the first strip packs, ragged ones, and the blocks of a `b` that outgrows the caches.
+TEST(Gemm, FewRowsTakeAWideOperandByPanels) {
+  Cases cases;
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    for (const std::int64_t m : {7, 10, 13, 32, 128}) {
+      cases.check({.m = m, .n = 250 + cases.up_to(200), .k = 40 + cases.up_to(300)}, dtype, dtype,
+                  {Layout::kPaddedRows, Layout::kPaddedRows, cases.layout()});
+    }
+  }
+  cases.check({.m = 8, .n = 1100, .k = 1000}, DType::kFloat64, DType::kFloat64,
+              {Layout::kContiguous, Layout::kContiguous, Layout::kContiguous});
+}
+
+// Two vectors of columns, whole or not, and depths that are no multiple of a cache line.
+TEST(Gemm, LongRowsTimesFewColumns) {
+  Cases cases;
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    for (const std::int64_t bytes : {120, 128}) {
+      for (const std::int64_t k : {65, 256, 777}) {
+        cases.check({.m = 100 + cases.up_to(16), .n = bytes / size_of(dtype), .k = k}, dtype, dtype,
+                    {Layout::kPaddedRows, Layout::kGaps, Layout::kPaddedRows});
+      }
+    }
+  }
+}
+
 // One tile of rows, and columns that lie end to end, several in a page.
 TEST(Gemm, ShortColumnsOfALargeOperand) {
   const ThreadLimitGuard one_thread(1);  // whose share is then too large for its cache
