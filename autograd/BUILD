@@ -6,6 +6,7 @@ tessera_library(
     name = "recording",
     hdrs = [
         "internal/geometry.h",
+        "internal/postponed.h",
         "internal/recording.h",
         "internal/step.h",
     ],
@@ -57,6 +58,7 @@ tessera_library(
         ":node_listener",
         ":retention",
         ":streams",
+        "@abseil-cpp//absl/cleanup",
     ] + ["//ops:%s.decl" % name for name in ENGINE_OPERATORS],
     visibility = [
         "//diagnostics:__subpackages__",

@@ -112,6 +112,8 @@ class AnomalyMode::Detector final : private internal::CallListener, private inte
   void begin(const Node& node) override { running_.push_back(&node); }
   void abandon(const Node& /*node*/) noexcept override { running_.pop_back(); }
 
+  bool reads_sums() const override { return true; }
+
   // What the sums held before has passed this test, so a NaN is this node's doing.
   void end(const Node& node, ListRef<internal::GradientSink> sinks) override {
     running_.pop_back();

@@ -6,14 +6,18 @@
 #include "tessera/autograd/internal/engine.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
+#include <memory>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/container/inlined_vector.h"
 
 #include "tessera/autograd/internal/history.h"
 #include "tessera/autograd/internal/node.h"
 #include "tessera/autograd/internal/node_listener.h"
+#include "tessera/autograd/internal/postponed.h"
 #include "tessera/autograd/internal/retention.h"
 #include "tessera/autograd/internal/streams.h"
 #include "tessera/core/internal/check.h"
@@ -22,6 +26,7 @@
 #include "tessera/core/internal/observer.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/add.h"
+#include "tessera/ops/clone.h"
 #include "tessera/ops/copy_.h"
 #include "tessera/ops/to.h"
 
@@ -102,6 +107,12 @@ NodeListener* find_listener(std::uint64_t serial) {
   return listener;
 }
 
+bool is_listener_reading_sums() {
+  const NodeListener* listener = node_listener;
+  while (listener != nullptr && !listener->reads_sums()) listener = listener->outer;
+  return listener != nullptr;
+}
+
 // Runs a node's formula between the calls to `listener` and to those outside it. The formula may
 // destroy any of them, so each is looked up again afterwards.
 [[gnu::noinline]] void run_formula_heard(NodeListener* listener, const BackwardStep& step) {
@@ -118,7 +129,7 @@ NodeListener* find_listener(std::uint64_t serial) {
   if (NodeListener* const survivor = find_listener(serial)) survivor->end(node, step.sinks());
 }
 
-class Pass {
+class Pass final : public Postponer {
  public:
   Pass(const BackwardRequest& request, GradListener* listener)
       : request_(request), listener_(listener), root_(Node::make("backward")) {
@@ -141,6 +152,7 @@ class Pass {
   std::vector<Tensor> run() {
     const GradModeGuard mode(request_.create_graph);
     const Retention retention(request_.retain_graph.value_or(request_.create_graph));
+    const absl::Cleanup restore = [outer = std::exchange(postponer, this)] { postponer = outer; };
     discover();
     select();
     const Small<GradientSink> sinks = sinks_of(tasks_[0]);
@@ -265,8 +277,33 @@ class Pass {
     return sinks;
   }
 
+  Postponement postponement_of(const GradientSink& sink) override {
+    // A formula may run another one with sinks of its own.
+    const std::less<const Tensor*> is_before;
+    if (is_before(sink.sum, grads_.data()) || !is_before(sink.sum, grads_.data() + grads_.size()) ||
+        request_.create_graph || is_listener_reading_sums()) {
+      return {};
+    }
+    const std::size_t grad = sink.sum - grads_.data();
+    const Task& receiver =
+        *std::prev(std::ranges::upper_bound(tasks_, grad, {}, &Task::first_grad));
+    postponed_.resize(grads_.size());
+    return {.terms = &postponed_[grad], .uses = static_cast<std::int64_t>(receiver.waiting)};
+  }
+
+  // Completes the gradients of a node's outputs.
+  [[gnu::noinline]] void add_postponed_terms(const Task& task) {
+    for (std::size_t output = 0; output < task.node->outputs.size(); ++output) {
+      const std::size_t grad = task.first_grad + output;
+      if (postponed_[grad] == nullptr) continue;
+      if (!claim(grads_[grad])) grads_[grad] = clone(grads_[grad]);
+      std::exchange(postponed_[grad], nullptr)->add_to(grads_[grad]);
+    }
+  }
+
   void execute(Task& task) {
     if (!std::exchange(task.receives, false)) return;
+    if (!postponed_.empty()) add_postponed_terms(task);
     Node& node = *task.node;
     Tensor* const grads = &grads_[task.first_grad];
     Tensor* const end = grads + node.outputs.size();
@@ -394,6 +431,7 @@ class Pass {
   Small<Task> tasks_;
   Small<std::size_t> links_;
   Small<Tensor> grads_;
+  std::vector<std::unique_ptr<PostponedTerms>> postponed_;  // beside `grads_`, or empty
   std::vector<Tensor> results_;
   bool uses_gpu_ = false;
   PassStreams streams_;

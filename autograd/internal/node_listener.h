@@ -31,6 +31,9 @@ class NodeListener {
 
   virtual void abandon(const Node& node) noexcept = 0;
 
+  // Whether `end` reads the sums. No term of theirs is then postponed.
+  virtual bool reads_sums() const { return false; }
+
   NodeListener* outer = nullptr;
 
   // Tells it from a later listener at the same address.

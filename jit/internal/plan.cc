@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
+
 #include "tessera/autograd/internal/engine.h"
 #include "tessera/autograd/internal/history.h"
 #include "tessera/autograd/internal/node.h"
@@ -236,8 +238,8 @@ void Plan::provide(Frame& frame, int value, Tensor tensor) const {
 }
 
 // The frame ends here, so that the engine may keep what nothing else holds.
-TensorVector Plan::gradients_from(Frame frame) const {
-  backward_->run(frame);
+TensorVector Plan::gradients_from(Frame frame, ListRef<Accumulator> accumulators) const {
+  backward_->run(frame, accumulators);
   TensorVector gradients;
   for (const Region& region : schedule_.backward.outputs) {
     gradients.push_back(tensor_at(frame, region));
@@ -251,12 +253,15 @@ void Plan::run_backward(const BackwardStep& step) const {
   for (std::size_t i = 0; i < trace_.incoming.size(); ++i) {
     provide(frame, trace_.incoming[i], std::move(step.grad(i)));
   }
+  absl::InlinedVector<Accumulator, 8> accumulators;
   for (std::size_t i = 0; i < trace_.slopes.size(); ++i) {
     const int value = trace_.slopes[i].accumulator;
-    const bool has_sum = value != kNone && step.needs(i) && step.sinks()[i].sum->defined();
-    if (has_sum) provide(frame, value, step.take_buffer(i));
+    if (value == kNone || !step.needs(i)) continue;
+    const GradientSink& sink = step.sinks()[i];
+    if (sink.sum->defined()) provide(frame, value, step.take_buffer(i));
+    accumulators.push_back({.block = trace_.values[value].buffer, .sink = &sink});
   }
-  TensorVector gradients = gradients_from(std::move(frame));
+  TensorVector gradients = gradients_from(std::move(frame), accumulators);
   for (std::size_t i = 0; i < gradients.size(); ++i) step.give(i, std::move(gradients[i]));
 }
 

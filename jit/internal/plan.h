@@ -41,7 +41,7 @@ class Plan : public std::enable_shared_from_this<Plan> {
   void differentiate(const BackwardStep& step, const Draws& draws) const;
   Frame saved_frame(const BackwardStep& step) const;
   void provide(Frame& frame, int value, Tensor tensor) const;
-  TensorVector gradients_from(Frame frame) const;
+  TensorVector gradients_from(Frame frame, ListRef<Accumulator> accumulators = {}) const;
   void run_backward(const BackwardStep& step) const;
   bool run_backward_with_zeros(const BackwardStep& step) const;
   void run_backward_eagerly(const BackwardStep& step, Draws draws) const;

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "tessera/autograd/internal/postponed.h"
 #include "tessera/autograd/internal/recording.h"
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
@@ -17,6 +18,34 @@ std::vector<int> blocks_of(const Schedule& schedule, const Step& step) {
   for (const Region& region : schedule.reads_of(step)) blocks.push_back(region.block);
   for (const Region& region : schedule.writes_of(step)) blocks.push_back(region.block);
   return blocks;
+}
+
+int block_updated_by(const Step& step) {
+  if (step.is_loop() || step.call->written.size() != 1) return kNone;
+  return step.inputs[step.call->written.front()].block;
+}
+
+// A weight of these sizes takes a good part of the second-level caches, and they of it.
+constexpr std::int64_t kLeastWeightBytes = 512 << 10;
+constexpr std::int64_t kMostWeightBytes = 16 << 20;
+
+// Whether the step only computes its results, and reads a large block that all runs may share.
+bool streams_weight(const Schedule& schedule, const Step& step, const std::vector<bool>& given) {
+  if (step.is_loop() || step.call->is_random || !step.call->written.empty() ||
+      step.call->is_check())
+    return false;
+  return std::ranges::any_of(step.inputs, [&](const Region& region) {
+    if (region.block == kNone || !given[region.block]) return false;
+    const TensorOptions& options = schedule.blocks[region.block].options;
+    const std::int64_t bytes = region.layout.numel() * size_of(options.dtype);
+    return !options.device.is_cuda() && bytes >= kLeastWeightBytes && bytes <= kMostWeightBytes;
+  });
+}
+
+bool reads_result_of(const Step& step, const Step& earlier) {
+  return std::ranges::any_of(step.inputs, [&](const Region& region) {
+    return region.block != kNone && std::ranges::count(earlier.results, region.block) > 0;
+  });
 }
 
 // Also marks it as seen.
@@ -47,6 +76,7 @@ Tensor tensor_at(const Frame& frame, const Region& region) {
 Program::Program(const Schedule& schedule, const Pass& pass, std::vector<bool> given,
                  std::vector<bool> kept)
     : schedule_(schedule) {
+  const std::vector<bool> given_at_start = given;
   std::vector<bool> is_used = given;
   is_used.flip();  // so that only the given ones are new
   for (const Step& step : pass.steps) {
@@ -68,10 +98,31 @@ Program::Program(const Schedule& schedule, const Pass& pass, std::vector<bool> g
     if (kept[block] && is_new(given, number)) never_written_.push_back(number);
     if (kept[block] && is_new(is_used, number)) passed_on_.push_back(number);
   }
+  std::vector<int> updates(kept.size());
   for (Stage& stage : std::views::reverse(stages_)) {
+    stage.updated = block_updated_by(*stage.step);
+    if (stage.updated != kNone) stage.later_updates = updates[stage.updated]++;
     for (const int block : blocks_of(schedule, *stage.step)) {
       if (is_new(kept, block)) stage.freed.push_back(block);
     }
+  }
+  find_turning_stages(given_at_start);
+}
+
+// A cell multiplies by each of its weights in turn. If together they outgrow a cache, each evicts
+// the next just before its use. In the opposite order, the last one is still there.
+void Program::find_turning_stages(const std::vector<bool>& given) {
+  for (auto first = stages_.begin(); first != stages_.end(); first += first->turning) {
+    const auto joins = [&](auto stage) {
+      return streams_weight(schedule_, *stage->step, given) &&
+             std::none_of(first, stage, [&](const Stage& earlier) {
+               return reads_result_of(*stage->step, *earlier.step);
+             });
+    };
+    auto end = first;
+    while (end != stages_.end() && joins(end)) ++end;
+    first->turning = std::max<std::ptrdiff_t>(end - first, 1);
+    turns_ |= first->turning > 1;
   }
 }
 
@@ -127,18 +178,38 @@ void Program::call(Frame& frame, const Step& step) const {
   }
 }
 
-void Program::run(Frame& frame) const {
-  for (const Stage& stage : stages_) {
-    allocate(frame, stage.allocated);
-    zero_if_missing(frame, stage.first_given);
-    if (stage.loop) {
-      stage.loop->run(frame);
-    } else if (stage.gpu_loop) {
-      stage.gpu_loop->run(frame);
-    } else {
-      call(frame, *stage.step);
+void Program::call(Frame& frame, const Stage& stage, ListRef<Accumulator> accumulators) const {
+  const auto* const found = std::ranges::find(accumulators, stage.updated, &Accumulator::block);
+  if (found == accumulators.end()) return call(frame, *stage.step);
+  const Loan loan(*found->sink, frame[found->block], stage.later_updates);
+  call(frame, *stage.step);
+}
+
+void Program::run(Frame& frame, const Stage& stage, ListRef<Accumulator> accumulators) const {
+  if (stage.loop) {
+    stage.loop->run(frame);
+  } else if (stage.gpu_loop) {
+    stage.gpu_loop->run(frame);
+  } else {
+    call(frame, stage, accumulators);
+  }
+}
+
+void Program::run(Frame& frame, ListRef<Accumulator> accumulators) const {
+  const bool backwards = turns_ && !ran_backwards_.load(std::memory_order_relaxed);
+  if (turns_) ran_backwards_.store(backwards, std::memory_order_relaxed);
+  for (std::size_t first = 0; first < stages_.size(); first += stages_[first].turning) {
+    const ListRef<Stage> group(&stages_[first], stages_[first].turning);
+    for (const Stage& stage : group) {
+      allocate(frame, stage.allocated);
+      zero_if_missing(frame, stage.first_given);
     }
-    for (const int block : stage.freed) frame[block] = {};
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      run(frame, group[backwards ? group.size() - 1 - i : i], accumulators);
+    }
+    for (const Stage& stage : group) {
+      for (const int block : stage.freed) frame[block] = {};
+    }
   }
   allocate(frame, never_written_);
   zero_if_missing(frame, passed_on_);

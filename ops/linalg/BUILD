@@ -94,9 +94,14 @@ tessera_library(
 
 operator_library(
     name = "matmul_backward",
-    srcs = ["matmul_backward.cc"],
+    srcs = [
+        "matmul_backward.cc",
+        "product_pool.cc",
+    ],
+    hdrs = ["product_pool.h"],
     deps = [
         ":faint_gradient",
         ":product",
+        "//autograd:recording",
     ],
 )

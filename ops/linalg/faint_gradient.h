@@ -17,4 +17,16 @@ namespace tessera::internal {
 // that can overflow. Otherwise an undefined tensor. Each element takes part in `uses` terms.
 Tensor lifted_if_faint(const Tensor& gradient, const Tensor& other, std::int64_t uses);
 
+// A gradient that is to be multiplied by `other`, and the factor of that product.
+struct IncomingGradient {
+  IncomingGradient(const Tensor& gradient, const Tensor& other, std::int64_t uses, Scalar factor)
+      : lifted(factor == 1 ? lifted_if_faint(gradient, other, uses) : Tensor()),
+        grad(lifted.defined() ? lifted : gradient),
+        alpha(lifted.defined() ? Scalar(1 / kLift) : factor) {}
+
+  Tensor lifted;
+  const Tensor& grad;
+  Scalar alpha;
+};
+
 }  // namespace tessera::internal

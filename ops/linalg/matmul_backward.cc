@@ -8,29 +8,18 @@
 #include "tessera/ops/linalg/faint_gradient.h"
 #include "tessera/ops/linalg/matmul_backward.gen.h"
 #include "tessera/ops/linalg/product.h"
+#include "tessera/ops/linalg/product_pool.h"
 
 namespace tessera::internal {
 namespace {
 
 enum class Write : std::uint8_t { kReplace, kAdd };
 
-// A gradient that is to be multiplied by `other`, and the factor of that product.
-struct Incoming {
-  Incoming(const Tensor& grad_output, const Tensor& other, std::int64_t uses, Scalar factor)
-      : lifted(factor == 1 ? lifted_if_faint(grad_output, other, uses) : Tensor()),
-        grad(lifted.defined() ? lifted : grad_output),
-        alpha(lifted.defined() ? Scalar(1 / kLift) : factor) {}
-
-  Tensor lifted;
-  const Tensor& grad;
-  Scalar alpha;
-};
-
 // grad_input = alpha * grad_output @ other^T
 void input_gradient(const Tensor& grad_input, Write write, const Tensor& grad_output,
                     const Tensor& other, Scalar alpha) {
   const Matrices c = Matrices::left(grad_input);
-  const Incoming incoming(grad_output, other, c.cols, alpha);
+  const IncomingGradient incoming(grad_output, other, c.cols, alpha);
   const Matrices grad(incoming.grad, {.rows = grad_input.dim() > 1, .cols = other.dim() > 1});
   multiply_into(c, grad, Matrices::right(other).transposed(), write == Write::kAdd ? &c : nullptr,
                 incoming.alpha);
@@ -39,7 +28,7 @@ void input_gradient(const Tensor& grad_input, Write write, const Tensor& grad_ou
 // c = alpha * input^T @ grad_output, where `c` is the gradient of an `other` of `other_dim`.
 void other_gradient(const Matrices& c, std::int64_t other_dim, Write write,
                     const Tensor& grad_output, const Tensor& input, Scalar alpha) {
-  const Incoming incoming(grad_output, input, c.rows, alpha);
+  const IncomingGradient incoming(grad_output, input, c.rows, alpha);
   const Matrices grad(incoming.grad, {.rows = input.dim() > 1, .cols = other_dim > 1});
   multiply_into(c, Matrices::left(input).transposed(), grad, write == Write::kAdd ? &c : nullptr,
                 incoming.alpha);
@@ -75,11 +64,18 @@ Tensor linear_weight_backward_kernel(const Tensor& grad_output, const Tensor& in
 
 void add_matmul_input_backward_inplace_kernel(const Tensor& total, const Tensor& grad_output,
                                               const Tensor& other, Scalar alpha) {
+  const Matrices grad(grad_output, {.rows = total.dim() > 1, .cols = other.dim() > 1});
+  if (alpha == 1 && pool_product(Matrices::left(total).transposed(),
+                                 Matrices::right(other).transposed(), grad.transposed())) {
+    return;
+  }
   input_gradient(total, Write::kAdd, grad_output, other, alpha);
 }
 
 void add_matmul_other_backward_inplace_kernel(const Tensor& total, const Tensor& grad_output,
                                               const Tensor& input, Scalar alpha) {
+  const Matrices grad(grad_output, {.rows = input.dim() > 1, .cols = total.dim() > 1});
+  if (alpha == 1 && pool_product(Matrices::right(total), Matrices::left(input), grad)) return;
   other_gradient(Matrices::right(total), total.dim(), Write::kAdd, grad_output, input, alpha);
 }
 

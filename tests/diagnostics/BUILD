@@ -11,6 +11,7 @@ tessera_test(
         "//ops:add",
         "//ops:chunk",
         "//ops:layer_norm",
+        "//ops:linear",
         "//ops:log",
         "//ops:max",
         "//ops:mul",

@@ -9,6 +9,7 @@
 #include "tessera/jit/compile.h"
 #include "tessera/ops/add.h"
 #include "tessera/ops/layer_norm.h"
+#include "tessera/ops/linear.h"
 #include "tessera/ops/log.h"
 #include "tessera/ops/mul.h"
 #include "tessera/ops/select.h"
@@ -42,6 +43,17 @@ TEST(AnomalyMode, NamesTheForwardCall) {
   }
   two_roots(x).backward();
   EXPECT_TRUE(std::isnan(x.grad().to_vector<float>()[0]));
+}
+
+// The gradient of a shared weight is otherwise added up later.
+TEST(AnomalyMode, NamesTheStepThatSpoilsASharedWeight) {
+  const Tensor weight = harness::uniform({64, 64}).make().requires_grad_();
+  const AnomalyMode anomaly_mode;
+  Tensor total = tensor(0.f);
+  for (const double value : {1.0, 1.0, static_cast<double>(harness::kInf), 1.0}) {
+    total = total + sum(linear(harness::uniform({1, 64}, 1, 1).make() * value, weight) * 0);
+  }
+  EXPECT_TRUE(throws([&] { total.backward(); }, "That was call 3 of linear"));
 }
 
 TEST(AnomalyMode, LetsInfinitiesAndSoundGradientsPass) {

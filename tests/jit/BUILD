@@ -49,6 +49,7 @@ tessera_test(
         "//ops:index",
         "//ops:linear",
         "//ops:log",
+        "//ops:matmul",
         "//ops:maximum",
         "//ops:minimum",
         "//ops:mul",

@@ -214,8 +214,9 @@ $8  return recording;
     if (formula.accumulate) {
       const std::size_t input = position(inputs_, formula.arguments[0]);
       const std::string accumulate = Substitute(
-          "Tensor buffer = pass.take_buffer($0);\n$1;\npass.give($0, std::move(buffer));\n", input,
-          render(*formula.accumulate, index));
+          "Tensor buffer = pass.take_buffer($0);\nconst Loan loan(pass.sinks()[$0], buffer);\n"
+          "$1;\npass.give($0, std::move(buffer));\n",
+          input, render(*formula.accumulate, index));
       statements = formula.value ? Substitute("if (pass.has_buffer($0)) {\n$1} else {\n$2}\n",
                                               input, indent(accumulate), indent(statements))
                                  : accumulate;

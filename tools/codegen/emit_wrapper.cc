@@ -317,6 +317,7 @@ void add_headers_for(std::string_view code, std::set<std::string>& headers) {
       {"internal::wrap_number(", "tessera/core/operand.h"},
       {"internal::check_writable(", "tessera/core/internal/overlap.h"},
       {"internal::may_overlap(", "tessera/core/internal/overlap.h"},
+      {"const Loan ", "tessera/autograd/internal/postponed.h"},
       {"PointwiseOperator", "tessera/ops/pointwise/pointwise.h"},
       {"with_isa(", "tessera/core/internal/isa.h"},
       {"std::numbers::", "<numbers>"},
