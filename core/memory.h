@@ -1,7 +1,8 @@
 // Watching and bounding the memory behind CPU tensors.
 //
 // Freed tensor memory is kept for the next tensor, because faulting in fresh pages costs more than
-// most operators do. Tensors of up to 512 bytes come from malloc and are not counted here.
+// most operators do. Tensors of up to 512 bytes come from malloc and are not counted here. Of the
+// scratch blocks under 256 KiB that threads hold side by side, the peak counts one thread's.
 
 #pragma once
 

@@ -115,6 +115,32 @@ class ThreadCache {
 
 constinit thread_local ThreadCache thread_cache;
 
+// Of a thread with a LocalTally.
+struct Tally {
+  bool is_open = false;
+  std::int64_t bytes = 0;
+  std::int64_t peak = 0;
+};
+
+constinit thread_local Tally tally;
+
+void raise_peak(std::int64_t bytes) {
+  std::int64_t peak = peak_allocated_bytes.load(std::memory_order_relaxed);
+  while (bytes > peak && !peak_allocated_bytes.compare_exchange_weak(peak, bytes)) {
+  }
+}
+
+// `change` is the size of a block, or the negative of that.
+void count(std::int64_t change) {
+  if (tally.is_open && std::abs(change) <= kMaxSmallBytes) {
+    tally.bytes += change;
+    tally.peak = std::max(tally.peak, tally.bytes);
+    return;
+  }
+  const std::int64_t now = allocated_bytes.fetch_add(change, std::memory_order_relaxed) + change;
+  if (change > 0) raise_peak(now);
+}
+
 void* try_allocate(std::int64_t bytes) {
   if (bytes > kMaxSmallBytes) return PagePool::instance().allocate(bytes);
   const SizeClass size = size_class(bytes);
@@ -124,6 +150,14 @@ void* try_allocate(std::int64_t bytes) {
 }
 
 }  // namespace
+
+LocalTally::LocalTally() { tally.is_open = true; }
+
+LocalTally::~LocalTally() {
+  const Tally closed = std::exchange(tally, {});
+  if (closed.peak > 0) raise_peak(allocated_bytes.load(std::memory_order_relaxed) + closed.peak);
+  if (closed.bytes != 0) allocated_bytes.fetch_add(closed.bytes, std::memory_order_relaxed);
+}
 
 void* allocate_memory(std::int64_t bytes) {
   void* data = try_allocate(bytes + kGapBytes);
@@ -135,15 +169,12 @@ void* allocate_memory(std::int64_t bytes) {
   }
   mark_unused(data, bytes + kGapBytes);
   mark_live(data, bytes);
-  const std::int64_t now = allocated_bytes.fetch_add(bytes, std::memory_order_relaxed) + bytes;
-  std::int64_t peak = peak_allocated_bytes.load(std::memory_order_relaxed);
-  while (now > peak && !peak_allocated_bytes.compare_exchange_weak(peak, now)) {
-  }
+  count(bytes);
   return data;
 }
 
 void free_memory(void* data, std::int64_t bytes) noexcept {
-  allocated_bytes.fetch_sub(bytes, std::memory_order_relaxed);
+  count(-bytes);
   mark_unused(data, bytes);
   const std::int64_t block_bytes = bytes + kGapBytes;
   if (block_bytes > kMaxSmallBytes) {

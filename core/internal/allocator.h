@@ -14,6 +14,16 @@ void* allocate_memory(std::int64_t bytes);
 // `bytes` is what `data` was allocated with.
 void free_memory(void* data, std::int64_t bytes) noexcept;
 
+// While it lives, this thread counts its small blocks by itself, and then adds them to the
+// process's statistics. Threads that work side by side would otherwise fight over those.
+class [[nodiscard]] LocalTally {
+ public:
+  LocalTally();
+  LocalTally(const LocalTally&) = delete;
+  LocalTally& operator=(const LocalTally&) = delete;
+  ~LocalTally();
+};
+
 // Uninitialised memory for the length of a scope. Kernels of every instruction set may use it.
 class Scratch {
  public:

@@ -24,6 +24,7 @@
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/host.h"
+#include "tessera/core/internal/shape.h"
 #include "tessera/core/threads.h"
 
 namespace tessera {
@@ -164,6 +165,7 @@ class ThreadPool {
   }
 
   void work(int own_seat) noexcept {
+    const LocalTally tally;
     try {
       for (int i = 0; i < job_.threads; ++i) {
         Seat& seat = seats_[(own_seat + i) % job_.threads];
@@ -205,6 +207,13 @@ int default_threads() {
 }
 
 }  // namespace
+
+std::int64_t even_grain(std::int64_t count, std::int64_t grain) {
+  if (count <= grain) return grain;
+  const std::int64_t chunks = ceil_div(count, grain);
+  const std::int64_t threads = std::min<std::int64_t>(get_num_threads(), chunks);
+  return ceil_div(count, ceil_div(chunks, threads) * threads);
+}
 
 void run_chunks(std::int64_t count, std::int64_t grain, ChunkFunction function, const void* body) {
   const std::int64_t chunks = (count - 1) / grain + 1;

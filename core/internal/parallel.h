@@ -21,6 +21,10 @@ inline constexpr std::int64_t kGrainElements = 16384;
   return cost >= kGrainElements ? 1 : kGrainElements / (cost > 0 ? cost : 1);
 }
 
+// At most `grain`, for chunks that the threads can share evenly: of three, one of two threads would
+// get two. It follows the number of threads, so no result may depend on these chunks.
+std::int64_t even_grain(std::int64_t count, std::int64_t grain);
+
 using ChunkFunction = void (*)(const void* body, std::int64_t begin, std::int64_t end);
 
 void run_chunks(std::int64_t count, std::int64_t grain, ChunkFunction function, const void* body);

@@ -1,6 +1,7 @@
 #include "tessera/core/internal/strided_matrix.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "tessera/core/internal/tile.h"
 
@@ -30,6 +31,7 @@ void copy_matrix(const StridedMatrix& to, const StridedMatrix& from, std::int64_
     return copy_matrix(to.transposed(), from.transposed(), cols, rows);
   }
   if (to.col_stride == 1 && from.col_stride == 1 && cols >= kLongRow) {
+    if (to.row_stride == cols && from.row_stride == cols) cols *= std::exchange(rows, 1);
     for (std::int64_t row = 0; row < rows; ++row) {
       convert_row(to.from(row, 0).data, to.dtype, from.from(row, 0).data, from.dtype, cols);
     }

@@ -97,17 +97,18 @@ bool join_in_bands(const Tensor& result, TensorList tensors, MemoryFormat format
   const std::int64_t size = size_of(dtype);
   const std::int64_t band =
       ceil_div(std::max(kBandBytes / size, kShortestPart * std::ssize(tensors)), cols);
-  const auto copy_band = [&](std::int64_t row, std::int64_t rows) {
+  const auto copy_band = [&](std::int64_t row, std::int64_t height) {
     std::byte* to = static_cast<std::byte*>(result.data_ptr()) + row * cols * size;
     for (std::int64_t i = 0; i < std::ssize(tensors); ++i) {
       const std::int64_t bytes = width(i) * size;
       if (bytes == 0) continue;
       std::byte* const from = static_cast<std::byte*>(tensors[i].data_ptr()) + row * bytes;
-      copy_tile({to, dtype, cols * size, size}, {from, dtype, bytes, size}, rows, width(i));
+      copy_tile({to, dtype, cols * size, size}, {from, dtype, bytes, size}, height, width(i));
       to += bytes;
     }
   };
-  parallel_for(result.numel() / cols, band * grain_for(band * cols / 2),
+  const std::int64_t rows = result.numel() / cols;
+  parallel_for(rows, even_grain(rows, band * grain_for(band * cols / 2)),
                [&](std::int64_t begin, std::int64_t end) {
                  for (std::int64_t row = begin; row < end; row += band) {
                    copy_band(row, std::min(band, end - row));

@@ -8,6 +8,7 @@
 #include "gtest/gtest.h"
 
 #include "tessera/core/internal/make_tensor.h"
+#include "tessera/core/internal/parallel.h"
 #include "tessera/core/memory.h"
 #include "tessera/tests/harness/assertions.h"
 
@@ -39,6 +40,20 @@ TEST_F(Allocator, ReusesFreedBlocks) {
     EXPECT_EQ(memory_stats().system_allocations, before) << size;
     EXPECT_EQ(reinterpret_cast<std::intptr_t>(first) % kCacheLineBytes, 0) << size;
   }
+}
+
+TEST_F(Allocator, CountsTheBlocksOfAParallelLoopOnceItHasEnded) {
+  const std::int64_t before = memory_stats().allocated_bytes;
+  std::vector<Tensor> kept(8);
+  reset_peak_memory_stats();
+  parallel_for(std::ssize(kept), 1, [&](std::int64_t i, std::int64_t) {
+    const Scratch scratch(200 * kKiB);
+    kept[i] = bytes(4 * kKiB);
+  });
+  EXPECT_EQ(memory_stats().allocated_bytes - before, 32 * kKiB);
+  EXPECT_GE(memory_stats().peak_allocated_bytes - before, 204 * kKiB);
+  parallel_for(std::ssize(kept), 1, [&](std::int64_t i, std::int64_t) { kept[i] = {}; });
+  EXPECT_EQ(memory_stats().allocated_bytes, before);
 }
 
 TEST_F(Allocator, SplitsAndMergesLargeBlocks) {

@@ -68,6 +68,14 @@ std::size_t threads_used() {
   return threads.size();
 }
 
+TEST_F(Parallel, AnEvenGrainGivesEachThreadAsManyChunks) {
+  set_num_threads(4);
+  EXPECT_EQ(even_grain(100, 100), 100);
+  EXPECT_EQ(even_grain(210, 100), 70);
+  EXPECT_EQ(even_grain(480, 100), 60);
+  EXPECT_EQ(even_grain(800, 100), 100);
+}
+
 TEST_F(Parallel, ChunksDoNotDependOnTheThreadCount) {
   for (const int threads : {1, 2, 7, 3}) {
     set_num_threads(threads);
