@@ -51,6 +51,7 @@ tessera_library(
     ],
     cpu_deps = [
         "//core/math:finite",
+        "//core/math:prefetch",
         "//ops/linalg/gemm:register_tile",
     ],
     cpu_srcs = ["products_cpu.cc"],
@@ -87,10 +88,14 @@ tessera_library(
     name = "direct",
     srcs = [
         "direct.cc",
+        "pixelwise.cc",
+        "terms.cc",
         "weight_gradient.cc",
     ],
     hdrs = [
         "direct.h",
+        "pixelwise.h",
+        "terms.h",
         "weight_gradient.h",
     ],
     deps = [

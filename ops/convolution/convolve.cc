@@ -14,6 +14,7 @@
 #include "tessera/ops/convolution/depthwise_planes.h"
 #include "tessera/ops/convolution/direct.h"
 #include "tessera/ops/convolution/one_tap.h"
+#include "tessera/ops/convolution/pixelwise.h"
 #include "tessera/ops/convolution/weight_gradient.h"
 #include "tessera/ops/convolution/winograd.h"
 
@@ -87,7 +88,7 @@ void correlate(const Tensor& output, const Tensor& input, const Tensor& weight, 
     const Tensor sums =
         sum_dtype == output.dtype() ? output : allocate_like(output, {.dtype = sum_dtype});
     problem = problem_with(source, factors, sums);
-    if (!try_winograd(problem)) correlate_directly(problem);
+    if (!try_winograd(problem) && !try_pixelwise(problem)) correlate_directly(problem);
     if (!sums.is_same(output)) copy_elements(output, sums);
   }
 }

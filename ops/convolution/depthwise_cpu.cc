@@ -16,23 +16,27 @@ enum class Fill : std::uint8_t {
   kSpilling,  // likewise, but a pixel's other lanes may read and spoil the pixels after it
 };
 
-// kPixels pixels share each vector of factors.
+// kPixels pixels share each vector of factors. A last whole vector that would stick out is moved
+// back.
 template <int kPixels, int kVectors, Fill kFill, typename T>
 TESSERA_INLINE void channel_tile(const ChannelProduct& product, std::int64_t pixel,
                                  std::int64_t channel, std::int64_t lanes) {
   using V = Vec<T>;
   const std::int64_t count = kFill == Fill::kWhole ? V::kLanes : lanes;
   const std::int64_t moved = kFill == Fill::kPartial ? lanes : V::kLanes;
+  constexpr std::int64_t kLast = std::int64_t{kVectors - 1} * V::kLanes;
+  const std::int64_t fitting = product.channels - channel - V::kLanes;
+  const std::int64_t last = kFill == Fill::kWhole ? (fitting < kLast ? fitting : kLast) : 0;
   V sums[kPixels][kVectors];
   const auto for_each_sum = [&](const auto& f) __attribute__((always_inline)) {
 #pragma GCC unroll 8
     for (int j = 0; j < kVectors; ++j) {
 #pragma GCC unroll 8
-      for (int i = 0; i < kPixels; ++i) f(sums[i][j], i, j * V::kLanes);
+      for (int i = 0; i < kPixels; ++i) f(sums[i][j], i, j + 1 < kVectors ? j * V::kLanes : last);
     }
   };
 
-  for_each_sum([](V& sum, int, int) __attribute__((always_inline)) { sum = 0; });
+  for_each_sum([](V& sum, int, std::int64_t) __attribute__((always_inline)) { sum = 0; });
   const std::int64_t stride = product.input_stride;
   for (std::int64_t start = 0; start < product.start_count; ++start) {
     const T* factors =
@@ -40,7 +44,7 @@ TESSERA_INLINE void channel_tile(const ChannelProduct& product, std::int64_t pix
     const T* input = static_cast<const T*>(product.input) + product.starts[start].input +
                      pixel * stride + channel;
     for (std::int64_t left = product.run; left > 0; --left) {
-      for_each_sum([&](V& sum, int i, int j) __attribute__((always_inline)) {
+      for_each_sum([&](V& sum, int i, std::int64_t j) __attribute__((always_inline)) {
         sum = fma(V::load(factors + j, count), V::load(input + i * stride + j, moved), sum);
       });
       factors += product.step.factor;
@@ -49,13 +53,13 @@ TESSERA_INLINE void channel_tile(const ChannelProduct& product, std::int64_t pix
   }
 
   if (const T* const addend = static_cast<const T*>(product.addend)) {
-    for_each_sum([&](V& sum, int, int j) __attribute__((always_inline)) {
+    for_each_sum([&](V& sum, int, std::int64_t j) __attribute__((always_inline)) {
       sum += V::load(addend + channel + j, count);
     });
   }
   const std::int64_t output_stride = product.output_stride;
   T* const output = static_cast<T*>(product.output) + pixel * output_stride + channel;
-  for_each_sum([&](V& sum, int i, int j) __attribute__((always_inline)) {
+  for_each_sum([&](V& sum, int i, std::int64_t j) __attribute__((always_inline)) {
     sum.store(output + i * output_stride + j, moved);
   });
 }
@@ -63,8 +67,10 @@ TESSERA_INLINE void channel_tile(const ChannelProduct& product, std::int64_t pix
 template <int kPixels, int kVectors, typename T>
 TESSERA_INLINE void channel_tiles(const ChannelProduct& product, std::int64_t pixel,
                                   std::int64_t channel = 0) {
-  constexpr std::int64_t kWidth = std::int64_t{kVectors} * Vec<T>::kLanes;
-  for (; channel + kWidth <= product.channels; channel += kWidth) {
+  constexpr std::int64_t kLanes = Vec<T>::kLanes;
+  // Vectors overlap only within a tile, which reads its addend before it writes.
+  const std::int64_t least = kVectors > 1 ? (kVectors - 1) * kLanes + 1 : kLanes;
+  for (; channel + least <= product.channels; channel += kVectors * kLanes) {
     channel_tile<kPixels, kVectors, Fill::kWhole, T>(product, pixel, channel, 0);
   }
   if constexpr (kVectors > 1) {

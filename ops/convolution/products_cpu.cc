@@ -9,6 +9,7 @@
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/finite.h"
+#include "tessera/core/math/prefetch.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
 #include "tessera/ops/linalg/gemm/blocks_cpu.h"
@@ -38,6 +39,9 @@ constexpr std::int64_t kDepth = 192;
 // From this many rows on, there are enough strips to fetch the staged image a little at a time.
 constexpr std::int64_t kFetchingRows = 24;
 
+// A tile with no more terms than these waits for the memory of its results.
+constexpr std::int64_t kWriteBoundDepth = 8;
+
 // Calls `f<vectors>(first)` for tiles that cover [first, end): kMost vectors wide, then narrower.
 template <int kMost, typename T, typename F>
 TESSERA_INLINE void for_each_width(std::int64_t first, std::int64_t end, const F& f) {
@@ -60,13 +64,13 @@ TESSERA_INLINE void for_each_strip(std::int64_t rows, const F& f) {
 }
 
 // Some of the terms of a WindowProduct.
-struct Terms {
+struct TermRange {
   std::int64_t first;
   std::int64_t count;
 };
 
 template <int kRows, int kVectors, typename T>
-TESSERA_INLINE void window_tile(const WindowProduct& product, Terms terms, std::int64_t row,
+TESSERA_INLINE void window_tile(const WindowProduct& product, TermRange terms, std::int64_t row,
                                 std::int64_t position) {
   const T* weights[kRows];
 #pragma GCC unroll 8
@@ -93,8 +97,8 @@ TESSERA_INLINE void window_tile(const WindowProduct& product, Terms terms, std::
 // All rows at one tile's positions. Each strip also asks for its weights of the terms `ahead`, and
 // for a share of the staged image under the next column of tiles.
 template <int kVectors, typename T>
-[[gnu::noinline]] void window_column(const WindowProduct& product, Terms terms,
-                                     std::int64_t position, Terms ahead) {
+[[gnu::noinline]] void window_column(const WindowProduct& product, TermRange terms,
+                                     std::int64_t position, TermRange ahead) {
   constexpr std::int64_t kLine = kCacheLineBytes / sizeof(T);
   constexpr std::int64_t kCols = std::int64_t{kVectors} * Vec<T>::kLanes;
   const bool is_last = position + kCols >= product.positions;
@@ -123,7 +127,7 @@ template <int kVectors, typename T>
 
 // Up to three rows, as in a depthwise convolution, take wider tiles to keep the multipliers busy.
 template <typename T>
-[[gnu::noinline]] void window_rows(const WindowProduct& product, Terms terms) {
+[[gnu::noinline]] void window_rows(const WindowProduct& product, TermRange terms) {
   with_constant<3>(product.rows, [&]<int kRows>() __attribute__((always_inline)) {
     constexpr int kWidest = (math::kVectorRegisters == 32 && kRows > 1 ? 18 : 9) / kRows;
     for_each_width<kWidest, T>(0, product.positions,
@@ -134,7 +138,7 @@ template <typename T>
 }
 
 template <typename T>
-void multiply_terms(const WindowProduct& product, Terms terms) {
+void multiply_terms(const WindowProduct& product, TermRange terms) {
   constexpr std::int64_t kLine = kCacheLineBytes / sizeof(T);
   constexpr std::int64_t kTileCols = std::int64_t{kTileVectors} * Vec<T>::kLanes;
   if constexpr (std::is_floating_point_v<T>) {
@@ -144,7 +148,7 @@ void multiply_terms(const WindowProduct& product, Terms terms) {
   const std::int64_t end = terms.first + terms.count;
   const std::int64_t next_end = end + next_piece(product.depth - end, kDepth);
   const std::int64_t share = (kDepth / kLine * kTileCols / product.positions + 1) * kLine;
-  Terms ahead = {.first = end, .count = 0};
+  TermRange ahead = {.first = end, .count = 0};
   const std::int64_t vectors = pieces_of(product.positions, Vec<T>::kLanes);
   for (std::int64_t first = 0, count = 0; first < vectors; first += count) {
     count = next_piece(vectors - first, kTileVectors);
@@ -158,7 +162,7 @@ void multiply_terms(const WindowProduct& product, Terms terms) {
 
 template <typename T>
 void multiply(const WindowProduct& product) {
-  Terms terms = {.first = 0, .count = 0};
+  TermRange terms = {.first = 0, .count = 0};
   do {
     terms.count = next_piece(product.depth - terms.first, kDepth);
     multiply_terms<T>(product, terms);
@@ -196,6 +200,61 @@ void multiply(const PanelProduct& product) {
   for_each_width<kTileVectors, T>(0, product.rows, [&]<int kVectors>(std::int64_t row) {
     panel_column<kVectors, T>(product, row);
   });
+}
+
+// kTileRows positions from `first` on, of which the last may be repeated, by kVectors of rows in
+// each group.
+template <int kVectors, typename T>
+[[gnu::noinline]] void pixel_tiles(const PixelProduct& product, std::int64_t first,
+                                   std::int64_t row) {
+  using V = Vec<T>;
+  const auto position = [&](int i) { return at_most(first + i, product.positions - 1); };
+  const std::int64_t count = at_most(product.rows - row - (kVectors - 1) * V::kLanes, V::kLanes);
+  for (std::int64_t group = 0; group < product.groups; ++group) {
+    const T* windows[kTileRows];
+#pragma GCC unroll 8
+    for (int i = 0; i < kTileRows; ++i) {
+      windows[i] = static_cast<const T*>(product.staged) + group * product.staged_group_stride +
+                   product.places[position(i)];
+    }
+    const T* weights =
+        static_cast<const T*>(product.weights) + group * product.weight_group_stride + row;
+    RegisterTile<kTileRows, kVectors, T> tile;
+    for (std::int64_t k = 0; k < product.depth; ++k, weights += product.weight_stride) {
+      tile.add_term(windows, product.offsets[k], weights);
+    }
+    const std::int64_t channel = group * product.rows + row;
+    if (const T* const bias = static_cast<const T*>(product.bias)) {
+      tile.for_each([&](V& sum, int, int j) __attribute__((always_inline)) {
+        sum += V::load(bias + channel + j, tile.lanes_at(j, count));
+      });
+    }
+    T* sums[kTileRows];
+#pragma GCC unroll 8
+    for (int i = 0; i < kTileRows; ++i) {
+      sums[i] = static_cast<T*>(product.sums) + product.targets[position(i)] + channel;
+    }
+    // Pixels lie at equal distances for the most part, which tells where later ones are.
+    const std::int64_t ahead = 2 * kTileRows * (sums[1] - sums[0]) * std::int64_t{sizeof(T)};
+    const bool fetches = product.depth <= kWriteBoundDepth;
+    tile.for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
+      if (fetches) math::prefetch_ahead_of(sums[i] + j, ahead);
+      sum.store(sums[i] + j, tile.lanes_at(j, count));
+    });
+  }
+}
+
+template <typename T>
+void multiply(const PixelProduct& product) {
+  const std::int64_t vectors = pieces_of(product.rows, Vec<T>::kLanes);
+  for (std::int64_t position = 0; position < product.positions; position += kTileRows) {
+    for (std::int64_t first = 0, count = 0; first < vectors; first += count) {
+      count = next_piece(vectors - first, kTileVectors);
+      with_constant<kTileVectors>(count, [&]<int kVectors>() __attribute__((always_inline)) {
+        pixel_tiles<kVectors, T>(product, position, first * Vec<T>::kLanes);
+      });
+    }
+  }
 }
 
 template <typename T>
@@ -240,6 +299,11 @@ void multiply_cpu(Isa, const PanelProduct& product) {
 }
 
 template <typename Isa>
+void multiply_cpu(Isa, const PixelProduct& product) {
+  product.dtype == DType::kFloat32 ? multiply<float>(product) : multiply<double>(product);
+}
+
+template <typename Isa>
 void multiply_cpu(Isa, const WindowDots& product) {
   visit_compute_dtype(product.dtype, [&]<typename T>(T) { multiply<T>(product); });
 }
@@ -270,6 +334,7 @@ bool all_finite_cpu(Isa, DType dtype, const void* data, std::int64_t rows, std::
 template VectorShape vector_shape_cpu(ThisIsa, DType);
 template void multiply_cpu(ThisIsa, const WindowProduct&);
 template void multiply_cpu(ThisIsa, const PanelProduct&);
+template void multiply_cpu(ThisIsa, const PixelProduct&);
 template void multiply_cpu(ThisIsa, const WindowDots&);
 template void add_array_cpu(ThisIsa, DType, void*, const void*, std::int64_t);
 template bool all_finite_cpu(ThisIsa, DType, const void*, std::int64_t, std::int64_t, std::int64_t);

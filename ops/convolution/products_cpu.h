@@ -43,6 +43,27 @@ struct PanelProduct {
   std::int64_t sum_stride;
 };
 
+// For each group g, with r = g * rows + row: sums[targets[p] + r] = bias[r] +
+//     the sum over k of staged[g, places[p] + offsets[k]] * weights[g, k, row].
+// The rows of `weights` can be read to the end of a vector. The dtype is a float.
+struct PixelProduct {
+  DType dtype;
+  std::int64_t groups;
+  std::int64_t rows;
+  std::int64_t positions;
+  std::int64_t depth;
+  const void* weights;
+  std::int64_t weight_group_stride;
+  std::int64_t weight_stride;
+  const void* staged;
+  std::int64_t staged_group_stride;
+  const std::int64_t* offsets;
+  const std::int64_t* places;
+  const void* bias;  // may be null
+  void* sums;
+  const std::int64_t* targets;
+};
+
 // sums[k * sum_stride] += the sum over p of staged[offsets[k] + p] * values[p].
 // `positions` is rounded up to whole vectors.
 struct WindowDots {
@@ -69,6 +90,9 @@ void multiply_cpu(Isa, const WindowProduct& product);
 
 template <typename Isa>
 void multiply_cpu(Isa, const PanelProduct& product);
+
+template <typename Isa>
+void multiply_cpu(Isa, const PixelProduct& product);
 
 template <typename Isa>
 void multiply_cpu(Isa, const WindowDots& product);

@@ -370,6 +370,24 @@ void Staging::write_output(const Box& box, Interval<std::int64_t> channels,
   copy_patch(copy);
 }
 
+Staging::OutputRuns Staging::output_runs(const Box& box,
+                                         const std::array<std::int64_t, kAxes>& phase) const {
+  SliceOffsets slices;
+  const PatchCopy copy = from_output(box, {}, phase, slices);
+  const std::int64_t corner =
+      (static_cast<std::byte*>(copy.from.data) - static_cast<std::byte*>(problem_.output.data)) /
+      size_of(problem_.output.dtype);
+  OutputRuns runs = {
+      .places = {}, .offsets = {}, .length = copy.cols, .pixel_stride = copy.from.col_stride};
+  for (std::int64_t slice = 0; slice < copy.slices; ++slice) {
+    for (std::int64_t row = 0; row < copy.rows && slices[slice] != kNoSlice; ++row) {
+      runs.places.push_back(place(row, slice, 0));
+      runs.offsets.push_back(corner + slices[slice] + row * copy.from.row_stride);
+    }
+  }
+  return runs;
+}
+
 void Staging::read_output(const Box& box, Interval<std::int64_t> channels,
                           const BoxValues& values) const {
   SliceOffsets slices;

@@ -77,6 +77,15 @@ class Staging {
                     const std::array<std::int64_t, kAxes>& phase, const BoxValues& values,
                     std::int64_t odd_columns = 0) const;
 
+  // The positions of a box that one phase has pixels for, as runs along x of `length` each.
+  struct OutputRuns {
+    Places places;   // of the first position of each run
+    Places offsets;  // of its pixel in the output
+    std::int64_t length;
+    std::int64_t pixel_stride;
+  };
+  OutputRuns output_runs(const Box& box, const std::array<std::int64_t, kAxes>& phase) const;
+
   // Reads an output of one phase, and leaves the gaps as they are.
   void read_output(const Box& box, Interval<std::int64_t> channels, const BoxValues& values) const;
 

@@ -56,6 +56,41 @@ TEST(RandomConvolutions, OnLongRowsOfPixelsWithFewChannels) {
                17);
 }
 
+// Vectors then run along the channels of the output, of which the last may be ragged.
+TEST(RandomConvolutions, OfFewTermsIntoManyChannels) {
+  for (const Range outputs : {Range{14, 16}, Range{28, 32}, Range{84, 96}}) {
+    for (const bool with_infinities : {false, true}) {
+      check_family({.cases = with_infinities ? 6 : 16,
+                    .rank = {2, 3},
+                    .batch = {1, 2},
+                    .groups = {1, 4},
+                    .inputs = {1, 3},
+                    .outputs = outputs,
+                    .kernel = {1, 3},
+                    .stride = {1, 2},
+                    .padding = {0, 2},
+                    .pixels = 300,
+                    .channels_last = true,
+                    .with_infinities = with_infinities},
+                   outputs.low + (with_infinities ? 1 : 0));
+    }
+  }
+}
+
+// Their sums go straight to the output.
+TEST(RandomConvolutions, OfFewTermsAlongLongRows) {
+  for (const bool with_infinities : {false, true}) {
+    check_family({.cases = 30,
+                  .rank = {1, 1},
+                  .groups = {1, 3},
+                  .inputs = {1, 5},
+                  .stride = {1, 2},
+                  .pixels = 1500,
+                  .with_infinities = with_infinities},
+                 18);
+  }
+}
+
 TEST(RandomConvolutions, WithManySmallImages) {
   check_family({.cases = 20,
                 .batch = {50, 300},
