@@ -5,7 +5,6 @@
 
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include "tessera/core/math/prefetch.h"
@@ -33,10 +32,10 @@ class PairReader;
 template <>
 class PairReader<argument::Value> {
  public:
-  TESSERA_INLINE PairReader(const Row& row, std::size_t position, Vec<float>& spare)
-      : next_(static_cast<const std::uint16_t*>(row.arguments[position])) {
-    if ((row.repeated >> position & 1U) != 0) {
-      spare = *static_cast<const float*>(row.arguments[position]);
+  TESSERA_INLINE PairReader(const void* argument, bool repeats, Vec<float>& spare)
+      : next_(static_cast<const std::uint16_t*>(argument)) {
+    if (repeats) {
+      spare = *static_cast<const float*>(argument);
       next_ = reinterpret_cast<const std::uint16_t*>(&spare);
       step_ = 0;
       shift_ = 0;
@@ -45,6 +44,7 @@ class PairReader<argument::Value> {
   }
 
   TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_); }
+  TESSERA_INLINE void step_back(std::int64_t count) { next_ -= step_ == 0 ? 0 : count; }
 
   TESSERA_INLINE Pairs<Vec<float>> read(std::int64_t count) {
     const PairValues stored = step_ == 0 ? PairValues::load(next_) : PairValues::load(next_, count);
@@ -63,9 +63,9 @@ class PairReader<argument::Value> {
 template <>
 class PairReader<argument::Condition> {
  public:
-  TESSERA_INLINE PairReader(const Row& row, std::size_t position, Vec<float>& spare)
-      : next_(static_cast<const std::uint8_t*>(row.arguments[position])) {
-    if ((row.repeated >> position & 1U) != 0) {
+  TESSERA_INLINE PairReader(const void* argument, bool repeats, Vec<float>& spare)
+      : next_(static_cast<const std::uint8_t*>(argument)) {
+    if (repeats) {
       PairBools(*next_).store(reinterpret_cast<std::uint8_t*>(&spare));
       next_ = reinterpret_cast<const std::uint8_t*>(&spare);
       step_ = 0;
@@ -73,6 +73,7 @@ class PairReader<argument::Condition> {
   }
 
   TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_); }
+  TESSERA_INLINE void step_back(std::int64_t count) { next_ -= step_ == 0 ? 0 : count; }
 
   TESSERA_INLINE Pairs<Vec<float>::Mask> read(std::int64_t count) {
     using Narrow = Vec<std::uint16_t, kPairLanes>;
@@ -90,10 +91,11 @@ class PairReader<argument::Condition> {
 template <typename Enum>
 class PairReader<argument::Choice<Enum>> {
  public:
-  TESSERA_INLINE PairReader(const Row& row, std::size_t position, Vec<float>& /*spare*/)
-      : choice_(static_cast<Enum>(*static_cast<const std::int64_t*>(row.arguments[position]))) {}
+  TESSERA_INLINE PairReader(const void* argument, bool /*repeats*/, Vec<float>& /*spare*/)
+      : choice_(static_cast<Enum>(*static_cast<const std::int64_t*>(argument))) {}
 
   TESSERA_INLINE void fetch_ahead() const {}
+  TESSERA_INLINE void step_back(std::int64_t /*count*/) const {}
 
   TESSERA_INLINE Pairs<Enum> read(std::int64_t /*count*/) const { return {choice_, choice_}; }
 

@@ -1,4 +1,4 @@
-// What the pointwise driver hands to a kernel: one contiguous run of elements, already converted to
+// What the pointwise driver hands to a kernel: contiguous runs of elements, already converted to
 // the type that the kernel computes in.
 
 #pragma once
@@ -27,6 +27,9 @@ struct Row {
   std::int64_t count;
   std::uint32_t repeated;  // a bit for each argument that is one element, used throughout
   bool streaming;          // write around the cache, if `output` is aligned for that
+  // Further rows are alike, and lie these many bytes on: the output's, and then each argument's.
+  std::int64_t further_rows = 0;
+  const std::int64_t* pitches = nullptr;
 };
 
 struct RowKernel {

@@ -22,9 +22,9 @@ inline namespace TESSERA_ISA {
 template <typename Kind, typename V>
 class Reader {
  public:
-  TESSERA_INLINE Reader(const Row& row, std::size_t position, V& spare)
-      : next_(static_cast<const Element*>(row.arguments[position])) {
-    if ((row.repeated >> position & 1U) != 0) {
+  TESSERA_INLINE Reader(const void* argument, bool repeats, V& spare)
+      : next_(static_cast<const Element*>(argument)) {
+    if (repeats) {
       Stored(*next_).store(reinterpret_cast<Element*>(&spare));
       next_ = reinterpret_cast<const Element*>(&spare);
       step_ = 0;
@@ -32,6 +32,9 @@ class Reader {
   }
 
   TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_); }
+
+  // After a read of so many fewer elements than a vector.
+  TESSERA_INLINE void step_back(std::int64_t count) { next_ -= step_ == 0 ? 0 : count; }
 
   TESSERA_INLINE auto read(std::int64_t count) {
     const Stored stored = Stored::load(next_, count);
@@ -55,10 +58,11 @@ class Reader {
 template <typename Enum, typename V>
 class Reader<argument::Choice<Enum>, V> {
  public:
-  TESSERA_INLINE Reader(const Row& row, std::size_t position, V& /*spare*/)
-      : choice_(static_cast<Enum>(*static_cast<const std::int64_t*>(row.arguments[position]))) {}
+  TESSERA_INLINE Reader(const void* argument, bool /*repeats*/, V& /*spare*/)
+      : choice_(static_cast<Enum>(*static_cast<const std::int64_t*>(argument))) {}
 
   TESSERA_INLINE void fetch_ahead() const {}
+  TESSERA_INLINE void step_back(std::int64_t /*count*/) const {}
 
   TESSERA_INLINE Enum read(std::int64_t /*count*/) const { return choice_; }
 
@@ -83,18 +87,32 @@ constexpr std::int64_t cost_of() {
   return 1;
 }
 
+// A row of so many vectors repays a short first one.
+inline constexpr std::int64_t kAlignedVectors = 3;
+
 // A cheap loop on data in cache would be slowed by prefetching its arguments, so it does that only
 // if it streams. The fence after streaming is the caller's.
 template <typename Functor, typename... Readers>
-TESSERA_INLINE void run_row(const Row& row, Readers... readers) {
+TESSERA_INLINE void run_row(void* destination, std::int64_t count, bool may_stream,
+                            Readers... readers) {
   using Stored = decltype(to_stored(Functor{}(readers.read(0)...)));
   constexpr bool kIsCheap = cost_of<Functor>() == 1;
-  auto* output = static_cast<typename Stored::Element*>(row.output);
-  const std::int64_t tail = row.count % Stored::kLanes;
-  const bool streaming = sizeof(Stored) == kVectorBytes && row.streaming &&
+  auto* output = static_cast<typename Stored::Element*>(destination);
+  // Each of these vectors would otherwise span two cache lines, most often in the arguments too.
+  if constexpr (kIsCheap && sizeof(Stored) == 64) {
+    const std::uintptr_t gap = -reinterpret_cast<std::uintptr_t>(output) % sizeof(Stored);
+    if (gap != 0 && count >= kAlignedVectors * Stored::kLanes) {
+      const auto head = static_cast<std::int64_t>(gap / sizeof(*output));
+      to_stored(Functor{}(readers.read(head)...)).store(output, head);
+      (readers.step_back(Stored::kLanes - head), ...);
+      output += head;
+      count -= head;
+    }
+  }
+  const std::int64_t tail = count % Stored::kLanes;
+  const bool streaming = sizeof(Stored) == kVectorBytes && may_stream &&
                          reinterpret_cast<std::uintptr_t>(output) % kVectorBytes == 0;
-  for (const auto* const end = output + (row.count - tail); output != end;
-       output += Stored::kLanes) {
+  for (const auto* const end = output + (count - tail); output != end; output += Stored::kLanes) {
     const Stored result = to_stored(Functor{}(readers.read(Stored::kLanes)...));
     if constexpr (!kIsCheap) (readers.fetch_ahead(), ...);
     if (__builtin_expect(streaming, false)) {
@@ -109,20 +127,33 @@ TESSERA_INLINE void run_row(const Row& row, Readers... readers) {
   if (tail != 0) to_stored(Functor{}(readers.read(tail)...)).store(output, tail);
 }
 
+template <typename Functor, typename Spare, typename... Readers>
+TESSERA_INLINE void run_rows(const Row& row) {
+  [&]<std::size_t... K>(std::index_sequence<K...>) {
+    Spare spares[sizeof...(K)];
+    auto* output = static_cast<std::byte*>(row.output);
+    const std::byte* arguments[] = {static_cast<const std::byte*>(row.arguments[K])...};
+    const std::int64_t count = row.count;
+    const std::uint32_t repeated = row.repeated;
+    const bool streaming = row.streaming;
+    for (std::int64_t further = row.further_rows;; --further) {
+      run_row<Functor>(output, count, streaming,
+                       Readers(arguments[K], (repeated >> K & 1U) != 0, spares[K])...);
+      if (further == 0) break;
+      output += row.pitches[0];
+      ((arguments[K] += row.pitches[K + 1]), ...);
+    }
+  }(std::index_sequence_for<Readers...>{});
+}
+
 template <typename Functor, typename T, typename... Kinds>
 [[gnu::flatten]] void compute_row(const Row& row) {
-  Vec<T> spares[sizeof...(Kinds)];
-  [&]<std::size_t... K>(std::index_sequence<K...>) {
-    run_row<Functor>(row, Reader<Kinds, Vec<T>>(row, K, spares[K])...);
-  }(std::index_sequence_for<Kinds...>{});
+  run_rows<Functor, Vec<T>, Reader<Kinds, Vec<T>>...>(row);
 }
 
 template <typename Functor, typename... Kinds>
 [[gnu::flatten]] void compute_bfloat16_row(const Row& row) {
-  Vec<float> spares[sizeof...(Kinds)];
-  [&]<std::size_t... K>(std::index_sequence<K...>) {
-    run_row<OnPairs<Functor>>(row, PairReader<Kinds>(row, K, spares[K])...);
-  }(std::index_sequence_for<Kinds...>{});
+  run_rows<OnPairs<Functor>, Vec<float>, PairReader<Kinds>...>(row);
 }
 
 // A functor that is right on uint8 lanes too says so, and is spared the conversions to int32.

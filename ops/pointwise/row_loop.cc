@@ -21,11 +21,11 @@
 namespace tessera::internal {
 namespace {
 
-// Below this, calling the kernel for each row costs more than packing the rows together.
+// Below this, starting each row costs more than packing the rows together.
 constexpr std::int64_t kShortRow = 32;
 
-// A call costs about as much as copying so many bytes.
-constexpr std::int64_t kCallBytes = 512;
+// Starting a row costs about as much as copying so many bytes.
+constexpr std::int64_t kRowStartBytes = 512;
 constexpr std::int64_t kLongestJoinedRow = 256;
 
 constexpr std::int64_t kManyUses = 4;
@@ -116,7 +116,8 @@ class Feed {
     if (!is_staged_) seen_ = piece_;
   }
 
-  void* row(std::int64_t r) const { return seen_ + r * pitch_; }
+  void* first_row() const { return seen_; }
+  std::int64_t pitch() const { return pitch_; }
 
   void read(std::int64_t rows, std::int64_t cols) const {
     if (is_packed(rows, cols)) return convert_row(seen_, wanted_, piece_, dtype_, rows * cols);
@@ -149,14 +150,17 @@ class Feed {
   bool is_staged_;
 };
 
-// Whether rows are best joined for a single call, if that takes `copies` of each. It is nearly free
+// Whether rows are best joined into one, if that takes `copies` of each. It is nearly free
 // for a repeated row, which is staged once.
 bool joining_pays(std::int64_t cols, std::int64_t copies, DType dtype, bool has_bytes) {
-  if (has_bytes) return cols < kShortRow || (cols <= 2 * kCallBytes && copies * cols < kCallBytes);
-  // Masked moves make the end of a row cheap.
-  const std::int64_t call = kCallBytes / (instruction_set() == InstructionSet::kAvx512 ? 2 : 1);
+  if (has_bytes)
+    return cols < kShortRow || (cols <= 2 * kRowStartBytes && copies * cols < kRowStartBytes);
+  // Masked moves make the end of a row cheap, and more so without the work of 16-bit pairs.
+  const std::int64_t masked_start = size_of(dtype) < 4 ? 256 : 160;
+  const std::int64_t start =
+      instruction_set() == InstructionSet::kAvx512 ? masked_start : kRowStartBytes;
   const std::int64_t size = std::max(size_of(dtype), size_of(DType::kFloat32));
-  return cols < kShortRow / 2 || (cols <= kLongestJoinedRow && copies * cols * size < call);
+  return cols < kShortRow / 2 || (cols <= kLongestJoinedRow && copies * cols * size < start);
 }
 
 // Kernels leave the fence to their caller, since one for each short row would cost too much.
@@ -165,14 +169,18 @@ void finish(const Row& row) {
 }
 
 // `feeds` are the output and then the arguments at `positions`.
-void run_rows(RowKernel kernel, Row& row, const Feed* feeds, const int* positions, int operands,
+void run_rows(RowKernel kernel, Row row, const Feed* feeds, const int* positions, int operands,
               std::int64_t rows, std::int64_t cols) {
-  row.count = cols;
-  for (std::int64_t r = 0; r < rows; ++r) {
-    row.output = feeds[0].row(r);
-    for (int i = 1; i < operands; ++i) row.arguments[positions[i]] = feeds[i].row(r);
-    kernel.run(row);
+  std::int64_t pitches[kMaxPointwiseArguments + 1] = {feeds[0].pitch()};
+  row.output = feeds[0].first_row();
+  for (int i = 1; i < operands; ++i) {
+    row.arguments[positions[i]] = feeds[i].first_row();
+    pitches[positions[i] + 1] = feeds[i].pitch();
   }
+  row.count = cols;
+  row.further_rows = rows - 1;
+  row.pitches = pitches;
+  kernel.run(row);
 }
 
 }  // namespace
@@ -234,8 +242,8 @@ bool RowLoop::is_one_row() const {
 void RowLoop::run_one_row(RowKernel kernel) const {
   // Chunks are equal, and start on cache lines of their own.
   const std::int64_t wanted = row_.streaming ? kStreamingGrain : grain_for(kernel.cost);
-  const std::int64_t chunks = ceil_div(row_.count, wanted);
-  const std::int64_t grain = ceil_div(row_.count, chunks * kCacheLineBytes) * kCacheLineBytes;
+  const std::int64_t grain =
+      ceil_div(even_grain(row_.count, wanted), kCacheLineBytes) * kCacheLineBytes;
   parallel_for(row_.count, grain, [&](std::int64_t begin, std::int64_t end) {
     const auto address = [&](int i) {
       return static_cast<std::byte*>(tensors_[i]->data_ptr()) + begin * size_of(kernel_dtypes_[i]);
