@@ -7,14 +7,17 @@
 #include "tessera/core/internal/shape.h"
 
 namespace tessera::internal {
-namespace {
 
-// A plane of fewer elements costs more to set up than to read with a stride.
-constexpr std::int64_t kSmallPlane = 256;
+bool has_crossed_lines(const Tensor& input, std::int64_t dim) {
+  if (input.is_contiguous() || input.is_cuda() || !is_dense(input.sizes(), input.strides()))
+    return false;
+  dim = wrap_dim(dim, input.dim());
+  std::int64_t last = input.dim() - 1;
+  while (last > 0 && input.size(last) == 1) --last;
+  return dim != last && input.stride(dim) != 1 && input.stride(last) != 1;
+}
 
-}  // namespace
-
-LineLoop::LineLoop(ListRef<const Tensor*> operands, std::int64_t dim) {
+LineLoop::LineLoop(ListRef<const Tensor*> operands, std::int64_t dim, std::int64_t small_plane) {
   const auto leader =
       static_cast<int>(std::ranges::find_if(operands, &Tensor::defined) - operands.begin());
   const IntList shape = operands[leader]->sizes();
@@ -29,7 +32,7 @@ LineLoop::LineLoop(ListRef<const Tensor*> operands, std::int64_t dim) {
   merge_axes();
 
   const std::int64_t length = line_length(*operands[leader], dim);
-  if (axes_[0].size * length < kSmallPlane) {
+  if (axes_[0].size * length < small_plane) {
     line_axis_ = std::ranges::max_element(axes_, {}, &Axis::size) - axes_.begin();
   }
   for (std::size_t k = 0; k < operands.size(); ++k) {

@@ -24,6 +24,10 @@ inline std::int64_t line_length(const Tensor& tensor, std::int64_t dim) {
   return tensor.dim() == 0 ? 1 : tensor.size(dim);
 }
 
+// Whether neighbouring lines lie along another dimension than in a contiguous result. Tiles would
+// then be gathered element by element, where a copy of the whole transposes in vectors.
+bool has_crossed_lines(const Tensor& input, std::int64_t dim);
+
 class LineLoop {
  public:
   static constexpr int kMaxOperands = 5;
@@ -36,7 +40,8 @@ class LineLoop {
 
   // The operands have one shape, except along `dim`, which is wrapped. An undefined one gives
   // matrices without data. The first of the others leads: its layout decides the order.
-  LineLoop(ListRef<const Tensor*> operands, std::int64_t dim);
+  // A plane of under `small_plane` elements costs more to set up than to read with a stride.
+  LineLoop(ListRef<const Tensor*> operands, std::int64_t dim, std::int64_t small_plane = 256);
 
   // The strides and dtype that this operand has in every block.
   const StridedMatrix& layout(int operand) const { return first_[operand]; }

@@ -28,23 +28,34 @@ constexpr std::int64_t kScanTileElements = 2048;
 // The lines that fill a vector of any width.
 constexpr std::int64_t kLineGroup = 8;
 
-// Lines that fill no vector are scanned side by side, even if that takes a transposition.
-constexpr std::int64_t kShortLine = 4;
+// Lines that fill no vector are scanned side by side, even if that takes a transposition. Doubles
+// are transposed in any case, and only whole squares of them in registers.
+template <typename T>
+constexpr std::int64_t kShortLine = std::is_same_v<T, double> ? 16 : 4;
 
 // Lines that lie side by side are read in runs of this many bytes.
 constexpr std::int64_t kRunBytes = 1024;
+
+// A scan is cheap to set up, so it takes planes of this size as they lie.
+constexpr std::int64_t kSmallPlane = 64;
 
 // With this many blocks, more threads are not worth reading everything twice.
 constexpr std::int64_t kEnoughBlocks = 4;
 constexpr std::int64_t kSegmentElements = 4 * kGrainElements;
 
+// A float64 line with no neighbours to share a vector with is cut into segments that do. They are
+// an odd number of cache lines.
+constexpr std::int64_t kLaneSegment = 1000;
+
 template <typename T>
 class Scan {
  public:
   Scan(const Tensor& output, const Tensor& input, std::int64_t dim, bool reverse)
-      : loop_({&output, &input}, dim), length_(line_length(input, dim)), reverse_(reverse) {
+      : loop_({&output, &input}, dim, kSmallPlane),
+        length_(line_length(input, dim)),
+        reverse_(reverse) {
     const std::int64_t lines = loop_.lines_per_plane();
-    side_by_side_ = lines >= kLineGroup && (loop_.side_by_side() || length_ < kShortLine);
+    side_by_side_ = lines >= kLineGroup && (loop_.side_by_side() || length_ < kShortLine<T>);
     std::int64_t height = kScanTileElements / length_ / kLineGroup * kLineGroup;
     if (side_by_side_) {
       height = std::max<std::int64_t>(height, kRunBytes / sizeof(T));
@@ -57,8 +68,15 @@ class Scan {
 
   void run() const {
     const std::int64_t blocks = loop_.blocks(height_);
-    if (blocks < kEnoughBlocks && height_ * length_ >= 4 * kSegmentElements) {
-      loop_.for_each_block(height_, blocks, [&](const Block& block) { scan_in_segments(block); });
+    if (suits_lanes()) {
+      const std::int64_t lines = loop_.blocks(1);
+      loop_.for_each_block(1, lines < kEnoughBlocks ? lines : 1, [&](const Block& line) {
+        scan_in_segments(line, kLaneSegment, kLineGroup);
+      });
+    } else if (blocks < kEnoughBlocks && height_ * length_ >= 4 * kSegmentElements) {
+      loop_.for_each_block(height_, blocks, [&](const Block& block) {
+        scan_in_segments(block, kSegmentElements / height_, 1);
+      });
     } else {
       loop_.for_each_block(height_, grain_for(height_ * length_),
                            [&](const Block& block) { scan_whole(block); });
@@ -73,22 +91,32 @@ class Scan {
     std::fill_n(carries.errors, lines, 0);
   }
 
+  bool suits_lanes() const {
+    return std::is_same_v<T, double> && loop_.lines_per_plane() < kLineGroup / 2 &&
+           length_ >= kLineGroup * kLaneSegment && loop_.layout(0).has_rows_of(dtype_of<T>()) &&
+           loop_.layout(1).has_rows_of(dtype_of<T>());
+  }
+
   void scan_whole(const Block& block) const {
     Carries<T> carries;
     clear(carries, block.lines);
     scan_range(block, 0, length_, carries, /*write=*/true);
   }
 
-  void scan_in_segments(const Block& block) const {
-    const std::int64_t segment = kSegmentElements / height_;
+  // If `together` is over 1, the block is a single line, and so many segments share vectors.
+  void scan_in_segments(const Block& block, std::int64_t segment, std::int64_t together) const {
     const std::int64_t lines = block.lines;
     // First the total of each segment and line, and then the total of the segments before it.
     std::vector<ScanState<T>> states(ceil_div(length_, segment) * lines);
-    parallel_for(length_, segment, [&](std::int64_t begin, std::int64_t end) {
+    const auto scan_segment = [&](std::int64_t begin, bool write) {
+      ScanState<T>* const own = &states[begin / segment * lines];
       Carries<T> carries;
-      clear(carries, lines);
-      scan_range(block, begin, end, carries, /*write=*/false);
-      for (std::int64_t i = 0; i < lines; ++i) states[begin / segment * lines + i] = carries.get(i);
+      for (std::int64_t i = 0; i < lines; ++i) carries.set(i, own[i]);
+      scan_range(block, begin, std::min(begin + segment, length_), carries, write);
+      for (std::int64_t i = 0; i < lines; ++i) own[i] = carries.get(i);
+    };
+    parallel_for(length_, together * segment, [&](std::int64_t begin, std::int64_t end) {
+      for (; begin < end; begin += segment) scan_segment(begin, /*write=*/false);
     });
     for (std::int64_t line = 0; line < lines; ++line) {
       ScanState<T> before;
@@ -100,11 +128,31 @@ class Scan {
       // A segment's total may overflow although no running sum does.
       if (std::is_same_v<T, double> && !std::isfinite(before.sum)) return scan_whole(block);
     }
-    parallel_for(length_, segment, [&](std::int64_t begin, std::int64_t end) {
-      Carries<T> carries;
-      for (std::int64_t i = 0; i < lines; ++i) carries.set(i, states[begin / segment * lines + i]);
-      scan_range(block, begin, end, carries, /*write=*/true);
+    parallel_for(length_, together * segment, [&](std::int64_t begin, std::int64_t end) {
+      if (together > 1 && end - begin == together * segment) {
+        return scan_as_lines(block, begin, segment,
+                             {&states[begin / segment], static_cast<std::size_t>(together)});
+      }
+      for (; begin < end; begin += segment) scan_segment(begin, /*write=*/true);
     });
+  }
+
+  // Scans neighbouring segments of a line as lines of their own, each from its state.
+  void scan_as_lines(const Block& line, std::int64_t begin, std::int64_t segment,
+                     ListRef<ScanState<T>> states) const {
+    Carries<T> carries;
+    for (std::int64_t i = 0; i < std::ssize(states); ++i) carries.set(i, states[i]);
+    const std::int64_t start = reverse_ ? length_ - begin - segment : begin;
+    const std::int64_t stride = reverse_ ? -segment : segment;
+    const ScanTile<T> tile = {.side_by_side = false,
+                              .reverse = reverse_,
+                              .lines = std::ssize(states),
+                              .length = segment,
+                              .input = static_cast<const T*>(line.operands[1].data) + start,
+                              .input_stride = stride,
+                              .output = static_cast<T*>(line.operands[0].data) + start,
+                              .output_stride = stride};
+    with_isa([&](auto isa) { scan_cpu(isa, tile, carries); });
   }
 
   // `begin` and `end` count in the direction of the scan.
@@ -159,17 +207,6 @@ void scan_into(const Tensor& output, const Tensor& input, std::int64_t dim, bool
   if (output.dtype() == DType::kFloat64) return Scan<double>(output, input, dim, reverse).run();
   if (output.is_floating_point()) return Scan<float>(output, input, dim, reverse).run();
   Scan<std::int64_t>(output, input, dim, reverse).run();
-}
-
-// Whether neighbouring lines lie along another dimension than in a contiguous result. Tiles would
-// then be gathered element by element, where a copy of the whole transposes in vectors.
-bool has_crossed_lines(const Tensor& input, std::int64_t dim) {
-  if (input.is_contiguous() || input.is_cuda() || !is_dense(input.sizes(), input.strides()))
-    return false;
-  dim = wrap_dim(dim, input.dim());
-  std::int64_t last = input.dim() - 1;
-  while (last > 0 && input.size(last) == 1) --last;
-  return dim != last && input.stride(dim) != 1 && input.stride(last) != 1;
 }
 
 Tensor scanned(const Tensor& input, std::int64_t dim, DType dtype, bool reverse) {

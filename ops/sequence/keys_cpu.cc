@@ -14,12 +14,17 @@ constexpr int kLanes = Keys::kLanes;
 TESSERA_INLINE Keys minus_one_if(Keys::Mask mask) { return Keys(mask.raw); }
 
 template <typename T>
-[[gnu::noinline]] void make_keys(std::int32_t* __restrict keys, const T* __restrict values,
-                                 std::int64_t count, KeyFormat format) {
+[[gnu::noinline]] bool make_keys(std::int32_t* __restrict keys, const T* __restrict values,
+                                 std::int64_t begin, std::int64_t end, KeyFormat format) {
   const int dropped = sizeof(T) == 8 ? format.dropped_bits : 0;
-  for (std::int64_t i = 0; i < count; ++i) {
-    keys[i] = static_cast<std::int32_t>(format.whole(values[i]) >> dropped);
+  const auto first = format.whole(*values);
+  std::uint64_t differing = 0;
+  for (std::int64_t i = begin; i < end; ++i) {
+    const auto whole = format.whole(values[i]);
+    keys[i] = static_cast<std::int32_t>(whole >> dropped);
+    if constexpr (sizeof(T) == 8) differing |= whole ^ first;
   }
+  return (differing & ((std::uint64_t{1} << dropped) - 1)) == 0;
 }
 
 // In each lane, for how many of keys[begin, end) `test` holds.
@@ -155,11 +160,11 @@ std::uint64_t significant_bits_cpu(Isa, const std::int64_t* values, std::int64_t
 }
 
 template <typename Isa>
-void make_keys_cpu(Isa, std::int32_t* keys, const void* values, DType dtype, std::int64_t count,
-                   KeyFormat format) {
-  visit_dtype(dtype, [&]<typename T>(T) {
+bool make_keys_cpu(Isa, std::int32_t* keys, const void* values, DType dtype, std::int64_t begin,
+                   std::int64_t end, KeyFormat format) {
+  return visit_dtype(dtype, [&]<typename T>(T) {
     using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
-    make_keys(keys, static_cast<const Stored*>(values), count, format);
+    return make_keys(keys, static_cast<const Stored*>(values), begin, end, format);
   });
 }
 
@@ -222,7 +227,8 @@ void keep_smallest_cpu(Isa, std::int64_t* positions, const std::int32_t* keys, s
 }
 
 template std::uint64_t significant_bits_cpu(ThisIsa, const std::int64_t*, std::int64_t);
-template void make_keys_cpu(ThisIsa, std::int32_t*, const void*, DType, std::int64_t, KeyFormat);
+template bool make_keys_cpu(ThisIsa, std::int32_t*, const void*, DType, std::int64_t, std::int64_t,
+                            KeyFormat);
 template KeyRange key_range_cpu(ThisIsa, const std::int32_t*, std::int64_t);
 template void order_by_rank_cpu(ThisIsa, std::int64_t*, const std::int32_t*, std::int64_t,
                                 std::int64_t);

@@ -13,9 +13,10 @@ namespace tessera::internal {
 template <typename Isa>
 std::uint64_t significant_bits_cpu(Isa, const std::int64_t* values, std::int64_t count);
 
+// For the positions in [begin, end). Returns whether each drops the same bits as position 0.
 template <typename Isa>
-void make_keys_cpu(Isa, std::int32_t* keys, const void* values, DType dtype, std::int64_t count,
-                   KeyFormat format);
+bool make_keys_cpu(Isa, std::int32_t* keys, const void* values, DType dtype, std::int64_t begin,
+                   std::int64_t end, KeyFormat format);
 
 struct KeyRange {
   std::int32_t low;

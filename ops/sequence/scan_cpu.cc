@@ -20,6 +20,9 @@ constexpr int kBandRows = 4;
 // memory after it, unless that is too much for the cache.
 constexpr std::int64_t kMaxPrefetchedRow = 8192;
 
+// No sum of the doubles in a tensor overflows if all are smaller.
+constexpr double kSafeMagnitude = 0x1p960;
+
 template <typename T>
 using Sums = Vec<ScanSum<T>>;
 
@@ -80,10 +83,19 @@ template <typename T>
 ScanState<T> add_row(const T* input, std::int64_t length, ScanState<T> state) {
   constexpr int kChains = 4;  // hides the latency of an addition
   ScanState<T, Sums<T>> chains[kChains];
+  [[maybe_unused]] Sums<T> largest = 0;
   std::int64_t done = 0;
   for (; done + kChains * kLanes <= length; done += kChains * kLanes) {
 #pragma GCC unroll 4
-    for (int i = 0; i < kChains; ++i) chains[i].add(load(input + done + i * kLanes));
+    for (int i = 0; i < kChains; ++i) {
+      const Sums<T> x = load(input + done + i * kLanes);
+      chains[i].add(x);
+      if constexpr (std::is_same_v<T, double>) largest = max(abs(x), largest);
+    }
+  }
+  // In its own order the sum might overflow, and the caller then scans in that order.
+  if constexpr (std::is_same_v<T, double>) {
+    if (any(largest > kSafeMagnitude)) return {.sum = __builtin_inf()};
   }
   for (const auto& chain : chains) {
     for (int lane = 0; lane < kLanes; ++lane) {

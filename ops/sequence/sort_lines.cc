@@ -103,9 +103,22 @@ int bits_to_drop(Rows input, std::int64_t count) {
   return std::max(std::bit_width(bits.load()) - 31, 0);
 }
 
+// Returns whether all keys drop the same bits, as those of copies of one number and of small whole
+// numbers in float64 do.
+bool make_keys(std::int32_t* keys, Rows input, std::int64_t count, KeyFormat format) {
+  std::atomic<bool> drop_the_same = true;
+  parallel_for(count, kSortGrain, [&](std::int64_t begin, std::int64_t end) {
+    const bool is_same = with_isa([&](auto isa) {
+      return make_keys_cpu(isa, keys, input.data, input.dtype, begin, end, format);
+    });
+    if (!is_same) drop_the_same.store(false, std::memory_order_relaxed);
+  });
+  return drop_the_same;
+}
+
 struct Lines {
   Lines only(std::int64_t line) const {
-    return {values.from(line), indices.from(line), input.from(line), 1, format};
+    return {values.from(line), indices.from(line), input.from(line), 1, format, is_exact};
   }
 
   Rows values;
@@ -113,14 +126,14 @@ struct Lines {
   Rows input;
   std::int64_t count;
   KeyFormat format;
+  bool is_exact = true;  // whether equal keys mean equal elements
 };
 
 // Writes the results, from the indices of the leading elements in the order of their keys.
 void finish(const Lines& lines, Rows order) {
   const bool is_final = order.length == lines.indices.length;
-  const bool fetches_once =
-      is_final && lines.values.data != nullptr && lines.format.dropped_bits > 0;
-  if (lines.format.dropped_bits > 0) {
+  const bool fetches_once = is_final && lines.values.data != nullptr && !lines.is_exact;
+  if (!lines.is_exact) {
     BlockMemory memory;
     const Rows sorted = fetches_once
                             ? lines.values
@@ -191,7 +204,7 @@ void order_first(const Lines& line, std::int32_t* keys, bool sorted) {
     const KeySelection selection = {.keys = keys + begin,
                                     .count = piece + 1 < pieces ? piece_length : length - begin,
                                     .wanted = wanted,
-                                    .keep_ties = line.format.dropped_bits > 0,
+                                    .keep_ties = !line.is_exact,
                                     .first_position = begin,
                                     .positions = positions + begin,
                                     .scratch = scratch + piece * selection_groups(wanted)};
@@ -204,10 +217,10 @@ void order_first(const Lines& line, std::int32_t* keys, bool sorted) {
                  taken[piece] * sizeof(*positions));
   }
 
-  if (line.format.dropped_bits > 0 && count > 2 * wanted) {
+  if (!line.is_exact && count > 2 * wanted) {
     count = drop_copies(line.input.as<std::uint64_t>(), keys, positions, count, wanted);
   }
-  if (!sorted && wanted >= kMinSelected && line.format.dropped_bits == 0) {
+  if (!sorted && wanted >= kMinSelected && line.is_exact) {
     with_isa([&](auto isa) { keep_smallest_cpu(isa, positions, keys, count, wanted); });
     return finish(line, {reinterpret_cast<std::byte*>(positions), DType::kInt64, wanted});
   }
@@ -244,13 +257,8 @@ void sort_block(const LineLoop::Block& block, std::int64_t length, std::int64_t 
   const bool borrows =
       !selects && values.data != nullptr && wanted == length && size_of(values.dtype) >= 4;
   auto* const keys = borrows ? lines.values.as<std::int32_t>() : memory.take<std::int32_t>(count);
-  parallel_for(count, kSortGrain, [&](std::int64_t begin, std::int64_t end) {
-    const std::byte* const from = lines.input.data + begin * size_of(input.dtype);
-    with_isa([&](auto isa) {
-      make_keys_cpu(isa, keys + begin, from, input.dtype, end - begin, lines.format);
-    });
-  });
-  if (wanted == 1 && length <= kSortGrain && lines.format.dropped_bits == 0) {
+  lines.is_exact = make_keys(keys, lines.input, count, lines.format);
+  if (wanted == 1 && length <= kSortGrain && lines.is_exact) {
     with_isa([&](auto isa) {
       find_smallest_cpu(isa, lines.indices.as<std::int64_t>(), keys, block.lines, length);
     });

@@ -55,7 +55,8 @@ Tensor forward(const Tensor& input, std::int64_t dim, std::optional<DType> given
     return result;
   }
   // The sweep converts to float32 or float64, but does not round to 16 bits on the way.
-  const Tensor source = is_16bit_float(dtype) ? as_dtype(input, dtype) : input;
+  Tensor source = is_16bit_float(dtype) ? as_dtype(input, dtype) : input;
+  if (has_crossed_lines(source, dim)) source = as_contiguous(source, source.dtype());
   with_compute_type(dtype, [&]<typename T>(T) {
     normalize_lines(Sweep<T>({.output = result, .input = source, .may_stream = true}, dim),
                     variant);

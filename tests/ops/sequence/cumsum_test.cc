@@ -41,6 +41,8 @@ TEST(Cumsum, MatchesTheReferenceOnLinesThatAreCutIntoSegments) {
   check_scans(uniform({270001}).make(DType::kFloat32), 0);
   check_scans(uniform({90001, 3}).make(DType::kFloat64), 0);
   check_scans(uniform({13001, 21}).make(DType::kInt32), 0);
+  check_scans(uniform({8000}).make(DType::kFloat64), 0);
+  check_scans(uniform({3, 19500}).make(DType::kFloat64), 1);
   check_scans(uniform({9, 33001}).make(DType::kFloat64), 1);
 }
 
@@ -64,6 +66,14 @@ TEST(Cumsum, DoesNotOverflowOnTheWay) {
                      return at[0] == 0 ? -1.5e308 : at[0] >= 299998 ? 1.5e308 : 0;
                    }).make(DType::kFloat64);
   EXPECT_EQ(cumsum(x, 0).data<double>()[299999], 1.5e308);
+}
+
+TEST(Cumsum, StaysInfiniteOnceAFloat64SumHasOverflowed) {
+  // The later two cancel the earlier ones in the same lanes of any vector.
+  const Tensor x = computed({20000}, [](IntList at) {
+                     return at[0] < 2 ? 1.5e308 : at[0] == 32 || at[0] == 33 ? -1.5e308 : 0;
+                   }).make(DType::kFloat64);
+  for_each_instruction_set([&] { EXPECT_EQ(cumsum(x, 0).data<double>()[19999], kInf); });
 }
 
 TEST(Cumsum, ConvertsTheElementsFirst) {

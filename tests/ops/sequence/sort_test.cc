@@ -113,6 +113,12 @@ TEST(Topk, FindsAnElementThatDiffersFromManyCopiesInItsLastBit) {
   check_order(x, 0, /*descending=*/true, {1, 3, 20});
 }
 
+// The low halves of these are all zero, but NaN's key differs from infinity's only there.
+TEST(Sort, TellsNaNFromInfinityAmongWholeNumbers) {
+  const Tensor x = tensor({kNaN, kInf, 2.0, -3.0, kNaN, kInf}, {.dtype = DType::kFloat64});
+  for (const bool descending : {false, true}) check_order(x, 0, descending, {1, 3});
+}
+
 TEST(Topk, TakesTheFirstOfEqualElementsAndGivesThemTheGradient) {
   const Tensor x = tensor({1.0, 3.0, 2.0, 3.0, 3.0}).requires_grad_();
   const auto [values, indices] = topk(x, 2);
