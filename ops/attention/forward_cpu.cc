@@ -9,6 +9,7 @@
 
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/parallel.h"
+#include "tessera/core/math/vec_shuffle.h"
 #include "tessera/core/threads.h"
 #include "tessera/ops/attention/kernels_cpu.h"
 #include "tessera/ops/attention/products_cpu.h"
@@ -168,9 +169,13 @@ class Forward {
     queries_.products(tile, offset, queries.count, keys_.first(keys.count), keys.count, upcoming_);
     mask_.apply(tile);
     const auto exp = Exponential<T>::for_weights(problem_);
-    for (std::int64_t i = 0; i < queries.count; i += V::kLanes) {
-      exponentiate(exp, {tile.data + i, tile.stride}, keys.count, sums.from(i),
-                   at_most(queries.count - i, V::kLanes));
+    if (problem_.queries == 1) {
+      exponentiate_lone(exp, tile, keys.count, sums);
+    } else {
+      for (std::int64_t i = 0; i < queries.count; i += V::kLanes) {
+        exponentiate(exp, {tile.data + i, tile.stride}, keys.count, sums.from(i),
+                     at_most(queries.count - i, V::kLanes));
+      }
     }
     if (problem_.dropout_p > 0) {
       dropout_.draw(head, queries, keys);
@@ -188,18 +193,46 @@ class Forward {
   // Turns the scores of one vector of queries into weights, and brings `sums` to the same maximum.
   void exponentiate(const Exponential<T>& exp, Rows<T> column, std::int64_t keys, Sums<T> sums,
                     std::int64_t queries) const {
-    const V before = V::load(sums.maxima);
+    const V maximum = largest(column, keys, V::load(sums.maxima));
+    add_weights(sums, queries, maximum, to_weights(exp, column, keys, maximum));
+  }
+
+  // The same for a single query, as in decoding. Its keys share vectors.
+  void exponentiate_lone(const Exponential<T>& exp, Rows<T> column, std::int64_t keys,
+                         Sums<T> sums) const {
+    alignas(kCacheLineBytes) T scores[kTileKeys];
+    const Rows<T> packed = {scores, V::kLanes};
+    const std::int64_t vectors = pieces_of(keys, V::kLanes);
+    V(-math::kInfinity).store(packed[vectors - 1]);
+#pragma GCC unroll 4
+    for (std::int64_t j = 0; j < keys; ++j) scores[j] = *column[j];
+    const V maximum =
+        reduce(largest(packed, vectors, *sums.maxima), [](auto a, auto b) { return max(a, b); });
+    add_weights(sums, 1, maximum, reduce_sum(to_weights(exp, packed, vectors, maximum)));
+#pragma GCC unroll 4
+    for (std::int64_t j = 0; j < keys; ++j) *column[j] = scores[j];
+  }
+
+  TESSERA_INLINE static V largest(Rows<T> column, std::int64_t keys, V before) {
     V even = before;
     V odd = max(V::load(column[keys - 1]), before);  // `max` drops a NaN on its left
     for (std::int64_t j = 0; j + 1 < keys; j += 2) {
       even = max(V::load(column[j]), even);
       odd = max(V::load(column[j + 1]), odd);
     }
-    const V maximum = max(even, odd);
+    return max(even, odd);
+  }
 
+  // Returns their sum.
+  TESSERA_INLINE static V to_weights(const Exponential<T>& exp, Rows<T> column, std::int64_t keys,
+                                     V maximum) {
     const V offset = finite_offset(column, keys, maximum);
-    const V total = exp.of_column(column, keys, offset, [](V weight) { return weight; });
+    return exp.of_column(column, keys, offset, [](V weight) { return weight; });
+  }
 
+  // Adds weights that come to `total`, and are relative to `maximum`.
+  TESSERA_INLINE void add_weights(Sums<T> sums, std::int64_t queries, V maximum, V total) const {
+    const V before = V::load(sums.maxima);
     const V earlier = V::load(sums.weights);
     const V shrink = Exponential<T>()(excess(before, maximum));
     maximum.store(sums.maxima);

@@ -130,6 +130,25 @@ TEST(ScaledDotProductAttention, GivesAnInfiniteScoreAllTheWeightAsSoftmaxDoes) {
   EXPECT_TRUE(has_elements(with_mask({ones({1, 1}), x, value, tensor({kInf, 0, kInf})}), {{kNaN}}));
 }
 
+// The scores of a single query share vectors, so each place among them is tried.
+TEST(ScaledDotProductAttention, FindsAnOddScoreOfALoneQueryAnywhere) {
+  constexpr int64_t kKeys = 115;
+  const Tensor value = computed({kKeys, 1}, [](IntList at) { return at[0]; }).make();
+  for_each_instruction_set([&] {
+    for (int64_t key = 0; key < kKeys; ++key) {
+      const auto attend = [&](double score, double others) {
+        const Tensor mask = full({kKeys}, others);
+        fill_(narrow(mask, 0, key, 1), score);
+        return with_mask({ones({1, 1}), ones({kKeys, 1}), value, mask}).item<float>();
+      };
+      EXPECT_FLOAT_EQ(attend(kInf, 0), key);
+      EXPECT_FLOAT_EQ(attend(500, 0), key);
+      EXPECT_FLOAT_EQ(attend(0, -kInf), key);
+      EXPECT_TRUE(std::isnan(attend(kNaN, 0)));
+    }
+  });
+}
+
 TEST(ScaledDotProductAttention, DoesNotOverflowOnTheWay) {
   const Tensor x = ones({500, 1});
   EXPECT_TRUE(is_close(scaled_dot_product_attention(x, x, full({500, 1}, 3e38)),
