@@ -16,6 +16,7 @@
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/tensor.h"
 #include "tessera/ops/enums/memory_format.h"
+#include "tessera/ops/resize/axis_map.h"
 
 namespace tessera::internal::resize {
 
@@ -39,6 +40,11 @@ struct Block {
   // The elements in the dimensions from `dim` inwards.
   std::int64_t elements(int dim = 0) const { return channels * product(sizes, dim); }
   std::int64_t bytes(int dim = 0) const { return elements(dim) * size_of(dtype); }
+
+  void narrow(int dim, Span span) {
+    data += span.first * strides[dim];
+    sizes[dim] = span.count;
+  }
 
   // The outermost dimension from which inwards there are no gaps.
   int dense_from() const;

@@ -203,6 +203,19 @@ void run_pass(const Pass& pass, const Block& from, const Block& to, bool stream)
   blend_runs(pass, run_dim, from, to, stream);
 }
 
+// Runs a pass along only those rows that `next`, which goes down the height, will read.
+void run_on_used_rows(const Pass& pass, const Pass& next, const Block& from, const Block& to) {
+  for (const Span span :
+       ListRef<Span>(next.table->spans() + next.target.first, next.target.count)) {
+    const Span rows = {.first = span.first - next.source.first, .count = span.count};
+    Block source = from;
+    Block target = to;
+    source.narrow(kHeight, rows);
+    target.narrow(kHeight, rows);
+    if (rows.count > 0) run_pass(pass, source, target, false);
+  }
+}
+
 }  // namespace
 
 void run_passes(ListRef<Pass> passes, const Block& from, const Block& to, bool stream) {
@@ -219,7 +232,10 @@ void run_passes(ListRef<Pass> passes, const Block& from, const Block& to, bool s
   Extents sizes = from.sizes;
   sizes[first.dim] = first.target.count;
   const ScratchBlock middle(sizes, from.channels, first.table->dtype());
-  if (middle.block().elements() > 0) run_pass(first, from, middle.block(), false);
+  if (middle.block().elements() > 0) {
+    first.skips_rows ? run_on_used_rows(first, passes[1], from, middle.block())
+                     : run_pass(first, from, middle.block(), false);
+  }
   run_passes(passes.drop_first(1), middle.block(), to, stream);
 }
 

@@ -18,6 +18,7 @@ struct Pass {
   Span target;
   const LaneWindows* windows;  // may be null
   bool reads_tensor;           // rather than the result of a pass, which is in the cache
+  bool skips_rows = false;     // that the next pass does not read
 };
 
 // Runs the passes in order. What lies between them has the dtype of the weights, so pixels are

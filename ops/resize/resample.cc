@@ -5,6 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 
+#include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/resize/lane_windows.h"
@@ -58,12 +59,17 @@ absl::InlinedVector<int, 3> order_of_passes(const Tables& tables) {
   return order;
 }
 
-void narrow(Block& block, int dim, Span span) {
-  block.data += span.first * block.strides[dim];
-  block.sizes[dim] = span.count;
-}
-
 }  // namespace
+
+bool skips_whole_pixels(const Tables& tables, const Block& from) {
+  const auto skips = [](const std::optional<AxisTable>& table) {
+    return table && 3 * table->target_size() * table->max_taps() <= 2 * table->source_size();
+  };
+  return from.channels * size_of(from.dtype) >= kCacheLineBytes && !tables[kDepth] &&
+         tables[kHeight] && skips(tables[kWidth]) &&
+         tables[kHeight]->target_size() * tables[kHeight]->max_taps() <=
+             tables[kHeight]->source_size();
+}
 
 void resample(const Block& from, const Block& to, const Tables& tables) {
   const Extents tile = choose_tile(from, to);
@@ -77,7 +83,8 @@ void resample(const Block& from, const Block& to, const Tables& tables) {
       segments[dim] = cut(*table, tile[dim], with_windows, to.channels);
     }
   }
-  const auto order = order_of_passes(tables);
+  const bool skips = skips_whole_pixels(tables, from);
+  const auto order = skips ? absl::InlinedVector<int, 3>{kWidth, kHeight} : order_of_passes(tables);
   const bool stream = should_stream(to);
 
   parallel_for(product(grid), 1, [&](std::int64_t index, std::int64_t /*end*/) {
@@ -87,19 +94,20 @@ void resample(const Block& from, const Block& to, const Tables& tables) {
     for (int dim = kWidth; dim >= 0; index /= grid[dim--]) {
       const std::int64_t place = index % grid[dim];
       const Span span = nth_span(place, tile[dim], to.sizes[dim]);
-      narrow(target, dim, span);
+      target.narrow(dim, span);
       if (const auto& table = tables[dim]) {
         const Segment& segment = segments[dim][place];
-        narrow(source, dim, segment.source);
+        source.narrow(dim, segment.source);
         passes[std::ranges::find(order, dim) - order.begin()] = {
             .dim = dim,
             .table = &*table,
             .source = segment.source,
             .target = span,
             .windows = segment.windows ? &*segment.windows : nullptr,
-            .reads_tensor = dim == order.front()};
+            .reads_tensor = dim == order.front(),
+            .skips_rows = skips && dim == kWidth};
       } else {
-        narrow(source, dim, span);
+        source.narrow(dim, span);
       }
     }
     run_passes(passes, source, target, stream);

@@ -60,7 +60,8 @@ void resample_sparing(const Block& from, const Block& to, Tables& tables) {
   };
   auto* const outermost =
       std::ranges::find_if(tables, [](auto& table) { return table.has_value(); });
-  if (std::none_of(outermost + 1, tables.end(), is_sparse)) return resample(from, to, tables);
+  if (std::none_of(outermost + 1, tables.end(), is_sparse) || skips_whole_pixels(tables, from))
+    return resample(from, to, tables);
 
   Picks picks;
   Extents sizes = from.sizes;

@@ -72,6 +72,8 @@ std::vector<Path> paths() {
       {"InterleavedColumns", kBilinear, {1, 5, 40, 2}, {57, 2}},
       {"SmallPlanes", kBicubic, {2, 19, 5, 7}, {9, 14}},
       {"SmallVolumes", kTrilinear, {1, 19, 3, 5, 4}, {7, 3, 6}},
+      {"SkippedPixels", kBilinear, {2, 67, 23, 31}, {5, 7}, kLast},
+      {"SkippedPixelsInSeveralTiles", kBicubic, {1, 17, 170, 200}, {37, 33}, kLast},
       {"WidePixels", kBicubic, {2, 75, 5, 6}, {9, 4}, kLast},
       {"PixelsOfOneVector", kArea, {1, 16, 9, 9}, {4, 13}, kLast},
       {"HeightOnly", kLanczos, {1, 2, 9, 83}, {20, 83}, Layout::kPaddedRows},
