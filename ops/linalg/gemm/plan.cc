@@ -25,6 +25,9 @@ constexpr std::int64_t kPackedDepth = 256;
 constexpr std::int64_t kSweepRows = 16;
 constexpr std::int64_t kDotRows = 32;
 
+// Shorter rows of a matrix are split into columns by shuffles.
+constexpr std::int64_t kLeastDotDepth = 3;
+
 // Up to this many rows, fetching `b` takes a good part of the time of its arithmetic.
 constexpr std::int64_t kFewRows = 96;
 
@@ -161,7 +164,11 @@ Plan choose_kernel(const Machine& machine, const Gemm& product) {
   plan.transposed = turned < straight;
   plan.cost = std::min(straight, turned);
   if (std::min(product.m, product.n) <= kDotRows && product.k > 0) {
-    if (const double dots = dot_cost(machine, a, b, c); dots < plan.cost) {
+    // The estimates miss that a lone vector has no second use for a transposed matrix.
+    const bool has_lone_vector = product.k >= kLeastDotDepth &&
+                                 ((product.n == 1 && product.m > 1 && a.has_rows()) ||
+                                  (product.m == 1 && product.n > 1 && b.transposed().has_rows()));
+    if (const double dots = dot_cost(machine, a, b, c); dots < plan.cost || has_lone_vector) {
       plan.kernel = Kernel::kDot;
       plan.transposed = product.m > product.n;
       plan.cost = dots;
@@ -176,6 +183,8 @@ void try_half_vectors(Machine& machine, const Gemm& product, Plan& plan) {
   if (machine.vector_bytes < 64 || std::min({product.m, product.n, product.k}) > machine.lanes()) {
     return;
   }
+  // AVX2 has no masks for 16-bit elements.
+  if (size_of(product.b.dtype) < 4 && product.n % (machine.lanes() / 2) != 0) return;
   const Machine half(machine.dtype, InstructionSet::kAvx2);
   const Plan other = choose_kernel(half, product);
   if (other.cost > plan.cost) return;
