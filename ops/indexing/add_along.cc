@@ -176,7 +176,11 @@ Method choose_method(const IndexedLoop& loop) {
   const bool contended = !plane.has_rows() && !plane.runs_down() &&
                          plane.rows * plane.cols > kGrainElements &&
                          plane.rows >= plane.table_rows / 2;
-  if (accurate && !contended) return Method::kDirectly;
+  // A single copy in float64 would add exactly as the table itself does.
+  const bool is_own_copy = dtype == DType::kFloat64 &&
+                           plane.rows <= kCopySpeedup * plane.table_rows &&
+                           plane.table_rows / kCopySpeedup <= plane.rows;
+  if ((accurate || is_own_copy) && !contended) return Method::kDirectly;
   // Looking at the index costs less than sorting it, or than a copy of a long or a large table, or
   // of many columns.
   const bool copy_is_dear = plane.table_rows >= 2 * plane.rows ||

@@ -203,9 +203,14 @@ StandardizeResult standardize_kernel(const Tensor& input, const Tensor& weight, 
   }
   if (sets == 0) return result;
 
-  const bool is_copied = !has_format(input, format);
-  if (is_copied) copy_elements(result.output, input);
-  const Tensor& source = is_copied ? result.output : input;
+  Tensor source = input;
+  if (!has_format(input, format)) {
+    // In place, the load of a set that fills no vector would wait for the store of the one before.
+    const bool is_short =
+        !input.is_cuda() && grouping.set_size() * size_of(compute) < kCacheLineBytes;
+    source = is_short ? allocate_like(result.output, input.options()) : result.output;
+    copy_elements(source, input);
+  }
   if (input.is_cuda()) {
     cuda::standardize(
         result.output, result.statistics,

@@ -26,9 +26,9 @@ constexpr std::int64_t kFewestColumns = 8;
 
 bool suits_scaled_product(const Tensor& input, std::optional<std::int64_t> dim) {
   const bool is_narrow = input.dtype() == DType::kFloat32 || input.dtype() == DType::kBFloat16;
-  if (!is_narrow || input.numel() < kShortestRow || !is_dense(input.sizes(), input.strides())) {
+  if (!is_narrow || input.numel() < kShortestRow) return false;
+  if (!is_dense(input.sizes(), input.strides()) && !(dim && padded_row_pitch(input, *dim)))
     return false;
-  }
   return !dim || input.stride(*dim) >= kFewestColumns ||
          (input.stride(*dim) == 1 && input.size(*dim) >= kShortestRow);
 }

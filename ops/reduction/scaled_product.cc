@@ -13,7 +13,6 @@
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/internal/tile.h"
-#include "tessera/core/threads.h"
 #include "tessera/ops/reduction/scaled_product_cpu.h"
 
 namespace tessera::internal {
@@ -28,18 +27,18 @@ constexpr std::int64_t kShortestSlice = 240;
 // Equal bands, in a number that threads can share evenly.
 std::int64_t rows_per_band(std::int64_t rows, std::int64_t length) {
   const std::int64_t most = std::min(kMostResults, ceil_div(kTaskElements, length));
-  const std::int64_t bands = ceil_div(rows, most);
-  const std::int64_t threads = std::min<std::int64_t>(get_num_threads(), bands);
-  return ceil_div(rows, ceil_div(bands, threads) * threads);
+  return std::min(even_grain(rows, most), rows);
 }
 
 class ScaledProduct {
  public:
-  ScaledProduct(const Tensor& input, std::int64_t length, std::int64_t inner, const Tensor& result)
+  ScaledProduct(const Tensor& input, std::int64_t length, std::int64_t inner, std::int64_t pitch,
+                const Tensor& result)
       : input_(input),
         result_(result),
         length_(length),
         inner_(inner),
+        pitch_(pitch),
         kernels_(
             with_isa([&](auto isa) { return scaled_product_kernels_cpu(isa, input.dtype()); })),
         // Neighbouring results are rows of one matrix, or columns of one of several.
@@ -105,7 +104,7 @@ class ScaledProduct {
 
   // Those of a result, from number `begin` on.
   const void* factors(std::int64_t result, std::int64_t begin) const {
-    const std::int64_t offset = (result / inner_ * length_ + begin) * inner_ + result % inner_;
+    const std::int64_t offset = result / inner_ * pitch_ + begin * inner_ + result % inner_;
     return static_cast<const std::byte*>(input_.data_ptr()) + offset * input_.element_size();
   }
 
@@ -115,7 +114,7 @@ class ScaledProduct {
     const std::int64_t depth = std::min(slice_, length_ - begin);
     const void* const data = factors(first, begin);
     if (inner_ == 1) {
-      kernels_.rows(products, data, width, depth, length_);
+      kernels_.rows(products, data, width, depth, pitch_);
     } else {
       kernels_.columns(products, data, depth, width, inner_);
     }
@@ -135,6 +134,7 @@ class ScaledProduct {
   const Tensor& result_;
   std::int64_t length_;
   std::int64_t inner_;
+  std::int64_t pitch_;  // from one matrix to the next
   ScaledProductKernels kernels_;
   std::int64_t run_;
   std::int64_t width_;
@@ -145,12 +145,23 @@ class ScaledProduct {
 
 }  // namespace
 
+std::optional<std::int64_t> padded_row_pitch(const Tensor& input, std::int64_t dim) {
+  if (dim != input.dim() - 1 || input.stride(dim) != 1 || input.size(dim) < 2) return std::nullopt;
+  std::optional<std::int64_t> pitch;
+  for (std::int64_t d = dim - 1, rows = 1; d >= 0; rows *= input.size(d--)) {
+    if (input.size(d) == 1) continue;
+    pitch = pitch.value_or(input.stride(d));
+    if (*pitch <= input.size(dim) || input.stride(d) != rows * *pitch) return std::nullopt;
+  }
+  return pitch;
+}
+
 Tensor scaled_product(const Tensor& input, std::optional<std::int64_t> dim, IntList sizes,
                       DType dtype) {
   const TensorOptions options = {dtype, input.device()};
   if (!dim) {
     Tensor result = allocate(sizes, options);
-    ScaledProduct(input, input.numel(), 1, result).run();
+    ScaledProduct(input, input.numel(), 1, input.numel(), result).run();
     return result;
   }
   // The products come in the input's order of dimensions.
@@ -160,7 +171,10 @@ Tensor scaled_product(const Tensor& input, std::optional<std::int64_t> dim, IntL
                             ? allocate(sizes, options)
                             : allocate_strided(sizes, dense_strides(sizes, strides), options);
   const std::int64_t length = input.size(*dim);
-  ScaledProduct(input, length, length == 1 ? result.numel() : input.stride(*dim), result).run();
+  const std::int64_t inner = length == 1 ? result.numel() : input.stride(*dim);
+  ScaledProduct(input, length, inner, padded_row_pitch(input, *dim).value_or(length * inner),
+                result)
+      .run();
   return as_contiguous(result, dtype);
 }
 

@@ -15,4 +15,8 @@ namespace tessera::internal {
 Tensor scaled_product(const Tensor& input, std::optional<std::int64_t> dim, IntList sizes,
                       DType dtype);
 
+// The distance between the lines along `dim`, if they are the rows of a matrix with gaps. Such an
+// `input` need not be dense.
+std::optional<std::int64_t> padded_row_pitch(const Tensor& input, std::int64_t dim);
+
 }  // namespace tessera::internal

@@ -58,7 +58,11 @@ Doubles load_doubles(const T* from, std::int64_t count) {
 Doubles load_doubles(const BFloat16* from, std::int64_t count) {
   using Words = math::Vec<std::uint16_t, kLanes>;
   const Words words = Words::load(reinterpret_cast<const std::uint16_t*>(from), count);
-  return math::convert<double>(math::bit_cast<float>(math::convert<std::int32_t>(words) << 16));
+  auto floats = math::bit_cast<float>(math::convert<std::int32_t>(words) << 16);
+#if defined(__AVX2__)
+  asm("" : "+v"(floats.raw));  // or GCC looks through the shift, and widens lane by lane
+#endif
+  return math::convert<double>(floats);
 }
 
 // The first `count` lanes from memory, and 1 in the others.
