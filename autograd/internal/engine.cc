@@ -279,7 +279,7 @@ class Pass final : public Postponer {
 
   Postponement postponement_of(const GradientSink& sink) override {
     // A formula may run another one with sinks of its own.
-    const std::less<const Tensor*> is_before;
+    const std::less<> is_before;
     if (is_before(sink.sum, grads_.data()) || !is_before(sink.sum, grads_.data() + grads_.size()) ||
         request_.create_graph || is_listener_reading_sums()) {
       return {};

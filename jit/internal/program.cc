@@ -25,7 +25,7 @@ int block_updated_by(const Step& step) {
   return step.inputs[step.call->written.front()].block;
 }
 
-// A weight of these sizes takes a good part of the second-level caches, and they of it.
+// A smaller weight stays in cache in any order, and too little of a larger one does.
 constexpr std::int64_t kLeastWeightBytes = 512 << 10;
 constexpr std::int64_t kMostWeightBytes = 16 << 20;
 
@@ -98,15 +98,21 @@ Program::Program(const Schedule& schedule, const Pass& pass, std::vector<bool> g
     if (kept[block] && is_new(given, number)) never_written_.push_back(number);
     if (kept[block] && is_new(is_used, number)) passed_on_.push_back(number);
   }
-  std::vector<int> updates(kept.size());
   for (Stage& stage : std::views::reverse(stages_)) {
-    stage.updated = block_updated_by(*stage.step);
-    if (stage.updated != kNone) stage.later_updates = updates[stage.updated]++;
     for (const int block : blocks_of(schedule, *stage.step)) {
       if (is_new(kept, block)) stage.freed.push_back(block);
     }
   }
+  count_updates();
   find_turning_stages(given_at_start);
+}
+
+void Program::count_updates() {
+  std::vector<int> updates(schedule_.blocks.size());
+  for (Stage& stage : std::views::reverse(stages_)) {
+    stage.updated = block_updated_by(*stage.step);
+    if (stage.updated != kNone) stage.later_updates = updates[stage.updated]++;
+  }
 }
 
 // A cell multiplies by each of its weights in turn. If together they outgrow a cache, each evicts

@@ -52,6 +52,7 @@ class Program {
     std::size_t turning = 1;  // the stages from this one on that may run in either order
   };
 
+  void count_updates();
   void find_turning_stages(const std::vector<bool>& given);
   void run(Frame& frame, const Stage& stage, ListRef<Accumulator> accumulators) const;
   void allocate(Frame& frame, const std::vector<int>& blocks) const;
