@@ -31,6 +31,7 @@ bool has_crossed_lines(const Tensor& input, std::int64_t dim);
 class LineLoop {
  public:
   static constexpr int kMaxOperands = 5;
+  static constexpr std::int64_t kSmallPlane = 256;
 
   struct Block {
     std::int64_t index;  // in [0, blocks(height))
@@ -41,7 +42,8 @@ class LineLoop {
   // The operands have one shape, except along `dim`, which is wrapped. An undefined one gives
   // matrices without data. The first of the others leads: its layout decides the order.
   // A plane of under `small_plane` elements costs more to set up than to read with a stride.
-  LineLoop(ListRef<const Tensor*> operands, std::int64_t dim, std::int64_t small_plane = 256);
+  LineLoop(ListRef<const Tensor*> operands, std::int64_t dim,
+           std::int64_t small_plane = kSmallPlane);
 
   // The strides and dtype that this operand has in every block.
   const StridedMatrix& layout(int operand) const { return first_[operand]; }

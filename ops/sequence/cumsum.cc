@@ -36,8 +36,12 @@ constexpr std::int64_t kShortLine = std::is_same_v<T, double> ? 16 : 4;
 // Lines that lie side by side are read in runs of this many bytes.
 constexpr std::int64_t kRunBytes = 1024;
 
-// A scan is cheap to set up, so it takes planes of this size as they lie.
-constexpr std::int64_t kSmallPlane = 64;
+// A scan that copies nothing is cheap to set up, so it takes small planes as they lie.
+std::int64_t small_plane_for(const Tensor& output, const Tensor& input) {
+  const bool is_in_place = output.is_contiguous() && input.is_contiguous() &&
+                           output.dtype() == input.dtype() && !is_16bit_float(input.dtype());
+  return is_in_place ? LineLoop::kSmallPlane / 4 : LineLoop::kSmallPlane;
+}
 
 // With this many blocks, more threads are not worth reading everything twice.
 constexpr std::int64_t kEnoughBlocks = 4;
@@ -51,7 +55,7 @@ template <typename T>
 class Scan {
  public:
   Scan(const Tensor& output, const Tensor& input, std::int64_t dim, bool reverse)
-      : loop_({&output, &input}, dim, kSmallPlane),
+      : loop_({&output, &input}, dim, small_plane_for(output, input)),
         length_(line_length(input, dim)),
         reverse_(reverse) {
     const std::int64_t lines = loop_.lines_per_plane();
