@@ -96,6 +96,13 @@ struct Correlation {
   std::int64_t taps() const {
     return std::ssize(axes[kZ].taps) * std::ssize(axes[kY].taps) * std::ssize(axes[kX].taps);
   }
+  // The phases of all axes are numbered together, with x the fastest.
+  std::int64_t phases() const { return axes[kZ].phases * axes[kY].phases * axes[kX].phases; }
+  std::array<std::int64_t, kAxes> phase(std::int64_t number) const {
+    const std::int64_t rest = number / axes[kX].phases;
+    return {rest / axes[kY].phases, rest % axes[kY].phases, number % axes[kX].phases};
+  }
+
   std::int64_t positions() const {
     return batch * axes[kZ].count * axes[kY].count * axes[kX].count;
   }

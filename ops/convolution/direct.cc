@@ -111,13 +111,12 @@ class DirectProduct {
 
   // Short sums take no longer than a copy of them does, so long rows go straight to the output.
   bool writes_in_place(const Box& box) const {
-    const auto& [z, y, x] = problem_.axes;
     const std::int64_t terms = terms_.of_phase(0).size();
     const std::int64_t cols = box.cols.size();
     // A ragged end is a tile of its own.
     const bool wastes_little = terms <= kFewTerms || cols >= 4 * kLongRow ||
                                cols * size_of(problem_.dtype) % kCacheLineBytes == 0;
-    return z.phases * y.phases * x.phases == 1 && problem_.output.dtype == problem_.dtype &&
+    return problem_.phases() == 1 && problem_.output.dtype == problem_.dtype &&
            problem_.output.strides[kX] == 1 && block_rows_ > 1 && cols >= kLongRow &&
            terms <= kShortSum && wastes_little;
   }
@@ -148,14 +147,13 @@ class DirectProduct {
 
   // Two phases along x are computed together, so that whole rows of the output are written.
   bool compute(const Work& work, Interval<std::int64_t> outputs) const {
-    const auto& [z, y, x] = problem_.axes;
     const DType dtype = problem_.dtype;
     if (writes_in_place(work.box)) return compute_in_place(work, outputs);
     bool finite = true;
     for (std::int64_t first = outputs.begin; first < outputs.end; first += block_rows_) {
       const Interval block = {first, std::min(first + block_rows_, outputs.end)};
       const std::int64_t odd_columns = pair_ == 2 ? block.size() * sum_stride_ : 0;
-      for (std::int64_t phase = 0; phase < z.phases * y.phases * x.phases; phase += pair_) {
+      for (std::int64_t phase = 0; phase < problem_.phases(); phase += pair_) {
         for (std::int64_t i = 0; i < pair_; ++i) {
           sum_block(work, block, phase + i,
                     {{0, staging_.span(work.box)},
@@ -165,10 +163,8 @@ class DirectProduct {
         finite &= with_isa([&](auto isa) {
           return all_finite_cpu(isa, dtype, work.sums, pair_ * block.size(), sum_stride_, 1);
         });
-        staging_.write_output(
-            work.box, block,
-            {phase / x.phases / y.phases, phase / x.phases % y.phases, phase % x.phases},
-            {work.sums, sum_stride_}, odd_columns);
+        staging_.write_output(work.box, block, problem_.phase(phase), {work.sums, sum_stride_},
+                              odd_columns);
       }
     }
     return finite;

@@ -34,10 +34,6 @@ constexpr std::int64_t kLeastBoxPositions = 48;
 // A task takes groups up to this many channels, so that it writes long runs.
 constexpr std::int64_t kPixelChannels = 256;
 
-std::int64_t count_phases(const Correlation& problem) {
-  return problem.axes[kZ].phases * problem.axes[kY].phases * problem.axes[kX].phases;
-}
-
 // Those of the phase with the most.
 std::int64_t count_terms(const Correlation& problem) {
   std::int64_t terms = problem.channels;
@@ -97,9 +93,8 @@ class PixelwiseProduct {
     const std::int64_t boxes = staging_.boxes();
     // Writing an element takes as long as several multiplications.
     constexpr double kWriteCost = 8;
-    const double written =
-        static_cast<double>(problem_.positions()) *
-        static_cast<double>(count_phases(problem_) * problem_.groups * problem_.rows);
+    const double written = static_cast<double>(problem_.positions()) *
+                           static_cast<double>(problem_.phases() * problem_.groups * problem_.rows);
     for_each_run(
         problem_.multiplications() + kWriteCost * written,
         ceil_div(problem_.groups, bundle_) * boxes, [&](Interval<std::int64_t> tasks) {
@@ -114,7 +109,7 @@ class PixelwiseProduct {
             work.groups = {first, std::min(first + bundle_, problem_.groups)};
             staging_.read_input(
                 box, {first * problem_.channels, work.groups.end * problem_.channels}, work.staged);
-            for (std::int64_t phase = 0; phase < count_phases(problem_); ++phase)
+            for (std::int64_t phase = 0; phase < problem_.phases(); ++phase)
               compute(work, box, phase);
           }
         });
@@ -136,10 +131,8 @@ class PixelwiseProduct {
   }
 
   void compute(Work& work, const Box& box, std::int64_t phase) const {
-    const auto& [z, y, x] = problem_.axes;
     const DType dtype = problem_.dtype;
-    const Staging::OutputRuns runs = staging_.output_runs(
-        box, {phase / x.phases / y.phases, phase / x.phases % y.phases, phase % x.phases});
+    const Staging::OutputRuns runs = staging_.output_runs(box, problem_.phase(phase));
     const std::int64_t channels = work.groups.size() * problem_.rows;
     const std::int64_t step = converts() ? channels : runs.pixel_stride;
     work.places.resize(runs.places.size() * runs.length);

@@ -17,9 +17,9 @@ Terms::Terms(const Correlation& problem, const Staging& staging)
       weights_(problem.weights) {
   const auto& [z, y, x] = problem.axes;
   offsets_.resize(problem.channels * problem.taps());
-  for (std::int64_t phase = 0; phase < z.phases * y.phases * x.phases; ++phase) {
-    add_phase(staging, z.taps_of(phase / x.phases / y.phases),
-              y.taps_of(phase / x.phases % y.phases), x.taps_of(phase % x.phases));
+  for (std::int64_t number = 0; number < problem.phases(); ++number) {
+    const auto phase = problem.phase(number);
+    add_phase(staging, z.taps_of(phase[kZ]), y.taps_of(phase[kY]), x.taps_of(phase[kX]));
   }
   const bool in_place = std::ranges::all_of(taps_, [&](const TapTerms& tap) {
     return tap.weight == tap.first &&
