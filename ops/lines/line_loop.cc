@@ -13,8 +13,8 @@ bool has_crossed_lines(const Tensor& input, std::int64_t dim) {
     return false;
   dim = wrap_dim(dim, input.dim());
   std::int64_t last = input.dim() - 1;
-  while (last > 0 && input.size(last) == 1) --last;
-  return dim != last && input.stride(dim) != 1 && input.stride(last) != 1;
+  while (last > 0 && (last == dim || input.size(last) == 1)) --last;
+  return last != dim && input.stride(dim) != 1 && input.stride(last) != 1;
 }
 
 LineLoop::LineLoop(ListRef<const Tensor*> operands, std::int64_t dim, std::int64_t small_plane) {

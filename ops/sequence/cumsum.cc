@@ -47,10 +47,6 @@ std::int64_t small_plane_for(const Tensor& output, const Tensor& input) {
 constexpr std::int64_t kEnoughBlocks = 4;
 constexpr std::int64_t kSegmentElements = 4 * kGrainElements;
 
-// A float64 line with no neighbours to share a vector with is cut into segments that do. They are
-// an odd number of cache lines.
-constexpr std::int64_t kLaneSegment = 1000;
-
 template <typename T>
 class Scan {
  public:
@@ -63,8 +59,8 @@ class Scan {
     std::int64_t height = kScanTileElements / length_ / kLineGroup * kLineGroup;
     if (side_by_side_) {
       height = std::max<std::int64_t>(height, kRunBytes / sizeof(T));
-    } else if (std::is_same_v<T, double> || loop_.layout(0).col_stride > 1 ||
-               loop_.layout(1).col_stride > 1) {
+    } else if ((std::is_same_v<T, double> && lines >= kLineGroup) ||
+               loop_.layout(0).col_stride > 1 || loop_.layout(1).col_stride > 1) {
       height = std::max(height, kLineGroup);  // these are transposed
     }
     height_ = std::clamp<std::int64_t>(height, 1, std::min(lines, kMaxScanLines));
@@ -72,14 +68,9 @@ class Scan {
 
   void run() const {
     const std::int64_t blocks = loop_.blocks(height_);
-    if (suits_lanes()) {
-      const std::int64_t lines = loop_.blocks(1);
-      loop_.for_each_block(1, lines < kEnoughBlocks ? lines : 1, [&](const Block& line) {
-        scan_in_segments(line, kLaneSegment, kLineGroup);
-      });
-    } else if (blocks < kEnoughBlocks && height_ * length_ >= 4 * kSegmentElements) {
+    if (blocks < kEnoughBlocks && height_ * length_ >= 4 * kSegmentElements) {
       loop_.for_each_block(height_, blocks, [&](const Block& block) {
-        scan_in_segments(block, kSegmentElements / height_, 1);
+        scan_in_segments(block, kSegmentElements / height_);
       });
     } else {
       loop_.for_each_block(height_, grain_for(height_ * length_),
@@ -95,20 +86,13 @@ class Scan {
     std::fill_n(carries.errors, lines, 0);
   }
 
-  bool suits_lanes() const {
-    return std::is_same_v<T, double> && loop_.lines_per_plane() < kLineGroup / 2 &&
-           length_ >= kLineGroup * kLaneSegment && loop_.layout(0).has_rows_of(dtype_of<T>()) &&
-           loop_.layout(1).has_rows_of(dtype_of<T>());
-  }
-
   void scan_whole(const Block& block) const {
     Carries<T> carries;
     clear(carries, block.lines);
     scan_range(block, 0, length_, carries, /*write=*/true);
   }
 
-  // If `together` is over 1, the block is a single line, and so many segments share vectors.
-  void scan_in_segments(const Block& block, std::int64_t segment, std::int64_t together) const {
+  void scan_in_segments(const Block& block, std::int64_t segment) const {
     const std::int64_t lines = block.lines;
     // First the total of each segment and line, and then the total of the segments before it.
     std::vector<ScanState<T>> states(ceil_div(length_, segment) * lines);
@@ -119,9 +103,8 @@ class Scan {
       scan_range(block, begin, std::min(begin + segment, length_), carries, write);
       for (std::int64_t i = 0; i < lines; ++i) own[i] = carries.get(i);
     };
-    parallel_for(length_, together * segment, [&](std::int64_t begin, std::int64_t end) {
-      for (; begin < end; begin += segment) scan_segment(begin, /*write=*/false);
-    });
+    parallel_for(length_, segment,
+                 [&](std::int64_t begin, std::int64_t) { scan_segment(begin, /*write=*/false); });
     for (std::int64_t line = 0; line < lines; ++line) {
       ScanState<T> before;
       for (std::int64_t i = line; i < std::ssize(states); i += lines) {
@@ -132,31 +115,8 @@ class Scan {
       // A segment's total may overflow although no running sum does.
       if (std::is_same_v<T, double> && !std::isfinite(before.sum)) return scan_whole(block);
     }
-    parallel_for(length_, together * segment, [&](std::int64_t begin, std::int64_t end) {
-      if (together > 1 && end - begin == together * segment) {
-        return scan_as_lines(block, begin, segment,
-                             {&states[begin / segment], static_cast<std::size_t>(together)});
-      }
-      for (; begin < end; begin += segment) scan_segment(begin, /*write=*/true);
-    });
-  }
-
-  // Scans neighbouring segments of a line as lines of their own, each from its state.
-  void scan_as_lines(const Block& line, std::int64_t begin, std::int64_t segment,
-                     ListRef<ScanState<T>> states) const {
-    Carries<T> carries;
-    for (std::int64_t i = 0; i < std::ssize(states); ++i) carries.set(i, states[i]);
-    const std::int64_t start = reverse_ ? length_ - begin - segment : begin;
-    const std::int64_t stride = reverse_ ? -segment : segment;
-    const ScanTile<T> tile = {.side_by_side = false,
-                              .reverse = reverse_,
-                              .lines = std::ssize(states),
-                              .length = segment,
-                              .input = static_cast<const T*>(line.operands[1].data) + start,
-                              .input_stride = stride,
-                              .output = static_cast<T*>(line.operands[0].data) + start,
-                              .output_stride = stride};
-    with_isa([&](auto isa) { scan_cpu(isa, tile, carries); });
+    parallel_for(length_, segment,
+                 [&](std::int64_t begin, std::int64_t) { scan_segment(begin, /*write=*/true); });
   }
 
   // `begin` and `end` count in the direction of the scan.

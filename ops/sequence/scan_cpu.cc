@@ -52,12 +52,63 @@ TESSERA_INLINE V scan_lanes(V x) {
   }
 }
 
+template <bool kReverse, typename V>
+TESSERA_INLINE V last_in_all_lanes(V x) {
+  return shuffle(x, x, [](int) { return kReverse ? 0 : kLanes - 1; });
+}
+
+// Scans whole vectors of doubles, and returns how far it got. The sums are formed as those of
+// floats are, and then so are the sums of what each step lost. A sum that is not finite makes that
+// NaN. It stops there, since in the line's own order the sum might be finite.
+template <bool kReverse>
+TESSERA_INLINE std::int64_t scan_with_errors(const double* input, double* output,
+                                             std::int64_t length, ScanState<double>& state) {
+  using V = Sums<double>;
+  struct Rounded {
+    V before;  // the sum so far, in every lane
+    V values;
+    V lost;  // by each step
+  };
+  const auto place = [&](std::int64_t done) { return kReverse ? length - done - kLanes : done; };
+  V carry = state.sum;
+  const auto add_up = [&](std::int64_t done) __attribute__((always_inline)) {
+    const V x = V::load(input + place(done));
+    const V totals = scan_lanes<kReverse>(x);
+    const V before = carry;
+    const V sums = before + totals;
+    carry += last_in_all_lanes<kReverse>(totals);
+    ScanState<double, V> step = {shuffle(sums, before, [](int i) {
+      return i == (kReverse ? kLanes - 1 : 0) ? kLanes + i : i + (kReverse ? 1 : -1);
+    })};
+    step.add(x);
+    return Rounded{before, sums, (step.sum - sums) + step.error};
+  };
+  V error = state.error;
+  std::int64_t done = 0;
+  // Each vector is begun a turn early, since the processor cannot overlap chains this long itself.
+  for (Rounded next = add_up(0); done + kLanes <= length; done += kLanes) {
+    const Rounded sums = next;
+    if (done + 2 * kLanes <= length) next = add_up(done + kLanes);
+    const V lost = scan_lanes<kReverse>(sums.lost);
+    const V result = sums.values + (error + lost);
+    if (any(is_nan(result))) {
+      carry = sums.before;
+      break;
+    }
+    result.store(output + place(done));
+    error += last_in_all_lanes<kReverse>(lost);
+  }
+  state = {carry[0], error[0]};
+  return done;
+}
+
 template <bool kReverse, typename T>
 TESSERA_INLINE ScanState<T> scan_row(const T* input, T* output, std::int64_t length,
                                      ScanState<T> state) {
   std::int64_t done = 0;
-  // In another order, doubles could overflow on the way. They have a line in each lane instead.
-  if constexpr (!std::is_same_v<T, double>) {
+  if constexpr (std::is_same_v<T, double>) {
+    if (length >= kLanes) done = scan_with_errors<kReverse>(input, output, length, state);
+  } else {
     Sums<T> carry = state.sum;
     for (; done + kLanes <= length; done += kLanes) {
       const std::int64_t at = kReverse ? length - done - kLanes : done;
@@ -67,7 +118,7 @@ TESSERA_INLINE ScanState<T> scan_row(const T* input, T* output, std::int64_t len
       }
       const Sums<T> x = scan_lanes<kReverse>(load(input + at));
       store(output + at, carry + x);
-      carry += shuffle(x, x, [](int) { return kReverse ? 0 : kLanes - 1; });
+      carry += last_in_all_lanes<kReverse>(x);
     }
     state.sum = carry[0];
   }

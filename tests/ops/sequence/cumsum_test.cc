@@ -1,5 +1,8 @@
 #include "tessera/ops/cumsum.h"
 
+#include <cstddef>
+#include <vector>
+
 #include "gtest/gtest.h"
 
 #include "tessera/core/internal/check.h"
@@ -66,6 +69,31 @@ TEST(Cumsum, DoesNotOverflowOnTheWay) {
                      return at[0] == 0 ? -1.5e308 : at[0] >= 299998 ? 1.5e308 : 0;
                    }).make(DType::kFloat64);
   EXPECT_EQ(cumsum(x, 0).data<double>()[299999], 1.5e308);
+}
+
+// Each pattern falls on every lane of a vector in turn.
+TEST(Cumsum, AFloat64LineKeepsSmallTermsAmongLargeOnesThatCancel) {
+  const auto check = [](const std::vector<double>& terms, const std::vector<double>& sums) {
+    for (std::size_t start = 0; start < 12; ++start) {
+      std::vector<double> x(start, 0);
+      std::vector<double> expected = x;
+      x.insert(x.end(), terms.begin(), terms.end());
+      expected.insert(expected.end(), sums.begin(), sums.end());
+      x.resize(32, 0);
+      expected.resize(32, sums.back());
+      const TensorOptions wide = {.dtype = DType::kFloat64};
+      for_each_instruction_set([&] {
+        EXPECT_EQ(cumsum(tensor(x, wide), 0).to_vector<double>(), expected) << start;
+        const Tensor turned = tensor(std::vector<double>(x.rbegin(), x.rend()), wide);
+        EXPECT_EQ(internal::reverse_cumsum(turned, 0).to_vector<double>(),
+                  std::vector<double>(expected.rbegin(), expected.rend()))
+            << start;
+      });
+    }
+  };
+  check({1, 1e100, 1, -1e100, 3}, {1, 1e100, 1e100, 2, 5});
+  check({-1.5e308, 1.5e308, 1.5e308, -1.5e308}, {-1.5e308, 0, 1.5e308, 0});
+  check({1.5e308, 1.5e308, -1.5e308}, {1.5e308, kInf, kInf});
 }
 
 TEST(Cumsum, StaysInfiniteOnceAFloat64SumHasOverflowed) {
