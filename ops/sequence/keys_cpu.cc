@@ -117,15 +117,17 @@ std::int32_t find_bound(const std::int32_t* keys, std::int64_t count, std::int64
 std::int32_t find_bound_in_turn(const std::int32_t* keys, std::int64_t count, std::int64_t wanted) {
   std::int32_t bound = key_range(keys, count).low;
   for (;;) {
-    std::int32_t above = 0;
-    std::int32_t next = INT32_MAX;
-    for (std::int64_t i = 0; i < count; ++i) {
-      const std::int32_t candidate = keys[i] > bound ? keys[i] : INT32_MAX;
-      above += static_cast<std::int32_t>(keys[i] > bound);
-      next = candidate < next ? candidate : next;
-    }
-    if (count - above >= wanted) return bound;
-    bound = next;
+    Keys above = 0;
+    Keys next = INT32_MAX;
+    const auto take = [&](Keys some) __attribute__((always_inline)) {
+      above -= minus_one_if(some > bound);
+      next = min(select(some > bound, some, INT32_MAX), next);
+    };
+    std::int64_t i = 0;
+    for (; i + kLanes <= count; i += kLanes) take(Keys::load(keys + i));
+    if (i < count) take(select(Keys::first(count - i), Keys::load(keys + i, count - i), bound));
+    if (count - reduce_sum(above) >= wanted) return bound;
+    bound = reduce_min(next);
   }
 }
 
@@ -198,13 +200,14 @@ std::int64_t select_smallest_cpu(Isa, const KeySelection& selection) {
   std::int64_t taken = 0;
   std::int32_t limit = bound;
   for (std::int64_t first = 0; first < count; first += kLanes) {
-    const bool is_whole = first + kLanes <= count;
-    if (is_whole && all(Keys::load(keys + first) > limit)) continue;
-    for (std::int64_t i = first; i < (is_whole ? first + kLanes : count); ++i) {
-      const std::int32_t key = keys[i];
-      keys[taken] = key;
-      positions[taken] = first_position + i;
-      taken += static_cast<std::int64_t>(key <= limit);
+    const std::int64_t left = count - first;
+    std::uint64_t within =
+        left >= kLanes ? to_bits(!(Keys::load(keys + first) > limit))
+                       : to_bits(Keys::first(left) & !(Keys::load(keys + first, left) > limit));
+    for (; within != 0; within &= within - 1) {
+      const std::int64_t i = first + __builtin_ctzll(within);
+      keys[taken] = keys[i];
+      positions[taken++] = first_position + i;
     }
     if (tightens && taken >= wanted) limit = bound - 1;
   }
