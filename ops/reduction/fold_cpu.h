@@ -40,6 +40,31 @@ struct AsItIs {
   }
 };
 
+// Every other lane of `a` and then of `b`: within groups of 16 bytes in the first rounds of
+// fold_lanes, and then whole groups, because those shuffles take one instruction everywhere.
+template <int kCount, int kParity, typename V>
+TESSERA_INLINE V alternate_lanes(V a, V b) {
+  return math::shuffle(a, b, [](int i) {
+    constexpr int kGroup = 16 / sizeof(typename V::Element);
+    const int group = i / kGroup;
+    const int lane = i % kGroup;
+    if (kCount > kGroup) return (2 * group + kParity) * kGroup + lane;
+    return 2 * lane / kGroup * V::kLanes + group * kGroup + 2 * lane % kGroup + kParity;
+  });
+}
+
+// Of as many vectors as there are lanes: lane i of the result combines the lanes of `vectors[i]`.
+template <typename V, typename Combiner, int kCount = V::kLanes>
+TESSERA_INLINE V fold_lanes(const V* vectors, Combiner combine) {
+  if constexpr (kCount == 1) {
+    return vectors[0];
+  } else {
+    const V a = fold_lanes<V, Combiner, kCount / 2>(vectors, combine);
+    const V b = fold_lanes<V, Combiner, kCount / 2>(vectors + kCount / 2, combine);
+    return combine(alternate_lanes<kCount, 0>(a, b), alternate_lanes<kCount, 1>(a, b));
+  }
+}
+
 template <typename Combiner, typename T, typename Term = AsItIs, typename Stored = T>
 class Fold {
  public:
@@ -135,32 +160,7 @@ class Fold {
         totals[i] = kCombine(totals[i], load(data + i * stride + col, kLanes));
       }
     }
-    return fold_lanes<kLanes>(totals);
-  }
-
-  // With kCount = kLanes, lane i of the result combines the lanes of `vectors[i]`. Each round
-  // combines neighbours: lanes within groups of 16 bytes at first, and then whole groups, because
-  // those are the shuffles that take one instruction everywhere.
-  template <int kCount>
-  TESSERA_INLINE static V fold_lanes(const V* vectors) {
-    if constexpr (kCount == 1) {
-      return vectors[0];
-    } else {
-      const V a = fold_lanes<kCount / 2>(vectors);
-      const V b = fold_lanes<kCount / 2>(vectors + kCount / 2);
-      return kCombine(neighbours<kCount, 0>(a, b), neighbours<kCount, 1>(a, b));
-    }
-  }
-
-  template <int kCount, int kParity>
-  TESSERA_INLINE static V neighbours(V a, V b) {
-    return math::shuffle(a, b, [](int i) {
-      constexpr int kGroup = 16 / sizeof(T);
-      const int group = i / kGroup;
-      const int lane = i % kGroup;
-      if (kCount > kGroup) return (2 * group + kParity) * kGroup + lane;
-      return 2 * lane / kGroup * kLanes + group * kGroup + 2 * lane % kGroup + kParity;
-    });
+    return fold_lanes(totals, kCombine);
   }
 
   // Sweeps a few rows at a time from end to end, so that memory is read in long runs.

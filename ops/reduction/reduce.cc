@@ -86,7 +86,9 @@ ReduceAxis take_folded_axis(ReduceAxes& axes) {
 void reduce_axes(const Reducer& reducer, const ReduceInputs& inputs, ReduceAxes axes,
                  const Tensor& result) {
   join_axes(axes, [](const ReduceAxis& a, const ReduceAxis& b) { return a.reduced == b.reduced; });
-  const ReduceAxis folded = take_folded_axis(axes);
+  ReduceAxis folded = take_folded_axis(axes);
+  // One element may have any strides. With these, the tiles of a pass can be stacked.
+  if (folded.size == 1 && axes.size() > 1) folded.strides = axes[1].strides;
   if (axes.empty()) axes.push_back({});
   const ReducePass pass(reducer, inputs, folded, axes);
   if (pass.slices() == 1 && std::ranges::none_of(axes, &ReduceAxis::reduced)) {

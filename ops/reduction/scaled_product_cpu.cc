@@ -5,7 +5,7 @@
 
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/vec.h"
-#include "tessera/core/math/vec_shuffle.h"
+#include "tessera/ops/reduction/fold_cpu.h"
 
 namespace tessera::internal {
 namespace {
@@ -89,29 +89,74 @@ Scaled group_product(const T* data, std::int64_t stride, std::int64_t count) {
   return (at(0) * at(1)) * (at(2) * at(3)) * (at(4) * at(5));
 }
 
+// The lanes of the result multiply to the product of the row.
+template <typename T>
+Scaled row_product(const T* factors, std::int64_t cols) {
+  constexpr std::int64_t kStep = kGroup * kLanes;
+  // Two running products hide the latency of reducing one.
+  Scaled even;
+  Scaled odd;
+  std::int64_t col = 0;
+  for (; col + 2 * kStep <= cols; col += 2 * kStep) {
+    even = (even * group_product(factors + col, kLanes, kLanes)).reduced();
+    odd = (odd * group_product(factors + col + kStep, kLanes, kLanes)).reduced();
+  }
+  if (col + kStep <= cols) {
+    even = (even * group_product(factors + col, kLanes, kLanes)).reduced();
+    col += kStep;
+  }
+  for (; col + kLanes <= cols; col += kLanes) odd = odd * load_factors(factors + col, kLanes);
+  if (col < cols) odd = odd * load_last_factors(factors, col, cols);
+  return (even * odd).reduced();
+}
+
+// Rows of at most one group. They go side by side, which leaves no branch between them.
+template <typename T>
+void multiply_short_rows(Scaled (&totals)[kLanes], const T* data, std::int64_t cols,
+                         std::int64_t stride) {
+  const auto for_each_row = [&](const auto& update) {
+#pragma GCC unroll 8
+    for (int i = 0; i < kLanes; ++i) totals[i] = update(totals[i], data + i * stride);
+  };
+  std::int64_t col = 0;
+  for (; col + kLanes <= cols; col += kLanes) {
+    for_each_row([&](Scaled x, const T* row) { return x * load_factors(row + col, kLanes); });
+  }
+  if (col < cols) {
+    for_each_row([&](Scaled x, const T* row) { return x * load_last_factors(row, col, cols); });
+  }
+  for_each_row([](Scaled x, const T*) { return x.reduced(); });
+}
+
+// A vector of rows shares the shuffles that combine the lanes of each.
 template <typename T>
 [[gnu::flatten]] void multiply_rows(const ScaledValues& products, const void* data,
                                     std::int64_t rows, std::int64_t cols, std::int64_t stride) {
-  constexpr std::int64_t kStep = kGroup * kLanes;
-  for (std::int64_t row = 0; row < rows; ++row) {
-    const T* const factors = static_cast<const T*>(data) + row * stride;
-    // Two running products hide the latency of reducing one.
-    Scaled even;
-    Scaled odd;
-    std::int64_t col = 0;
-    for (; col + 2 * kStep <= cols; col += 2 * kStep) {
-      even = (even * group_product(factors + col, kLanes, kLanes)).reduced();
-      odd = (odd * group_product(factors + col + kStep, kLanes, kLanes)).reduced();
+  for (std::int64_t row = 0; row < rows; row += kLanes) {
+    const T* const first = static_cast<const T*>(data) + row * stride;
+    const auto combine_lanes = [&](const Scaled(&totals)[kLanes]) {
+      Doubles significands[kLanes];
+      Integers exponents[kLanes];
+#pragma GCC unroll 8
+      for (int i = 0; i < kLanes; ++i) {
+        significands[i] = totals[i].significand;
+        exponents[i] = totals[i].exponent;
+      }
+      Scaled{fold_lanes(significands, [](Doubles a, Doubles b) { return a * b; }),
+             fold_lanes(exponents, AddTerms{})}
+          .store(products, row);
+    };
+    if (cols <= kGroup * kLanes && row + kLanes <= rows) {
+      Scaled totals[kLanes];
+      multiply_short_rows(totals, first, cols, stride);
+      combine_lanes(totals);
+    } else {
+      Scaled totals[kLanes];
+      for (int i = 0; i < kLanes && row + i < rows; ++i) {
+        totals[i] = row_product(first + i * stride, cols);
+      }
+      combine_lanes(totals);
     }
-    if (col + kStep <= cols) {
-      even = (even * group_product(factors + col, kLanes, kLanes)).reduced();
-      col += kStep;
-    }
-    for (; col + kLanes <= cols; col += kLanes) odd = odd * load_factors(factors + col, kLanes);
-    if (col < cols) odd = odd * load_last_factors(factors, col, cols);
-    const Scaled total = (even * odd).reduced();
-    products.significands[row] = reduce(total.significand, [](auto a, auto b) { return a * b; });
-    products.exponents[row] = reduce_sum(total.exponent);
   }
 }
 

@@ -158,6 +158,21 @@ TEST(Prod, StaysInRangeForRandomShapesAndLayouts) {
   }
 }
 
+// Rows go a vector at a time, and those of up to six vectors side by side.
+TEST(Prod, KeepsEachOfManyShortRowsInRange) {
+  for (std::int64_t length = 12; length <= 52; ++length) {
+    const auto factor = [&](IntList at) -> Real {
+      if (at[1] == length - 1) return at[0] - 5;
+      if (at[1] >= (length - 1) / 2 * 2) return 1;
+      return at[1] % 2 == 0 ? 0x1p127 : 0x1p-127;
+    };
+    const Tensor x = computed({19, length}, factor).make();
+    const Array expected = generate({19}, x.dtype(), [](IntList at) -> Real { return at[0] - 5; });
+    for_each_instruction_set(
+        [&] { EXPECT_TRUE(is_close(prod(x, 1), expected, kExact)) << length; });
+  }
+}
+
 TEST(Prod, OfLongLinesKeepsZerosInfinitiesAndNaN) {
   const Tensor x = computed({5, 100}, [](IntList at) -> Real {
                      const Floats first = {0, -kInf, kNaN, 0, 0x1p-149};
