@@ -15,13 +15,22 @@ TESSERA_INLINE V quick_sqrt(V x) {
 
 #if defined(__AVX512F__) && !defined(__CUDACC__)
 
-// 1 / sqrt(x), within 2^-14.
-TESSERA_INLINE Vec<float> estimate_rsqrt(Vec<float> x) {
-  return Vec<float>(_mm512_maskz_rsqrt14_ps(0xffff, x.raw));
+// 1 / sqrt(x), within 2^-14, in the lanes of `wanted`. The others are zero.
+TESSERA_INLINE Vec<float> estimate_rsqrt(Vec<float> x, Vec<float>::Mask wanted) {
+  return select(wanted, Vec<float>(_mm512_maskz_rsqrt14_ps(0xffff, x.raw)), 0);
 }
 
-TESSERA_INLINE Vec<double> estimate_rsqrt(Vec<double> x) {
-  return Vec<double>(_mm512_maskz_rsqrt14_pd(0xff, x.raw));
+TESSERA_INLINE Vec<double> estimate_rsqrt(Vec<double> x, Vec<double>::Mask wanted) {
+  return select(wanted, Vec<double>(_mm512_maskz_rsqrt14_pd(0xff, x.raw)), 0);
+}
+
+// Unlike all(a == b), this never turns the mask into a vector.
+TESSERA_INLINE bool are_equal(Vec<float> a, Vec<float> b) {
+  return _mm512_cmpneq_ps_mask(a.raw, b.raw) == 0;
+}
+
+TESSERA_INLINE bool are_equal(Vec<double> a, Vec<double> b) {
+  return _mm512_cmpneq_pd_mask(a.raw, b.raw) == 0;
 }
 
 // Newton's method, whose last step is taken with too low and with too high a slope. The root lies
@@ -33,10 +42,11 @@ TESSERA_INLINE Vec<T> quick_sqrt(Vec<T> x) {
   using V = Vec<T>;
   constexpr bool kIsFloat = sizeof(T) == sizeof(float);
   constexpr double kSmallest = kIsFloat ? 0x1p-96 : 0x1p-900;
-  constexpr double kLargestEstimate = kIsFloat ? 0x1p50 : 0x1p452;  // for a zero, which stays one
   constexpr double kSlopeError = kIsFloat ? 0x1p-13 : 0x1p-25;
 
-  V inverse = min(estimate_rsqrt(x), kLargestEstimate);
+  // In the other lanes the root stays zero, and the residual is x: equal only if that is right.
+  const auto is_large = x >= kSmallest;
+  V inverse = estimate_rsqrt(x, is_large);
   V root = x * inverse;
   if constexpr (!kIsFloat) {
     const V error = fma(-root, inverse * 0.5, 0.5);
@@ -48,8 +58,7 @@ TESSERA_INLINE Vec<T> quick_sqrt(Vec<T> x) {
   root = fma(fma(-root, root, x), low_slope, root);
   const V residual = fma(-root, root, x);
   const V result = fma(residual, low_slope, root);
-  const auto is_sure = (result == fma(residual, high_slope, root)) & ((x >= kSmallest) | (x == 0));
-  if (all(is_sure)) [[likely]] {
+  if (are_equal(result, select(is_large, fma(residual, high_slope, root), residual))) [[likely]] {
     return result;
   }
   return sqrt(x);

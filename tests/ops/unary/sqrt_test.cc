@@ -62,6 +62,25 @@ void check_every_exponent() {
   expect_correct_roots(values);
 }
 
+// Each is the only number of its vector that the quick way cannot take, in every lane in turn.
+template <typename T>
+void check_lone_exceptions() {
+  using Limits = std::numeric_limits<T>;
+  std::vector<T> values;
+  for (const T odd : {T{-1}, -Limits::denorm_min(), Limits::denorm_min(), 3 * Limits::min(),
+                      Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN()}) {
+    for (int lane = 0; lane < 16; ++lane) {
+      for (int i = 0; i < 16; ++i) values.push_back(i == lane ? odd : static_cast<T>(i % 3));
+    }
+  }
+  expect_correct_roots(values);
+}
+
+TEST(Sqrt, NoticesOneUnusualNumberInAVector) {
+  check_lone_exceptions<float>();
+  check_lone_exceptions<double>();
+}
+
 TEST(Sqrt, RoundsHardCasesOverTheWholeRange) {
   check_every_exponent<float>();
   check_every_exponent<double>();
