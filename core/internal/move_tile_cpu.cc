@@ -89,10 +89,30 @@ TESSERA_INLINE void prefetch_rows(const T* row, std::int64_t stride, int rows) {
   for (; rows > 0; --rows, row += stride) math::prefetch_ahead_of(row, 2 * kLineBytes);
 }
 
+// Rows of `to` that fill most of a vector of `kSide` elements, as squares that lack some columns.
+template <int kSide, typename T>
+void transpose_narrow_tile(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
+  using V = Vec<T, kSide>;
+  for (std::int64_t next_row = 0; next_row < rows; next_row += kSide) {
+    const std::int64_t row = next_row + kSide <= rows ? next_row : rows - kSide;
+    V block[kSide];
+#pragma GCC unroll 16
+    for (int i = 0; i < kSide; ++i) block[i] = i < cols ? V::load(from.at(row, i)) : 0;
+    math::transpose(block);
+#pragma GCC unroll 16
+    for (int i = 0; i < kSide; ++i) block[i].store(to.at(row + i, 0), cols);
+  }
+}
+
 // `to` is contiguous along rows and `from` along columns. Moves square blocks through registers.
 template <typename T, int kSide = kLargestSquare<T>>
 void transpose_tile(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t cols) {
   if constexpr (kSide > kSmallestSquare<T>) {
+    if constexpr (math::kHasMaskedMoves && sizeof(T) >= 4) {
+      if (rows >= kSide && cols < kSide && cols > kSide / 2) {
+        return transpose_narrow_tile<kSide>(to, from, rows, cols);
+      }
+    }
     if (rows < kSide || cols < kSide) return transpose_tile<T, kSide / 2>(to, from, rows, cols);
   }
   using V = Vec<T, kSide>;

@@ -97,6 +97,8 @@ void StridedLoop::for_each_tile(std::int64_t tile_elements, std::int64_t grain,
     tile_rows = even_side(all_rows, tile_rows);
   } else if (axes_.size() > 2 && axes_[2].strides[0] < row_stride(0)) {
     tile_rows = std::min(tile_rows, std::max(kSharedBytes / row_stride(0), kFewestSharedRows));
+  } else if (axes_.size() == 2 && all_rows * cols() > grain) {
+    tile_rows = even_grain(all_rows, tile_rows);
   }
   if (axes_.size() == 2 && tile_cols == cols() && tile_rows == all_rows) {
     visit({.data = data_, .rows = tile_rows, .cols = tile_cols});

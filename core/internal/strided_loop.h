@@ -41,7 +41,7 @@ class StridedLoop {
   std::int64_t row_stride(int operand) const { return axes_[1].strides[operand]; }
 
   // Calls `visit` for tiles of at most `tile_elements` that cover the shape. Each thread takes
-  // about `grain` elements at a time.
+  // about `grain` elements at a time. The cuts may follow the number of threads.
   void for_each_tile(std::int64_t tile_elements, std::int64_t grain,
                      absl::FunctionRef<void(const Tile&)> visit) const;
 

@@ -127,8 +127,9 @@ void check_copy_between_layouts(IntList sizes, DType from_dtype, DType to_dtype)
 
 TEST(Copy, BetweenAnyTwoLayouts) {
   const std::vector<Ints> shapes = {
-      {1, 1},     {5, 7},         {16, 16},      {33, 130}, {2, 2, 75}, {2, 3, 75}, {2, 4, 75},
-      {2, 5, 75}, {3, 17, 2, 19}, {3, 1, 12007}, {41, 2},   {41, 3},    {9, 13},    {450, 5, 3}};
+      {1, 1},     {5, 7},      {16, 16},       {33, 130},     {2, 2, 75}, {2, 3, 75},
+      {2, 4, 75}, {2, 5, 75},  {3, 17, 2, 19}, {3, 1, 12007}, {41, 2},    {41, 3},
+      {9, 13},    {450, 5, 3}, {35, 7},        {6, 19},       {37, 11},   {15, 21}};
   for (const Ints& sizes : shapes) {
     for (const DType dtype : kOneOfEachSize.to_vector())
       check_copy_between_layouts(sizes, dtype, dtype);
