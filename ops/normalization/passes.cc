@@ -41,8 +41,8 @@ class Passes<T>::Tiling {
   Tiling(const Plan& plan, const Block& of) : block(of) {
     const bool by_column = plan.kind == Lines::kColumns;
     rows = by_column ? block.repeats : block.lines;
-    cols = by_column ? block.lines : plan.length;
-    stride = by_column ? block.repeat_stride : plan.length;
+    cols = by_column ? block.lines : block.length;
+    stride = by_column ? block.repeat_stride : block.length;
     tile_rows = rows;
     tile_cols = cols;
     if (rows * cols > kElements) {
@@ -104,7 +104,7 @@ void Passes<T>::sum(TileKernel<T> kernel, const Block& block, const TileWork<T>&
   std::fill_n(work.sums, lines, 0);
   std::fill_n(work.products, lines, 0);
   const std::int64_t slice_elements = std::max(kGrainElements, kSliceElementsPerLine * lines);
-  if (block.repeats * lines * plan_.length <= slice_elements) {
+  if (block.repeats * lines * block.length <= slice_elements) {
     return run(kernel, tiling, 0, tiling.count, work, /*writes=*/false);
   }
 

@@ -143,6 +143,7 @@ Block Plan::block(std::int64_t index) const {
           .first_set = first_set,
           .sets = count,
           .lines = copies * count * lines_per_set(),
+          .length = length,
           .offset = slab * repeats * repeat_stride + first_set * run,
           .repeats = repeats,
           .repeat_stride = repeat_stride,

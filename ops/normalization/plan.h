@@ -23,6 +23,7 @@ struct Block {
   std::int64_t first_set;  // in its slab
   std::int64_t sets;
   std::int64_t lines;
+  std::int64_t length;  // of a line
   std::int64_t offset;  // of the first element
   std::int64_t repeats;
   std::int64_t repeat_stride;

@@ -121,6 +121,14 @@ class Forward {
 
   // Leaves the sums per set.
   void sum_deviations(const Block& block) {
+    if (plan_.kind == Lines::kRows) {  // the rows of a set follow each other, and are summed as one
+      Block joined = block;
+      joined.lines = block.sets;
+      joined.length *= plan_.lines_per_set();
+      work_.scale = sets_.scale;
+      work_.pivot = sets_.pivot;
+      return passes_.sum(passes_.kernels().sum_deviations, joined, work_);
+    }
     work_.scale = per_line(sets_.scale, kScale);
     work_.pivot = per_line(sets_.pivot, kPivot);
     passes_.sum(passes_.kernels().sum_deviations, block, work_);
