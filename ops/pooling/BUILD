@@ -27,7 +27,7 @@ tessera_library(
         "pass_cpu.h",
         "strided_lanes.h",
     ],
-    cpu_deps = ["//core/math:vec"],
+    cpu_deps = ["//core/math:vec_widen"],
     cpu_srcs = ["pass_cpu.cc"],
     deps = [
         ":window",

@@ -1,12 +1,21 @@
 #include "tessera/ops/pooling/divide_cpu.h"
 
 #include <cstdint>
+#include <limits>
 
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/math/vec.h"
 
 namespace tessera::internal::pooling {
 namespace {
+
+// Then multiplying by its reciprocal gives the bits of a division, which is much slower.
+template <typename T>
+TESSERA_INLINE bool is_power_of_two(T whole_number) {
+  constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
+  using Bits = math::IntFor<T>;
+  return (__builtin_bit_cast(Bits, whole_number) & ((Bits{1} << kFractionBits) - 1)) == 0;
+}
 
 template <typename T>
 bool divide_rows(DivideArgs<T> args) {
@@ -15,10 +24,13 @@ bool divide_rows(DivideArgs<T> args) {
   for (std::int64_t row = 0; row < args.rows; ++row) {
     const T* const from = args.from + row * args.from_row;
     T* const to = args.to + row * args.to_row;
-    const V factor = args.row_factors[row];
+    const bool multiplies =
+        args.column_factors == nullptr && is_power_of_two(args.row_factors[row]);
+    const V factor = multiplies ? 1 / args.row_factors[row] : args.row_factors[row];
     const auto quotients = [&](std::int64_t at, std::int64_t lanes) __attribute__((always_inline)) {
       const V sums = V::load(from + at, lanes);
       is_not_finite = is_not_finite | is_nan(sums * 0);
+      if (multiplies) return sums * factor;
       if (args.column_factors == nullptr) return sums / factor;
       return sums / (factor * V::load(args.column_factors + at, lanes));
     };

@@ -12,6 +12,7 @@
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_gather.h"
 #include "tessera/core/math/vec_shuffle.h"
+#include "tessera/core/math/vec_widen.h"
 #include "tessera/ops/pooling/strided_lanes.h"
 
 namespace tessera::internal::pooling {
@@ -107,7 +108,7 @@ TESSERA_INLINE Chains<P, N> fold_taps(std::int64_t begin, std::int64_t end, cons
 // Vectors along runs.
 
 // One item of the target, of which `from` and `to` are the offsets of the first tap and the result.
-template <typename P, bool kLong>
+template <typename P, bool kLong, typename Stored>
 struct Item {
   using T = typename P::Element;
   static constexpr int kLanes = Vec<T>::kLanes;
@@ -117,7 +118,7 @@ struct Item {
   TESSERA_INLINE void fold_vectors(std::int64_t at, std::int64_t lanes = kLanes) const {
     const auto tap = [&](std::int64_t t, int i) __attribute__((always_inline)) {
       const std::int64_t offset = from + t * tap_step + at + i * kLanes;
-      P partial = {Vec<T>::load(static_cast<const T*>(pass.from) + offset, lanes), 0};
+      P partial = {math::load_as<T>(static_cast<const Stored*>(pass.from) + offset, lanes), 0};
       if constexpr (P::kLocates) {
         partial.position = (taps.first + t * pass.axis.dilation) * pass.position_step;
         if (const auto* const inner = static_cast<const IntFor<T>*>(pass.from_positions)) {
@@ -152,12 +153,12 @@ struct Item {
 };
 
 // The arguments are copies, which no store can alias.
-template <typename P, bool kLong>
+template <typename P, bool kLong, typename Stored = typename P::Element>
 [[gnu::noinline]] void fold_items(PassArgs pass, Runs runs) {
   for (std::int64_t line = 0; line < pass.lines; ++line) {
     for (std::int64_t j = 0; j < pass.target.count; ++j) {
       const Span taps = runs.taps[j];
-      const Item<P, kLong> item = {
+      const Item<P, kLong, Stored> item = {
           .pass = pass,
           .taps = taps,
           .tap_step = pass.axis.dilation * runs.from_step,
@@ -170,6 +171,10 @@ template <typename P, bool kLong>
 
 template <typename P>
 void fold_runs(const PassArgs& pass, const Runs& runs) {
+  if constexpr (std::is_same_v<typename P::Element, float>) {
+    if (runs.stored == DType::kBFloat16) return fold_items<P, false, BFloat16>(pass, runs);
+    if (runs.stored == DType::kFloat16) return fold_items<P, false, Float16>(pass, runs);
+  }
   if constexpr (P::kSums) {
     if (pass.axis.kernel > kLongestChain) return fold_items<P, true>(pass, runs);
   }

@@ -34,6 +34,7 @@ struct PassArgs {
 // Lines whose items are contiguous runs of `length` elements.
 struct Runs {
   const Span* taps;  // of each item of the target
+  DType stored;      // of `from`: that of the pass, or a 16-bit float if that is float32
   std::int64_t length;
   std::int64_t from_step;
   std::int64_t to_step;

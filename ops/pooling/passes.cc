@@ -26,6 +26,19 @@ void list_windows(const Axis& axis, Span part, Span* windows) {
   }
 }
 
+// Whether a pass along `dim` is best made straight from 16-bit floats: it reads whole vectors of
+// them, and each only a few times.
+bool widens_in_pass(const Passes::Plan& plan, const Block& source, int dim) {
+  constexpr std::int64_t kShortestRun = 16;
+  constexpr std::int64_t kMostTaps = 16;
+  constexpr std::int64_t kMostReads = 3;
+  const Axis& axis = plan.geometry->axis(dim);
+  const int inner = dims_of(plan.order)[0];
+  return is_16bit_float(source.dtype) && plan.dtype == DType::kFloat32 && dim != inner &&
+         source.strides[inner] == 1 && source.sizes[inner] >= kShortestRun &&
+         axis.kernel <= kMostTaps && axis.kernel / kMostReads <= axis.stride;
+}
+
 }  // namespace
 
 void Passes::run_into(const Block& target, const Block& source) {
@@ -54,7 +67,9 @@ Block Passes::run_passes(const Block& source, const Block* target) {
   if (plan_.fold == Fold::kSum && rows_get_fewer) std::ranges::reverse(dims);
 
   int turn = 0;
-  Block from = value_stages_[turn].dense(source, plan_.dtype, plan_.order, 1);
+  Block from = widens_in_pass(plan_, source, dims.front())
+                   ? source
+                   : value_stages_[turn].dense(source, plan_.dtype, plan_.order, 1);
   for (const int dim : dims) {
     turn = 1 - turn;
     Extents sizes = from.sizes;
@@ -82,8 +97,11 @@ void Passes::run_pass(int dim, const Block& from, const Block& to,
   const bool along_rows = dim == kWidth && plan_.order == Order::kPlanar;
   Loops loops(from, to, plan_.order, dim);
 
-  Runs runs = {
-      .taps = nullptr, .length = 1, .from_step = from.strides[dim], .to_step = to.strides[dim]};
+  Runs runs = {.taps = nullptr,
+               .stored = from.dtype,
+               .length = 1,
+               .from_step = from.strides[dim],
+               .to_step = to.strides[dim]};
   std::optional<Scratch> taps;
   if (!along_rows) {
     if (loops[0].from == 1 && loops[0].to == 1) runs.length = loops.take().size;

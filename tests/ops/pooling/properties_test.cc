@@ -29,5 +29,25 @@ TEST(PoolingProperties, TheInteriorOfALongRowNeedsNoMasks) {
   }
 }
 
+TEST(PoolingProperties, TheFirstPassWidensSixteenBitFloats) {
+  for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
+    for (const Layout layout : {Layout::kContiguous, Layout::kChannelsLast}) {
+      for (const std::int64_t side : {16, 19, 101}) {
+        const bool is_planar = layout == Layout::kContiguous;
+        PoolCase c;
+        c.shape = is_planar ? Ints{1, 2, 7, 2 * side} : Ints{1, side, 7, 9};
+        c.dtype = dtype;
+        c.layout = layout;
+        c.pool.kernel = {3, 2};
+        c.pool.stride = {2, 2};
+        c.pool.padding = {1, 0};
+        c.pool.dilation = {1, 1};
+        check_maxima(c, kCPU, /*kind=*/1);
+        check_averages(c, kCPU);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tessera::harness
