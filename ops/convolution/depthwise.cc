@@ -11,15 +11,18 @@
 #include "tessera/core/internal/strided_matrix.h"
 #include "tessera/ops/convolution/depthwise_cpu.h"
 #include "tessera/ops/convolution/long_sum.h"
+#include "tessera/ops/convolution/products_cpu.h"
 #include "tessera/ops/convolution/staging.h"
 #include "tessera/ops/convolution/tasks.h"
 
 namespace tessera::internal::conv {
 namespace {
 
-// With fewer input elements to an output pixel, it pays to stage them, and to fill vectors along
-// the rows.
-constexpr std::int64_t kMinStagedElements = 5;
+// In multiplications of vectors: an output pixel here, beyond its taps, and an element of the input
+// that is staged instead.
+constexpr double kPixelCost = 4;
+constexpr double kStagedElementCost = 1.5;
+
 constexpr std::int64_t kMinGradientChannels = 8;
 
 // More need a blocked sum.
@@ -209,10 +212,17 @@ bool is_depthwise(const Correlation& problem) {
          is_floating_point(problem.dtype) && problem.taps() <= kMaxTaps;
 }
 
+// Channels that leave a vector mostly empty are better staged, to fill vectors along the rows.
 bool suits_depthwise(const Correlation& problem) {
-  const auto step = [&](int a) { return std::min(problem.axes[a].step, kMinStagedElements); };
-  return is_channels_last_depthwise(problem) &&
-         problem.groups * step(kY) * step(kX) >= kMinStagedElements;
+  if (!is_channels_last_depthwise(problem)) return false;
+  const auto lanes = static_cast<double>(
+      with_isa([&](auto isa) { return vector_shape_cpu(isa, problem.dtype); }).lanes);
+  const auto channels = static_cast<double>(problem.groups);
+  const double taps = static_cast<double>(problem.taps()) / static_cast<double>(problem.phases());
+  const double pixels_read =
+      static_cast<double>(problem.axes[kY].step) * static_cast<double>(problem.axes[kX].step);
+  return channels >= lanes ||
+         channels * (taps / lanes + kStagedElementCost * pixels_read) >= taps + kPixelCost;
 }
 
 bool suits_depthwise_gradient(const Correlation& problem) {
