@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "tessera/core/math/prefetch.h"
 #include "tessera/core/math/vec.h"
@@ -73,6 +74,30 @@ TESSERA_INLINE void prefetch(const Line& line) {
   }
 }
 
+// Asks for the elements of the table that a line names. Its indices may be out of range.
+template <typename Line>
+TESSERA_INLINE void prefetch_targets(const Line& line) {
+  constexpr std::uint64_t kSize = sizeof(*line.table);
+  const auto first = reinterpret_cast<std::uintptr_t>(line.table);
+  for (std::int64_t i = 0; i < line.length; ++i) {
+    const std::uintptr_t at = first + (line.row(i) * line.row_stride + i * line.table_step) * kSize;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): may be outside the table.
+    __builtin_prefetch(reinterpret_cast<const void*>(at), 0, 2);
+  }
+}
+
+// How many rows ahead that is done, or zero if the plane's part of the table is too small to repay
+// it. The processor overlaps plain reads better than additions.
+template <typename Table>
+TESSERA_INLINE std::int64_t rows_ahead(const IndexedPlane& plane) {
+  constexpr std::int64_t kNearElements =
+      (std::is_const_v<Table> ? 8 << 20 : 3 << 20) / sizeof(Table);
+  constexpr std::int64_t kElementsAhead = 128;
+  const bool is_far = plane.rows > kElementsAhead && plane.cols > 0 &&
+                      plane.table_rows > kNearElements / plane.cols;
+  return is_far ? kElementsAhead / plane.cols : 0;
+}
+
 // Returns whether `rows` holds for the first column, if whole rows move, or else whether `elements`
 // holds for every line. Either gets an IndexedLine.
 template <typename Table, typename Value, typename Rows, typename Elements>
@@ -84,7 +109,11 @@ TESSERA_INLINE bool all_lines(const IndexedPlane& plane, const Rows& rows,
     const std::int64_t lines = down ? plane.cols : plane.rows;
     const bool strip =
         !down && __builtin_labs(plane.index.row_stride) > plane.cols * plane.index.col_stride;
+    const std::int64_t ahead = down ? 0 : rows_ahead<Table>(plane);
     for (std::int64_t number = 0; number < lines; ++number) {
+      if (ahead > 0 && number + ahead < lines) {
+        prefetch_targets(line_of<Table, Value, Index>(plane, down, number + ahead));
+      }
       if (strip && number + 2 < lines) {
         prefetch(line_of<Table, Value, Index>(plane, down, number + 2));
       }
