@@ -110,6 +110,8 @@ tessera_library(
         ":multihead_attention",
         "//ops:add",
         "//ops:gelu",
+        "//ops:linear_gelu",
+        "//ops:linear_relu",
         "//ops:relu",
     ],
 )

@@ -36,7 +36,7 @@ class TransformerDecoderLayer : public internal::TransformerLayer {
                     options.memory_is_causal);
     });
     return residual(x, norm3, dropout3, [&](const Tensor& y) {
-      return linear2.forward(dropout.forward(activate(linear1.forward(y))));
+      return linear2.forward(dropout.forward(widen_and_activate(linear1, y)));
     });
   }
 

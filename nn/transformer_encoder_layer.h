@@ -28,7 +28,7 @@ class TransformerEncoderLayer : public internal::TransformerLayer {
                     options.is_causal);
     });
     return residual(x, norm2, dropout2, [&](const Tensor& y) {
-      return linear2.forward(dropout.forward(activate(linear1.forward(y))));
+      return linear2.forward(dropout.forward(widen_and_activate(linear1, y)));
     });
   }
 

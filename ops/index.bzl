@@ -199,6 +199,8 @@ OPERATORS = {
     "lerp": {"family": "binary", "derivatives": True, "functors": ["lerp.h"], "libraries": ["ternary_checks"], "uses": ["lerp_backward"]},
     "lerp_backward": {"family": "binary", "internal": True, "derivatives": True, "functors": ["lerp.h"], "uses": ["mul", "neg"]},
     "linear": {"family": "linalg", "derivatives": True, "libraries": ["linear"], "uses": ["add_matmul_input_backward_", "add_matmul_other_backward_", "linear_weight_backward", "matmul_input_backward", "t", "unsqueeze"]},
+    "linear_gelu": {"family": "linalg", "libraries": ["linear_gelu"], "enums": ["GeluMode"], "uses": ["gelu", "linear"]},
+    "linear_relu": {"family": "linalg", "libraries": ["linear_relu"], "uses": ["linear", "relu"]},
     "linear_weight_backward": {"family": "linalg", "internal": True, "derivatives": True, "libraries": ["matmul_backward"], "uses": ["linear", "matmul_input_backward", "t", "to"]},
     "linspace": {"family": "creation", "libraries": ["range"]},
     "located_backward": {"family": "reduction", "internal": True, "libraries": ["located_backward"], "uses": ["gather_backward", "reshape"]},

@@ -8,9 +8,9 @@
 #include "tessera/nn/init.h"
 #include "tessera/ops/add.h"
 #include "tessera/ops/flatten.h"
-#include "tessera/ops/gelu.h"
+#include "tessera/ops/linear_gelu.h"
+#include "tessera/ops/linear_relu.h"
 #include "tessera/ops/narrow.h"
-#include "tessera/ops/relu.h"
 #include "tessera/ops/reshape.h"
 #include "tessera/ops/scaled_dot_product_attention.h"
 #include "tessera/ops/select.h"
@@ -129,12 +129,9 @@ Intermediate::Intermediate(const Config& config)
 
 Tensor Intermediate::forward(const Tensor& x) const {
   using tessera::GeluMode;
-  const Tensor wide = dense.forward(x);
-  if (activation == Activation::kRelu) return relu_(wide);
+  if (activation == Activation::kRelu) return linear_relu(x, dense.weight, dense.bias);
   const GeluMode mode = activation == Activation::kGelu ? GeluMode::kNone : GeluMode::kTanh;
-  // Only the backward pass needs the input again.
-  return wide.requires_grad() ? gelu(wide, {.approximate = mode})
-                              : gelu_(wide, {.approximate = mode});
+  return linear_gelu(x, dense.weight, {.bias = dense.bias, .approximate = mode});
 }
 
 Layer::Layer(const Config& config)

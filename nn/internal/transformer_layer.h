@@ -12,8 +12,10 @@
 #include "tessera/nn/multihead_attention.h"
 #include "tessera/nn/transformer_layer_options.h"
 #include "tessera/ops/add.h"
-#include "tessera/ops/gelu.h"
-#include "tessera/ops/relu.h"
+#include "tessera/ops/gelu.h"  // which users of the layers may rely on
+#include "tessera/ops/linear_gelu.h"
+#include "tessera/ops/linear_relu.h"
+#include "tessera/ops/relu.h"  // which users of the layers may rely on
 
 namespace tessera::internal {
 
@@ -64,10 +66,11 @@ class TransformerLayer : public nn::Module {
         .attn_output;
   }
 
-  Tensor activate(const Tensor& x) const {
+  Tensor widen_and_activate(const nn::Linear& layer, const Tensor& x) const {
     const auto* const named = std::get_if<nn::Activation>(&options_.activation);
-    if (named == nullptr) return std::get<1>(options_.activation)(x);
-    return *named == nn::Activation::kRelu ? relu(x) : gelu(x);
+    if (named == nullptr) return std::get<1>(options_.activation)(layer.forward(x));
+    return *named == nn::Activation::kRelu ? linear_relu(x, layer.weight, layer.bias)
+                                           : linear_gelu(x, layer.weight, layer.bias);
   }
 
  private:

@@ -45,10 +45,32 @@ operator_library(
     deps = [":product"],
 )
 
+tessera_library(
+    name = "affine_map",
+    srcs = ["affine_map.cc"],
+    hdrs = ["affine_map.h"],
+    deps = [
+        ":product",
+        "//autograd:recording",
+    ],
+)
+
 operator_library(
     name = "linear",
     srcs = ["linear.cc"],
-    deps = [":product"],
+    deps = [":affine_map"],
+)
+
+operator_library(
+    name = "linear_relu",
+    srcs = ["linear_relu.cc"],
+    deps = [":affine_map"],
+)
+
+operator_library(
+    name = "linear_gelu",
+    srcs = ["linear_gelu.cc"],
+    deps = [":affine_map"],
 )
 
 operator_library(

@@ -61,6 +61,22 @@
   kernel: linear
   shorthand: [bias]
 
+- schema: linear_relu(Tensor input, Tensor weight, *, Tensor? bias=None) -> Tensor
+  doc: |
+    relu(linear(input, weight, bias)), with the same bits and gradients.
+
+    Where no graph is recorded, float32 and float64 on the CPU take one pass over the result rather
+    than two.
+  composite: linear_relu
+  uses: [linear, relu]
+  shorthand: [bias]
+
+- schema: linear_gelu(Tensor input, Tensor weight, *, Tensor? bias=None, GeluMode approximate=none) -> Tensor
+  doc: gelu(linear(input, weight, bias), approximate), in one pass where `linear_relu` takes one.
+  composite: linear_gelu
+  uses: [gelu, linear]
+  shorthand: [bias]
+
 - schema: bilinear(Tensor input1, Tensor input2, Tensor weight, *, Tensor? bias=None) -> Tensor
   doc: |
     result[..., o] = bias[o] + the sum over i and j of input1[..., i] * weight[o, i, j] * input2[..., j].

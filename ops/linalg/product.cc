@@ -19,6 +19,38 @@ std::int64_t join_axis(BatchAxis& axis, const Matrices& matrices, std::size_t fr
   return matrices.batch_strides[rank - from_end];
 }
 
+using BatchAxes = absl::InlinedVector<BatchAxis, 4>;
+
+BatchAxes batch_of(const Matrices& c, const Matrices& a, const Matrices& b,
+                   const Matrices* addend) {
+  BatchAxes axes(std::max(a.batch_sizes.size(), b.batch_sizes.size()));
+  for (std::size_t from_end = 1; from_end <= axes.size(); ++from_end) {
+    BatchAxis& axis = axes[axes.size() - from_end];
+    axis.a = join_axis(axis, a, from_end);
+    axis.b = join_axis(axis, b, from_end);
+    axis.c = join_axis(axis, c, from_end);
+    if (addend != nullptr) axis.addend = join_axis(axis, *addend, from_end);
+  }
+  return axes;
+}
+
+Gemm first_product(const Matrices& c, const Matrices& a, const Matrices& b, const Matrices* addend,
+                   Scalar alpha = 1, Scalar beta = 1) {
+  return {.m = c.rows,
+          .n = c.cols,
+          .k = a.cols,
+          .a = a.first,
+          .b = b.first,
+          .c = c.first,
+          .addend = addend != nullptr ? addend->first : StridedMatrix{},
+          .alpha = alpha,
+          .beta = beta};
+}
+
+bool has_empty_batch(const Matrices& c) {
+  return std::ranges::find(c.batch_sizes, 0) != c.batch_sizes.end();
+}
+
 }  // namespace
 
 Matrices::Matrices(const Tensor& tensor, MatrixDims dims)
@@ -46,26 +78,15 @@ Matrices Matrices::transposed() const {
 
 void multiply_into(const Matrices& c, const Matrices& a, const Matrices& b, const Matrices* addend,
                    Scalar alpha, Scalar beta) {
-  if (std::ranges::find(c.batch_sizes, 0) != c.batch_sizes.end()) return;
-  absl::InlinedVector<BatchAxis, 4> axes(std::max(a.batch_sizes.size(), b.batch_sizes.size()));
-  for (std::size_t from_end = 1; from_end <= axes.size(); ++from_end) {
-    BatchAxis& axis = axes[axes.size() - from_end];
-    axis.a = join_axis(axis, a, from_end);
-    axis.b = join_axis(axis, b, from_end);
-    axis.c = join_axis(axis, c, from_end);
-    if (addend != nullptr) axis.addend = join_axis(axis, *addend, from_end);
-  }
-  gemm_on(c.device,
-          {.m = c.rows,
-           .n = c.cols,
-           .k = a.cols,
-           .a = a.first,
-           .b = b.first,
-           .c = c.first,
-           .addend = addend != nullptr ? addend->first : StridedMatrix{},
-           .alpha = alpha,
-           .beta = beta},
-          axes);
+  if (has_empty_batch(c)) return;
+  gemm_on(c.device, first_product(c, a, b, addend, alpha, beta), batch_of(c, a, b, addend));
+}
+
+bool multiply_and_activate(const Matrices& c, const Matrices& a, const Matrices& b,
+                           const Matrices* addend, const ProductActivation& activation) {
+  if (has_empty_batch(c)) return false;
+  const BatchAxes axes = batch_of(c, a, b, addend);
+  return gemm_batched(first_product(c, a, b, addend), axes.data(), std::ssize(axes), activation);
 }
 
 void check_product_dtypes(const Tensor& a, std::string_view a_name, const Tensor& b,

@@ -7,6 +7,7 @@
 
 #include "tessera/core/internal/strided_matrix.h"
 #include "tessera/core/tensor.h"
+#include "tessera/ops/linalg/gemm/activation.h"
 
 namespace tessera::internal {
 
@@ -42,6 +43,11 @@ struct Matrices {
 // wherever `c` is broadcast. `addend` may be null, or `c` itself; otherwise it broadcasts to `c`.
 void multiply_into(const Matrices& c, const Matrices& a, const Matrices& b,
                    const Matrices* addend = nullptr, Scalar alpha = 1, Scalar beta = 1);
+
+// The same on the CPU, with factors of 1. Returns whether it also applied `activation` to `c`.
+[[nodiscard]] bool multiply_and_activate(const Matrices& c, const Matrices& a, const Matrices& b,
+                                         const Matrices* addend,
+                                         const ProductActivation& activation);
 
 // Throws unless the two have one dtype, which is not bool.
 void check_product_dtypes(const Tensor& a, std::string_view a_name, const Tensor& b,

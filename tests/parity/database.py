@@ -6,9 +6,8 @@ import torch
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.opinfo.core import SampleInput
 
-from tests.parity import tally
+from tests.parity import references, tally
 from tests.parity.call import DTYPES, FLOATS, Call
-from tests.parity.forget_mult_reference import forget_mult
 from tests.parity.subject import Subject
 
 # The operators that op_db files under another name.
@@ -101,8 +100,8 @@ def function_of(name):
     """PyTorch's function of that name, from the first place that has one, or None."""
     if name in ("index", "slice"):
         return getattr(torch.ops.aten, name)
-    if name == "forget_mult":
-        return forget_mult
+    if name in references.BY_NAME:
+        return references.BY_NAME[name]
     if name == "dropout_":  # torch.dropout_ has other parameters
         return functools.partial(torch.nn.functional.dropout, inplace=True)
     if name == "solve":  # torch.solve only says that it was removed

@@ -2,14 +2,19 @@ load("//tools/rules:cc.bzl", "tessera_library")
 
 tessera_library(
     name = "plan",
-    srcs = ["plan.cc"],
+    srcs = [
+        "activation.cc",
+        "plan.cc",
+    ],
     hdrs = [
+        "activation.h",
         "gemm.h",
         "plan.h",
     ],
     deps = [
         "//core:runtime",
         "//core:strided_matrix",
+        "//ops/pointwise:row",
     ],
 )
 

@@ -58,10 +58,19 @@ struct Epilogue {
     return result;
   }
 
+  // For a part of `c` that has been written.
+  TESSERA_INLINE void activate(std::int64_t row, std::int64_t rows, std::int64_t col,
+                               std::int64_t cols) const {
+    if (activation == nullptr || rows == 0) return;
+    constexpr DType kDType = dtype_of<T>();
+    activation->apply(row_major(c.at(row, col), kDType, c.row_stride), rows, cols);
+  }
+
   Typed<T> c;
   Typed<T> addend;
   T alpha;
   T beta;
+  const ProductActivation* activation = nullptr;  // for the last block alone
 };
 
 // Room for packed operands. That of a small product is on the stack.

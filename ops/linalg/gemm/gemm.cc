@@ -210,14 +210,7 @@ void share_sum(const Gemm& product, const Plan& plan, const Summation& sum, std:
   sum.add_up(product, partial.as<void>(), pieces);
 }
 
-void multiply(Gemm& product, Batch& batch) {
-  Plan plan = make_plan(product);
-  if (plan.transposed) transpose(batch);
-  if (product.a.dtype == DType::kBFloat16 && !plan.halves_vectors &&
-      suits_pairs(product, plan, batch)) {
-    plan.kernel = Kernel::kPairs;
-  }
-  const Summation sum(plan, product.k, batch.summed);
+void share_out(const Gemm& product, Plan& plan, const Summation& sum, const Batch& batch) {
   const std::int64_t positions = count_positions(batch.repeated);
   const double cost = (plan.cost + kCallCost) * static_cast<double>(count_positions(batch.summed));
   const double total = cost * static_cast<double>(positions);
@@ -237,6 +230,29 @@ void multiply(Gemm& product, Batch& batch) {
     return compute_rectangle(product, plan, sum, {.rows = product.m, .cols = product.n});
   }
   compute_positions(product, sum, batch.repeated, 0, positions);
+}
+
+// Returns whether it applied `activation`, which may be null.
+bool multiply(const Gemm& whole, ListRef<BatchAxis> axes, const ProductActivation* activation) {
+  if (whole.m == 0 || whole.n == 0) return false;
+  Gemm product = whole;
+  for (const BatchAxis& axis : axes) {
+    if (axis.size == 0 && axis.c != 0) return false;
+    if (axis.size == 0) product.k = 0;
+  }
+  Batch batch = fold_batch(product, axes);
+  Plan plan = make_plan(product);
+  if (plan.transposed) transpose(batch);
+  if (product.a.dtype == DType::kBFloat16 && !plan.halves_vectors &&
+      suits_pairs(product, plan, batch)) {
+    plan.kernel = Kernel::kPairs;
+  }
+  const Summation sum(plan, product.k, batch.summed);
+  if (activation != nullptr && plan.kernel == Kernel::kOuter && sum.is_one_call(product)) {
+    plan.activation = activation;
+  }
+  share_out(product, plan, sum, batch);
+  return plan.activation != nullptr;
 }
 
 // Returns false, with nothing done, unless the two can take the same parts of `c` in turn.
@@ -282,15 +298,12 @@ void gemm_of_two(const Gemm& first, const Gemm& second) {
 }
 
 void gemm_batched(const Gemm& product, const BatchAxis* axes, std::int64_t rank) {
-  if (product.m == 0 || product.n == 0) return;
-  Gemm folded = product;
-  const ListRef<BatchAxis> all(axes, rank);
-  for (const BatchAxis& axis : all) {
-    if (axis.size == 0 && axis.c != 0) return;
-    if (axis.size == 0) folded.k = 0;
-  }
-  matrix_product::Batch batch = matrix_product::fold_batch(folded, all);
-  matrix_product::multiply(folded, batch);
+  matrix_product::multiply(product, ListRef<BatchAxis>(axes, rank), nullptr);
+}
+
+bool gemm_batched(const Gemm& product, const BatchAxis* axes, std::int64_t rank,
+                  const ProductActivation& activation) {
+  return matrix_product::multiply(product, ListRef<BatchAxis>(axes, rank), &activation);
 }
 
 }  // namespace tessera::internal

@@ -16,6 +16,7 @@
 
 #include "tessera/core/internal/strided_matrix.h"
 #include "tessera/core/scalar.h"
+#include "tessera/ops/linalg/gemm/activation.h"
 
 namespace tessera::internal {
 
@@ -55,5 +56,10 @@ void gemm_of_two(const Gemm& first, const Gemm& second);
 
 // The same as `gemm` for every position along `rank` axes.
 void gemm_batched(const Gemm& product, const BatchAxis* axes, std::int64_t rank);
+
+// Also applies `activation` to `c`, a few rows at a time as they are finished, if the kernel for
+// this product can. Returns whether it did; the product is computed in either case.
+[[nodiscard]] bool gemm_batched(const Gemm& product, const BatchAxis* axes, std::int64_t rank,
+                                const ProductActivation& activation);
 
 }  // namespace tessera::internal

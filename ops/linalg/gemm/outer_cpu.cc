@@ -44,6 +44,7 @@ TESSERA_INLINE void multiply_strips(Typed<T> a, std::int64_t first_row, std::int
                           {row_major(next, kDType, a.row_stride), count, panels.depth});
     }
     multiply_strip<T>(count, {a, first_row, &upcoming}, panels, epilogue);
+    epilogue.activate(first_row, count, panels.first_col, panels.cols);
     a.data = next;
     first_row += count;
     rows -= count;
@@ -56,6 +57,7 @@ TESSERA_INLINE void multiply_rows(Typed<T> a, std::int64_t first_row, std::int64
                                   const Panels<T>& panels, const Epilogue<T>& epilogue,
                                   Upcoming& upcoming, bool looks_ahead = false) {
   const std::int64_t done = multiply_if_narrow(a, first_row, rows, panels, epilogue);
+  epilogue.activate(first_row, done, panels.first_col, panels.cols);
   multiply_strips(a.from(done, 0), first_row + done, rows - done, panels, epilogue, upcoming,
                   looks_ahead);
 }
@@ -142,6 +144,7 @@ void multiply_by_panels(const Block& block, std::int64_t rows, T* packed,
         panel.cols == kTileCols<T> && rows >= kStripRows<T> ? kStripRows<T> : 0;
     if (done > 0) {
       multiply_and_pack(a, b, packed, block.depth, epilogue, panel.first_col);
+      epilogue.activate(0, done, panel.first_col, panel.cols);
     } else {
       pack_rows(packed, 0, b, block.depth, panel.cols);
     }
@@ -161,10 +164,11 @@ void multiply_few_rows(const Gemm& product, const Plan& plan, const BatchAxis& r
 // Products of one block that need neither packing nor prefetching, and so may be tiny: only
 // pointers change per product.
 template <typename T>
-void multiply_in_place(const Gemm& product, const BatchAxis& repeat) {
+void multiply_in_place(const Gemm& product, const Plan& plan, const BatchAxis& repeat) {
   Typed<T> a(product.a);
   Panels<T> panels = panels_in_place<T>(product.b, product.k, 0, product.n);
   Epilogue<T> epilogue(product);
+  epilogue.activation = plan.activation;
   Upcoming nothing;
   for (std::int64_t i = 0; i < repeat.size; ++i) {
     multiply_rows(a, 0, product.m, panels, epilogue, nothing);
@@ -215,7 +219,8 @@ void multiply_outer_cpu(Isa, const Gemm& product, const Plan& plan, const BatchA
     if constexpr (std::is_floating_point_v<T>) {
       if (plan.by_panels) return multiply_few_rows<T>(product, plan, repeat);
     }
-    in_place ? multiply_in_place<T>(product, repeat) : multiply_by_blocks<T>(product, plan, repeat);
+    in_place ? multiply_in_place<T>(product, plan, repeat)
+             : multiply_by_blocks<T>(product, plan, repeat);
   });
 }
 

@@ -58,7 +58,9 @@ TESSERA_INLINE void for_each_block(const Gemm& product, const Plan& plan, const 
     if (more && (plan.pack_b || next.position > block.position)) {
       upcoming.blocks.set(Upcoming::kB, {next.b, next.depth, next.cols});
     }
-    multiply(block, block.row == 0 ? first : first.accumulating(), upcoming);
+    Epilogue<T> epilogue = block.row == 0 ? first : first.accumulating();
+    if (block.row + block.depth == product.k) epilogue.activation = plan.activation;
+    multiply(block, epilogue, upcoming);
     if (next.position > block.position) first.step(repeat);
   }
 }

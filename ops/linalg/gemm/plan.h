@@ -49,7 +49,8 @@ struct Plan {
   std::int64_t width = 0;  // and its columns
   std::int64_t run_depth = 4096;  // the most terms that are added before pairwise summation starts
   std::int64_t tile_cols = 0;     // `c` is cut only at multiples of this
-  double cost = 0;                // an estimate, in vector multiply-adds
+  const ProductActivation* activation = nullptr;  // which the outer-product kernel applies
+  double cost = 0;                                // an estimate, in vector multiply-adds
 };
 
 // Also rewrites `product` as the kernels take it: transposed if the plan says so, without terms

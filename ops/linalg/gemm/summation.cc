@@ -100,10 +100,12 @@ Summation::Summation(const Plan& plan, std::int64_t k, ListRef<BatchAxis> summed
   }
 }
 
+bool Summation::is_one_call(const Gemm& product) const {
+  return runs_ == 1 && summed_.empty() && kernel_fits(product, plan_);
+}
+
 void Summation::compute(const Gemm& product, const BatchAxis& repeat) const {
-  if (runs_ == 1 && summed_.empty() && kernel_fits(product, plan_)) {
-    return run_kernel(product, plan_, repeat);
-  }
+  if (is_one_call(product)) return run_kernel(product, plan_, repeat);
   for (std::int64_t i = 0; i < repeat.size; ++i) {
     compute_runs(at_position(product, repeat, i), 0, runs_);
   }

@@ -28,6 +28,9 @@ class Summation {
 
   std::int64_t runs() const { return runs_; }
 
+  // Whether a single call of the kernel computes `product`, straight into its `c`.
+  bool is_one_call(const Gemm& product) const;
+
   // Computes `product`, which is the planned one or some of its rows and columns, at every position
   // along `repeat`.
   void compute(const Gemm& product, const BatchAxis& repeat = {}) const;

@@ -8,6 +8,8 @@ family_test(
     ],
     deps = [
         "//ops:add",
+        "//ops:gelu",
+        "//ops:relu",
         "//ops:sum",
         "//ops:t",
         "//ops/linalg/gemm",

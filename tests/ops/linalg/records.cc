@@ -1,5 +1,6 @@
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 #include <vector>
 
 #include "tessera/tests/harness/record.h"
@@ -262,6 +263,44 @@ OPERATOR_RECORD(linear) {
            "bias must broadcast to [2, 4] (the shape of the result), got shape [3]");
   op.error({uniform({2, 3}), weight, {"bias", uniform({4}).as(DType::kFloat64)}},
            "bias must have the dtype of input, float32, got float64");
+}
+
+// What `linear` hands to an activation: rounded, or wrapped, to its dtype.
+Array stored_linear(const Call& call) {
+  const Array sums = reference_linear(call);
+  return sums.cast(sums.dtype());
+}
+
+void add_activated_samples(Record& op) {
+  const Input weight = uniform({4, 3});
+  op.sample({uniform({3}), weight});
+  op.sample({uniform({2, 2, 3}), weight, {"bias", uniform({4})}});
+  op.sample({uniform({0, 3}), weight});
+  op.sample({uniform({2, 0}), uniform({4, 0}), {"bias", uniform({4})}});
+  op.sample({uniform({40, 5}), uniform({70, 5}), {"bias", uniform({70})}}).dtypes(DType::kFloat32);
+  op.error({uniform({2, 4}), weight}, "in_features = 4 (the last size of input), got [4, 3]");
+  op.error({uniform({}), weight}, "input must have at least 1 dimension");
+  op.error({uniform({2, 3}), weight.as(DType::kFloat64)}, "weight must have the dtype of input");
+}
+
+OPERATOR_RECORD(linear_relu) {
+  op.dtypes(kNumeric).tolerance(kSumTolerance).reference([](const Call& call) {
+    const Array sums = stored_linear(call);
+    return map(sums, sums.dtype(), [](Real x) { return x < 0 ? 0 : x; });
+  });
+  add_activated_samples(op);
+}
+
+OPERATOR_RECORD(linear_gelu) {
+  op.dtypes(kFloating).tolerance(kSumTolerance).reference([](const Call& call) {
+    const Array sums = stored_linear(call);
+    return map(sums, sums.dtype(), [exact = call.text("approximate") == "none"](Real x) {
+      const Real u = std::sqrt(2 / std::numbers::pi_v<Real>) * (x + 0.044715L * x * x * x);
+      return x * (1 + (exact ? std::erf(x / std::numbers::sqrt2_v<Real>) : std::tanh(u))) / 2;
+    });
+  });
+  add_activated_samples(op);
+  op.sample({uniform({2, 3}), uniform({4, 3}), {"approximate", "tanh"}});
 }
 
 }  // namespace
