@@ -18,13 +18,16 @@ namespace tessera::internal::conv {
 namespace {
 
 // The sums of a block of rows stay in the second-level cache, beside their weights.
-constexpr std::int64_t kBlockRows = 16 * std::int64_t{kTileRows};
+constexpr std::int64_t kBlockRows = 22 * std::int64_t{kTileRows};
 constexpr std::int64_t kSumBytes = 160 << 10;
 
 // See writes_in_place.
 constexpr std::int64_t kShortSum = 192;
 constexpr std::int64_t kFewTerms = 16;
 constexpr std::int64_t kLongRow = 64;
+
+// A larger output is prefetched as it is written in place.
+constexpr std::int64_t kNearBytes = 2 << 20;
 
 // Longer sums than this are cut, and the pieces added pairwise.
 constexpr std::int64_t kRunDepth = 8192;
@@ -107,6 +110,7 @@ class DirectProduct {
     Interval<std::int64_t> positions;
     void* sums;
     std::int64_t stride;
+    bool is_far = false;  // from the cache
   };
 
   // Short sums take no longer than a copy of them does, so long rows go straight to the output.
@@ -128,13 +132,16 @@ class DirectProduct {
     const std::int64_t lanes =
         with_isa([&](auto isa) { return vector_shape_cpu(isa, dtype); }).lanes;
     const std::int64_t whole = runs.length / lanes * lanes;
+    const bool is_far =
+        problem_.positions() * problem_.groups * problem_.rows > kNearBytes / size_of(dtype);
     void* const corner = advance(output.data, dtype, outputs.begin * output.channel_stride);
     for (std::size_t run = 0; run < runs.places.size(); ++run) {
       const auto sum_columns = [&](std::int64_t begin, std::int64_t end) {
         sum_block(work, outputs, 0,
                   {.positions = {runs.places[run] + begin, runs.places[run] + end},
                    .sums = advance(corner, dtype, runs.offsets[run] + begin),
-                   .stride = output.channel_stride});
+                   .stride = output.channel_stride,
+                   .is_far = is_far});
       };
       sum_columns(0, whole);
       if (whole < runs.length) sum_columns(runs.length - lanes, runs.length);
@@ -193,7 +200,9 @@ class DirectProduct {
                 .offsets = terms_.offsets() + terms.begin,
                 .bias = problem_.bias != nullptr ? advance(problem_.bias, dtype, first) : nullptr,
                 .sums = advance(target.sums, dtype, (first - outputs.begin) * target.stride),
-                .sum_stride = target.stride});
+                .sum_stride = target.stride,
+                .is_scattered = true,
+                .fetches_sums = target.is_far});
       first += rows;
     }
   }

@@ -32,12 +32,16 @@ constexpr int kTileVectors = math::kVectorRegisters / 8;
 template <typename T>
 constexpr int kStripRows = std::is_floating_point_v<T> ? kTileRows : 2;
 
-// The terms that are added in registers. The cache lines that they read from the staged image stay
-// in the first-level cache while the strips of weights pass by.
+// The terms that are added in registers.
 constexpr std::int64_t kDepth = 192;
 
 // From this many rows on, there are enough strips to fetch the staged image a little at a time.
+// Processors with AVX-512 have the cache to hold it, and lose by asking.
 constexpr std::int64_t kFetchingRows = 24;
+constexpr bool kFetchesImage = math::kVectorBytes < 64;
+
+// And from this many, to repay a panel.
+constexpr std::int64_t kPanelRows = 32;
 
 // A tile with no more terms than these waits for the memory of its results.
 constexpr std::int64_t kWriteBoundDepth = 8;
@@ -69,9 +73,15 @@ struct TermRange {
   std::int64_t count;
 };
 
-template <int kRows, int kVectors, typename T>
+// Where a tile finds its windows. In the staged image they are scattered, and often span two cache
+// lines. So the first strip of many also copies them to a panel, which the others read in order.
+enum class Windows : std::uint8_t { kStaged, kToPanel, kFromPanel };
+
+template <int kRows, int kVectors, typename T, Windows kWindows = Windows::kStaged>
 TESSERA_INLINE void window_tile(const WindowProduct& product, TermRange terms, std::int64_t row,
-                                std::int64_t position) {
+                                std::int64_t position, T* panel = nullptr) {
+  using V = Vec<T>;
+  constexpr std::int64_t kCols = std::int64_t{kVectors} * V::kLanes;
   const T* weights[kRows];
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {
@@ -81,8 +91,28 @@ TESSERA_INLINE void window_tile(const WindowProduct& product, TermRange terms, s
   const T* const staged = static_cast<const T*>(product.staged) + position;
   const std::int64_t* const offsets = product.offsets + terms.first;
   RegisterTile<kRows, kVectors, T> tile;
+  if constexpr (kWindows == Windows::kFromPanel) {
+    const T* column = weights[0];
+    const std::int64_t weight_stride = product.weight_stride;
+#pragma GCC unroll 4
+    for (std::int64_t left = terms.count; left > 0; --left, ++column, panel += kCols) {
+      tile.add_term(column, weight_stride, panel);
+    }
+  } else if constexpr (kWindows == Windows::kToPanel) {
+    for (std::int64_t k = 0; k < terms.count; ++k, panel += kCols) {
+      V window[kVectors];
+#pragma GCC unroll 4
+      for (int j = 0; j < kVectors; ++j) window[j] = V::load(staged + offsets[k] + j * V::kLanes);
+      tile.for_each([&](V& sum, int i, int j) __attribute__((always_inline)) {
+        sum = fma(V(weights[i][k]), window[j / V::kLanes], sum);
+      });
+#pragma GCC unroll 4
+      for (int j = 0; j < kVectors; ++j) window[j].store(panel + j * V::kLanes);
+    }
+  } else {
 #pragma GCC unroll 2
-  for (std::int64_t k = 0; k < terms.count; ++k) tile.add_term(weights, k, staged + offsets[k]);
+    for (std::int64_t k = 0; k < terms.count; ++k) tile.add_term(weights, k, staged + offsets[k]);
+  }
 
   const std::int64_t stride = product.sum_stride;
   T* const sums = static_cast<T*>(product.sums) + row * stride + position;
@@ -94,6 +124,22 @@ TESSERA_INLINE void window_tile(const WindowProduct& product, TermRange terms, s
   tile.store(sums, stride);
 }
 
+// A strip writes a short piece of each of its rows, which is no pattern that the hardware follows.
+template <int kRows, int kVectors, typename T>
+TESSERA_INLINE void fetch_later_sums(const WindowProduct& product, std::int64_t row,
+                                     std::int64_t position) {
+  constexpr std::int64_t kLine = kCacheLineBytes / sizeof(T);
+  const T* const later =
+      static_cast<const T*>(product.sums) + row * product.sum_stride + position + 4 * kLine;
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) {
+#pragma GCC unroll 4
+    for (std::int64_t j = 0; j < kVectors * Vec<T>::kLanes; j += kLine) {
+      __builtin_prefetch(later + i * product.sum_stride + j, 0, 2);
+    }
+  }
+}
+
 // All rows at one tile's positions. Each strip also asks for its weights of the terms `ahead`, and
 // for a share of the staged image under the next column of tiles.
 template <int kVectors, typename T>
@@ -101,13 +147,17 @@ template <int kVectors, typename T>
                                      std::int64_t position, TermRange ahead) {
   constexpr std::int64_t kLine = kCacheLineBytes / sizeof(T);
   constexpr std::int64_t kCols = std::int64_t{kVectors} * Vec<T>::kLanes;
+  const bool has_panel = product.is_scattered && product.rows >= kPanelRows;
   const bool is_last = position + kCols >= product.positions;
   const T* const image = static_cast<const T*>(product.staged) + (is_last ? 0 : position + kCols);
   std::int64_t fetched = is_last ? terms.first + terms.count : terms.first;
-  const std::int64_t end =
-      product.rows >= kFetchingRows ? at_most(fetched + terms.count, product.depth) : 0;
+  const std::int64_t end = kFetchesImage && product.rows >= kFetchingRows
+                               ? at_most(fetched + terms.count, product.depth)
+                               : 0;
   const std::int64_t share = pieces_of(terms.count * kStripRows<T>, product.rows);
+  alignas(kCacheLineBytes) T panel[kDepth * kCols];
   for_each_strip<T>(product.rows, [&]<int kRows>(std::int64_t row) __attribute__((always_inline)) {
+    if (product.fetches_sums) fetch_later_sums<kRows, kVectors, T>(product, row, position);
     for (const std::int64_t stop = at_most(fetched + share, end); fetched < stop; ++fetched) {
       // A window may start within a line, of which this column has the first part.
       for (std::int64_t j = kLine - 1; j < kCols + kLine - 1; j += kLine) {
@@ -120,6 +170,19 @@ template <int kVectors, typename T>
 #pragma GCC unroll 8
       for (int i = 0; i < kRows; ++i)
         __builtin_prefetch(next + i * product.weight_stride + k, 0, 2);
+    }
+    // Of many rows, the first strip is whole.
+    if constexpr (kRows == kTileRows) {
+      if (has_panel && row == 0) {
+        return window_tile<kRows, kVectors, T, Windows::kToPanel>(product, terms, row, position,
+                                                                  panel);
+      }
+    }
+    if constexpr (kRows > kTileRows / 2) {
+      if (has_panel) {
+        return window_tile<kRows, kVectors, T, Windows::kFromPanel>(product, terms, row, position,
+                                                                    panel);
+      }
     }
     window_tile<kRows, kVectors, T>(product, terms, row, position);
   });

@@ -26,6 +26,8 @@ struct WindowProduct {
   const void* bias;  // may be null
   void* sums;
   std::int64_t sum_stride;
+  bool is_scattered = false;  // whether `offsets` has no pattern and no alignment
+  bool fetches_sums = false;  // whether they lie in a tensor that outgrows the cache
 };
 
 // sums[k, row] += the sum over p of staged[offsets[k] + places[p]] * panel[p, row].
