@@ -36,6 +36,7 @@ tessera_library(
 tessera_library(
     name = "kernel_parts",
     hdrs = [
+        "line_reader_cpu.h",
         "outer_narrow_cpu.h",
         "outer_pack_cpu.h",
         "outer_tile_cpu.h",

@@ -14,6 +14,7 @@
 #include "tessera/core/math/vec_widen.h"
 #include "tessera/ops/linalg/gemm/blocks_cpu.h"
 #include "tessera/ops/linalg/gemm/kernels_cpu.h"
+#include "tessera/ops/linalg/gemm/line_reader_cpu.h"
 #include "tessera/ops/linalg/gemm/register_tile_cpu.h"
 
 namespace tessera::internal::matrix_product {
@@ -91,6 +92,20 @@ struct Arrays {
   std::int64_t stride;
 };
 
+// More rows leave no time for the permutations, and need less from the cache.
+template <int kRows, typename T, typename B>
+constexpr bool kMayReadLines = math::kVectorBytes == kCacheLineBytes && kRows <= 3 &&
+                               std::is_floating_point_v<T> && std::is_same_v<T, B>;
+
+// Whether columns are best read by a LineReader, between their first vector and their last.
+template <typename T>
+TESSERA_INLINE bool suits_lines(Arrays<T> b, std::int64_t depth) {
+  constexpr std::int64_t kLine = kCacheLineBytes / sizeof(T);
+  constexpr std::int64_t kLeastVectors = 16;
+  return depth >= kLeastVectors * kLine &&
+         (b.stride % kLine != 0 || elements_past_line(b.first) != 0);
+}
+
 // Also fetches the two columns from `ahead` on, unless that is null. If kAdjacent, the columns lie
 // end to end, and it fetches four.
 template <int kRows, bool kAdjacent = false, typename T, typename B>
@@ -100,34 +115,57 @@ TESSERA_INLINE void compute_tile(Arrays<T> a, Arrays<B> b, const B* ahead, std::
   V sums[kRows][kCols];
 #pragma GCC unroll 32
   for (int i = 0; i < kRows * kCols; ++i) sums[i / kCols][i % kCols] = 0;
-  const auto step = [&](std::int64_t at, std::int64_t count) __attribute__((always_inline)) {
-    V rows[kRows];
+  const auto add_terms = [&](std::int64_t at, std::int64_t count, const auto& column_of)
+                             __attribute__((always_inline)) {
+                               V rows[kRows];
 #pragma GCC unroll 8
-    for (int i = 0; i < kRows; ++i) rows[i] = V::load(a.first + i * a.stride + at, count);
+                               for (int i = 0; i < kRows; ++i)
+                                 rows[i] = V::load(a.first + i * a.stride + at, count);
 #pragma GCC unroll 4
-    for (int j = 0; j < kCols; ++j) {
-      const V column = math::load_as<T>(b.first + j * b.stride + at, count);
+                               for (int j = 0; j < kCols; ++j) {
+                                 const V column = column_of(j);
 #pragma GCC unroll 8
-      for (int i = 0; i < kRows; ++i) sums[i][j] = fma(rows[i], column, sums[i][j]);
-    }
+                                 for (int i = 0; i < kRows; ++i)
+                                   sums[i][j] = fma(rows[i], column, sums[i][j]);
+                               }
+                             };
+  const auto step = [&](std::int64_t at, std::int64_t count) __attribute__((always_inline)) {
+    add_terms(at, count, [&](int j) __attribute__((always_inline)) {
+      return math::load_as<T>(b.first + j * b.stride + at, count);
+    });
   };
   std::int64_t at = 0;
-  if constexpr (kAdjacent) {
-    for (; at + V::kLanes <= depth; at += V::kLanes) {
+  const auto fetch_adjacent = [&]() __attribute__((always_inline)) {
 #pragma GCC unroll 4
-      for (int i = 0; i < kCols * V::kLanes; i += kCacheLineBytes / sizeof(B)) {
-        __builtin_prefetch(ahead + kCols * at + i, 0, 2);
-      }
-      step(at, V::kLanes);
+    for (int i = 0; kAdjacent && i < kCols * V::kLanes; i += kCacheLineBytes / sizeof(B)) {
+      __builtin_prefetch(ahead + kCols * at + i, 0, 2);
     }
-  } else if (kRows > 1 && ahead != nullptr) {
+  };
+  if (!kAdjacent && kRows > 1 && ahead != nullptr) {
     for (; at + V::kLanes <= depth; at += V::kLanes) {
       __builtin_prefetch(ahead + at, 0, 2);
       __builtin_prefetch(ahead + b.stride + at, 0, 2);
       step(at, V::kLanes);
     }
+  } else if constexpr (kMayReadLines<kRows, T, B>) {
+    if (suits_lines(b, depth)) {
+      fetch_adjacent();
+      step(0, V::kLanes);
+      const auto reader = [&](int j) __attribute__((always_inline)) {
+        return LineReader<T>(b.first + j * b.stride + V::kLanes);
+      };
+      LineReader<T> readers[kCols] = {reader(0), reader(1), reader(2), reader(3)};
+      for (at = V::kLanes; at + 2 * V::kLanes <= depth; at += V::kLanes) {
+        fetch_adjacent();
+        add_terms(at, V::kLanes,
+                  [&](int j) __attribute__((always_inline)) { return readers[j].next(); });
+      }
+    }
   }
-  for (; at + V::kLanes <= depth; at += V::kLanes) step(at, V::kLanes);
+  for (; at + V::kLanes <= depth; at += V::kLanes) {
+    fetch_adjacent();
+    step(at, V::kLanes);
+  }
   if (at < depth) step(at, depth - at);
 
 #pragma GCC unroll 8
@@ -249,7 +287,8 @@ template <typename T, typename B>
                                                          const Epilogue<T>& epilogue) {
   // A sum that takes less than a cache line at a time would wait for its own results.
   if constexpr (Vec<T>::kLanes * sizeof(B) == kCacheLineBytes) {
-    if (m == 1) return multiply_columns_in_turn(a.first, b, cols, depth, epilogue);
+    const bool reads_lines = kMayReadLines<1, T, B> && suits_lines(Arrays<B>{b, depth}, depth);
+    if (m == 1 && !reads_lines) return multiply_columns_in_turn(a.first, b, cols, depth, epilogue);
   }
   std::int64_t col = 0;
   with_constant<kMaxRows<T>>(m, [&]<int kRows>() __attribute__((always_inline)) {

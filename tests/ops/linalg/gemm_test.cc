@@ -130,6 +130,20 @@ TEST(Gemm, EveryTileAndTail) {
   }
 }
 
+// Columns that start at every place in a cache line, and are long enough to be read line by line.
+TEST(Gemm, LongColumnsOfAnyAlignment) {
+  Cases cases;
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    for (std::int64_t k = 255; k <= 289; k += 2) {
+      cases.check({.m = cases.up_to(4), .n = 17, .k = k}, dtype, dtype,
+                  {Layout::kContiguous, Layout::kTransposed, Layout::kContiguous});
+    }
+  }
+  // These are also too many for the cache.
+  cases.check({.m = 1, .n = 2001, .k = 333}, DType::kFloat32, DType::kFloat32,
+              {Layout::kContiguous, Layout::kTransposed, Layout::kContiguous});
+}
+
 // Enough rows that the product is not turned, with a last strip that is whole or not.
 TEST(Gemm, RaggedEdgesOfWholeStrips) {
   Cases cases;
