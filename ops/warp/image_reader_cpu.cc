@@ -99,6 +99,11 @@ class ImageReader {
         sampling_.points * kMaxStagedPixelsPerPoint < pixels_) {
       return false;
     }
+    // A single tap repays it only with many channels, and if each pixel is used.
+    if (sampling_.taps == 1 &&
+        (sampling_.channels <= kMaxChannelsForJumps || sampling_.points < pixels_)) {
+      return false;
+    }
     const bool is_cached = pixels_ * std::int64_t{sizeof(T)} <= kCachedPlaneBytes;
     if (!taps_are_adjacent()) {
       const std::int64_t window = sampling_.taps * sampling_.taps * (sampling_.axes - 1);
