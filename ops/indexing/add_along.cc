@@ -173,9 +173,9 @@ Method choose_method(const IndexedLoop& loop) {
     return Method::kDirectly;
   }
   // Threads that add single elements to neighbouring strips would fight over cache lines.
-  const bool contended = !plane.has_rows() && !plane.runs_down() &&
-                         plane.rows * plane.cols > kGrainElements &&
-                         plane.rows >= plane.table_rows / 2;
+  const bool contended =
+      !plane.has_rows() && !plane.runs_down() && plane.table.col_stride <= plane.table.row_stride &&
+      plane.rows * plane.cols > kGrainElements && plane.rows >= plane.table_rows / 2;
   // A single copy in float64 would add exactly as the table itself does.
   const bool is_own_copy = dtype == DType::kFloat64 &&
                            plane.rows <= kCopySpeedup * plane.table_rows &&
