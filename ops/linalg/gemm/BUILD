@@ -58,6 +58,7 @@ tessera_library(
         "pairs.cc",
         "stretches.cc",
         "summation.cc",
+        "widened_batch.cc",
     ],
     hdrs = [
         "batch.h",
@@ -65,6 +66,7 @@ tessera_library(
         "pairs.h",
         "stretches.h",
         "summation.h",
+        "widened_batch.h",
     ],
     cpu_deps = [":kernel_parts"],
     cpu_srcs = [

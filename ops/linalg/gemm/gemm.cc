@@ -21,6 +21,7 @@
 #include "tessera/ops/linalg/gemm/plan.h"
 #include "tessera/ops/linalg/gemm/stretches.h"
 #include "tessera/ops/linalg/gemm/summation.h"
+#include "tessera/ops/linalg/gemm/widened_batch.h"
 
 namespace tessera::internal {
 namespace matrix_product {
@@ -241,6 +242,7 @@ bool multiply(const Gemm& whole, ListRef<BatchAxis> axes, const ProductActivatio
     if (axis.size == 0) product.k = 0;
   }
   Batch batch = fold_batch(product, axes);
+  if (try_widened_batch(product, batch)) return false;
   Plan plan = make_plan(product);
   if (plan.transposed) transpose(batch);
   if (product.a.dtype == DType::kBFloat16 && !plan.halves_vectors &&

@@ -12,6 +12,8 @@ family_test(
         "//ops:relu",
         "//ops:sum",
         "//ops:t",
+        "//ops:to",
+        "//ops:transpose",
         "//ops/linalg/gemm",
     ],
 )

@@ -20,6 +20,8 @@
 #include "tessera/ops/mv.h"
 #include "tessera/ops/sum.h"
 #include "tessera/ops/t.h"
+#include "tessera/ops/to.h"
+#include "tessera/ops/transpose.h"
 #include "tessera/tests/harness/assertions.h"
 #include "tessera/tests/ops/linalg/peak_bytes.h"
 
@@ -28,6 +30,29 @@ namespace {
 
 Tensor filled(IntList sizes, double value, DType dtype = DType::kFloat32) {
   return uniform(sizes, value, value).make(dtype);
+}
+
+// The elements are small integers, so a sum is exact in float32 and is rounded once.
+TEST(Matmul, BatchesOfTinySixteenBitMatricesAreThoseOfFloat32Rounded) {
+  const auto integers = [](IntList sizes, DType dtype) {
+    return uniform(sizes, -30, 30).mapped([](Real x) { return std::round(x); }).make(dtype);
+  };
+  const auto wide = [](const Tensor& x) { return to(x, DType::kFloat32); };
+  for (const DType dtype : {DType::kBFloat16, DType::kFloat16}) {
+    for (const Ints& shape : {Ints{401, 5, 6, 4}, {4, 1, 7, 3}, {33, 16, 16, 16}, {50, 3, 1, 2}}) {
+      const Tensor a = integers({shape[0], shape[1], shape[2]}, dtype);
+      const Tensor b = transpose(integers({shape[0], shape[3], shape[2]}, dtype), 1, 2);
+      const Tensor c = integers({shape[0], shape[1], shape[3]}, dtype);
+      const Tensor product = to(bmm(wide(a), wide(b)), dtype);
+      const Tensor total = to(baddbmm(wide(c), wide(a), wide(b), {.beta = 2, .alpha = -1}), dtype);
+      for_each_instruction_set([&] {
+        EXPECT_TRUE(is_close(bmm(a, b), Array(product), kExact)) << IntList(shape);
+        EXPECT_TRUE(
+            is_close(baddbmm_(replicate(c), a, b, {.beta = 2, .alpha = -1}), Array(total), kExact))
+            << IntList(shape);
+      });
+    }
+  }
 }
 
 TEST(Matmul, LongSumsKeepTheirAccuracyInAnyLayout) {
