@@ -106,6 +106,21 @@ TESSERA_INLINE bool suits_lines(Arrays<T> b, std::int64_t depth) {
          (b.stride % kLine != 0 || elements_past_line(b.first) != 0);
 }
 
+// Adds `count` terms from `at` on. `column_of(j)` is that part of a column.
+template <int kRows, typename T, typename ColumnOf>
+TESSERA_INLINE void add_terms(Vec<T> (&sums)[kRows][kCols], Arrays<T> a, std::int64_t at,
+                              std::int64_t count, const ColumnOf& column_of) {
+  Vec<T> rows[kRows];
+#pragma GCC unroll 8
+  for (int i = 0; i < kRows; ++i) rows[i] = Vec<T>::load(a.first + i * a.stride + at, count);
+#pragma GCC unroll 4
+  for (int j = 0; j < kCols; ++j) {
+    const Vec<T> column = column_of(j);
+#pragma GCC unroll 8
+    for (int i = 0; i < kRows; ++i) sums[i][j] = fma(rows[i], column, sums[i][j]);
+  }
+}
+
 // Also fetches the two columns from `ahead` on, unless that is null. If kAdjacent, the columns lie
 // end to end, and it fetches four.
 template <int kRows, bool kAdjacent = false, typename T, typename B>
@@ -115,22 +130,8 @@ TESSERA_INLINE void compute_tile(Arrays<T> a, Arrays<B> b, const B* ahead, std::
   V sums[kRows][kCols];
 #pragma GCC unroll 32
   for (int i = 0; i < kRows * kCols; ++i) sums[i / kCols][i % kCols] = 0;
-  const auto add_terms = [&](std::int64_t at, std::int64_t count, const auto& column_of)
-                             __attribute__((always_inline)) {
-                               V rows[kRows];
-#pragma GCC unroll 8
-                               for (int i = 0; i < kRows; ++i)
-                                 rows[i] = V::load(a.first + i * a.stride + at, count);
-#pragma GCC unroll 4
-                               for (int j = 0; j < kCols; ++j) {
-                                 const V column = column_of(j);
-#pragma GCC unroll 8
-                                 for (int i = 0; i < kRows; ++i)
-                                   sums[i][j] = fma(rows[i], column, sums[i][j]);
-                               }
-                             };
   const auto step = [&](std::int64_t at, std::int64_t count) __attribute__((always_inline)) {
-    add_terms(at, count, [&](int j) __attribute__((always_inline)) {
+    add_terms(sums, a, at, count, [&](int j) __attribute__((always_inline)) {
       return math::load_as<T>(b.first + j * b.stride + at, count);
     });
   };
@@ -157,7 +158,7 @@ TESSERA_INLINE void compute_tile(Arrays<T> a, Arrays<B> b, const B* ahead, std::
       LineReader<T> readers[kCols] = {reader(0), reader(1), reader(2), reader(3)};
       for (at = V::kLanes; at + 2 * V::kLanes <= depth; at += V::kLanes) {
         fetch_adjacent();
-        add_terms(at, V::kLanes,
+        add_terms(sums, a, at, V::kLanes,
                   [&](int j) __attribute__((always_inline)) { return readers[j].next(); });
       }
     }
