@@ -32,6 +32,18 @@ TEST(RandomConvolutions, WithSeveralBlocksOfChannels) {
                2);
 }
 
+// On either side of the outputs that repay a panel, with last strips of every height.
+TEST(RandomConvolutions, WithWindowsCopiedToAPanel) {
+  check_family({.cases = 24,
+                .rank = {1, 2},
+                .inputs = {8, 30},
+                .outputs = {28, 44},
+                .kernel = {3, 5},
+                .stride = {2, 2},
+                .pixels = 400},
+               31);
+}
+
 TEST(RandomConvolutions, WithSeveralBoxes) {
   check_family({.cases = 25,
                 .batch = {1, 2},
