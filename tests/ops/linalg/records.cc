@@ -277,7 +277,9 @@ void add_activated_samples(Record& op) {
   op.sample({uniform({2, 2, 3}), weight, {"bias", uniform({4})}});
   op.sample({uniform({0, 3}), weight});
   op.sample({uniform({2, 0}), uniform({4, 0}), {"bias", uniform({4})}});
-  op.sample({uniform({40, 130}), uniform({270, 130}), {"bias", uniform({270})}})
+  // The weights have a real layer's scale. Much larger ones would move a sum near zero by more than
+  // an activation's slope forgives.
+  op.sample({uniform({40, 130}), uniform({270, 130}, -0.1, 0.1), {"bias", uniform({270})}})
       .dtypes(DType::kFloat32);
   op.error({uniform({2, 4}), weight}, "in_features = 4 (the last size of input), got [4, 3]");
   op.error({uniform({}), weight}, "input must have at least 1 dimension");
