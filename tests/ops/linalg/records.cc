@@ -277,9 +277,12 @@ void add_activated_samples(Record& op) {
   op.sample({uniform({2, 2, 3}), weight, {"bias", uniform({4})}});
   op.sample({uniform({0, 3}), weight});
   op.sample({uniform({2, 0}), uniform({4, 0}), {"bias", uniform({4})}});
-  // The weights have a real layer's scale. Much larger ones would move a sum near zero by more than
-  // an activation's slope forgives.
-  op.sample({uniform({40, 130}), uniform({270, 130}, -0.1, 0.1), {"bias", uniform({270})}})
+  // These sums are exact. The tolerance follows the largest result, and an activation may drop the
+  // large sums whose rounding it should allow for.
+  const auto coarse = [](IntList sizes, double bound) {
+    return uniform(sizes, -bound, bound).mapped([](Real x) { return std::round(x * 64) / 64; });
+  };
+  op.sample({coarse({40, 130}, 4), coarse({270, 130}, 0.1), {"bias", coarse({270}, 4)}})
       .dtypes(DType::kFloat32);
   op.error({uniform({2, 4}), weight}, "in_features = 4 (the last size of input), got [4, 3]");
   op.error({uniform({}), weight}, "input must have at least 1 dimension");
