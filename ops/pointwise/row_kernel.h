@@ -87,6 +87,14 @@ constexpr std::int64_t cost_of() {
   return 1;
 }
 
+// The last whole vector of a row, or all of a shorter one.
+template <int kLanes, typename Reader>
+TESSERA_INLINE auto read_last(Reader reader, std::int64_t count) {
+  if (count < kLanes) return reader.read(count);
+  reader.step_back(kLanes - count);
+  return reader.read(kLanes);
+}
+
 // A row of so many vectors repays a short first one.
 inline constexpr std::int64_t kAlignedVectors = 3;
 
@@ -110,6 +118,13 @@ TESSERA_INLINE void run_row(void* destination, std::int64_t count, bool may_stre
     }
   }
   const std::int64_t tail = count % Stored::kLanes;
+  // Without masked moves a whole vector is far cheaper than part of one, so the last one overlaps
+  // the one before. It is computed first, since the output may be an argument.
+  constexpr bool kOverlaps = kIsCheap && !kHasMaskedMoves;
+  [[maybe_unused]] Stored last{};
+  if constexpr (kOverlaps) {
+    if (tail != 0) last = to_stored(Functor{}(read_last<Stored::kLanes>(readers, count)...));
+  }
   const bool streaming = sizeof(Stored) == kVectorBytes && may_stream &&
                          reinterpret_cast<std::uintptr_t>(output) % kVectorBytes == 0;
   for (const auto* const end = output + (count - tail); output != end; output += Stored::kLanes) {
@@ -123,8 +138,15 @@ TESSERA_INLINE void run_row(void* destination, std::int64_t count, bool may_stre
       result.store(output);
     }
   }
+  if (tail == 0) return;
   // The lanes past the end are zero, so a functor must not trap on zeros.
-  if (tail != 0) to_stored(Functor{}(readers.read(tail)...)).store(output, tail);
+  if constexpr (!kOverlaps) {
+    to_stored(Functor{}(readers.read(tail)...)).store(output, tail);
+  } else if (count < Stored::kLanes) {
+    last.store(output, tail);
+  } else {
+    last.store(output + tail - Stored::kLanes);
+  }
 }
 
 template <typename Functor, typename Spare, typename... Readers>
