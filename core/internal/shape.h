@@ -16,7 +16,10 @@ using DimVector = absl::InlinedVector<std::int64_t, 6>;
 
 inline DimVector to_dims(IntList list) { return {list.begin(), list.end()}; }
 
-constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+// `b` is positive. No sum overflows, so either may be as large as a caller likes.
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
+  return a > 0 ? (a - 1) / b + 1 : (a + b - 1) / b;
+}
 
 // Maps `dim` from [-rank, rank) to [0, rank), or throws, naming the argument. As in PyTorch, a
 // 0-dimensional tensor accepts 0 and -1.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <limits>
 #include <set>
 #include <vector>
 
@@ -32,6 +33,14 @@ TEST(Shape, WrapsDimensions) {
   EXPECT_TRUE(throws([] { wrap_dim(3, 3, "dim1"); }, "dim1 must be in [-3, 2], got 3"));
   EXPECT_EQ(dim_mask({0, -1}, 64), 1 | std::uint64_t{1} << 63);
   EXPECT_TRUE(throws([] { dim_mask({1, -2}, 3); }, "must not repeat a dimension, got [1, -2]"));
+}
+
+TEST(Shape, CeilDivTakesTheLargestNumbers) {
+  constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
+  EXPECT_EQ(ceil_div(0, kMost), 0);
+  EXPECT_EQ(ceil_div(2, kMost), 1);
+  EXPECT_EQ(ceil_div(kMost, kMost), 1);
+  EXPECT_EQ(ceil_div(kMost, 2), std::int64_t{1} << 62);
 }
 
 TEST(Shape, Broadcasts) {
