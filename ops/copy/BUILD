@@ -119,7 +119,11 @@ operator_library(
 
 operator_library(
     name = "pad",
-    srcs = ["pad.cc"],
+    srcs = [
+        "borders.cc",
+        "pad.cc",
+    ],
+    hdrs = ["borders.h"],
     deps = [
         ":memory_format",
         ":remap",

@@ -62,14 +62,19 @@ template <typename T>
   }
 }
 
-template <typename T>
-void move_scattered(Block block) {
+// For a loop that goes element by element.
+TESSERA_INLINE void lengthen_rows(Block& block) {
   for (int d = 1; d < Block::kDims && block.dims[0].size < kMinInnerLoop; ++d) {
     const Dim other = block.dims[d];
     if (other.size <= block.dims[0].size) continue;
     block.dims[d] = block.dims[0];
     block.dims[0] = other;
   }
+}
+
+template <typename T>
+void move_scattered(Block block) {
+  lengthen_rows(block);
   for_each_plane(block, [&](std::byte* to, const std::byte* from) {
     move_elements<T>(to, from, block.dims[0], block.dims[1]);
   });
@@ -199,6 +204,29 @@ void move(const Block& block) {
   move_scattered<T>(block);
 }
 
+template <typename T>
+void add(Block block) {
+  using V = Vec<T>;
+  constexpr std::int64_t kSize = sizeof(T);
+  lengthen_rows(block);
+  const Dim cols = block.dims[0];
+  const Dim rows = block.dims[1];
+  const bool is_dense = cols.to_stride == kSize && cols.from_stride == kSize;
+  const std::int64_t whole = is_dense ? cols.size / V::kLanes * V::kLanes : 0;
+  for_each_plane(block, [=](std::byte* to, const std::byte* from) {
+    for (std::int64_t row = 0; row < rows.size; ++row) {
+      T* const target = reinterpret_cast<T*>(to + row * rows.to_stride);
+      const T* const source = reinterpret_cast<const T*>(from + row * rows.from_stride);
+      for (std::int64_t col = 0; col < whole; col += V::kLanes) {
+        (V::load(target + col) + V::load(source + col)).store(target + col);
+      }
+      for (std::int64_t col = whole; col < cols.size; ++col) {
+        target[col * (cols.to_stride / kSize)] += source[col * (cols.from_stride / kSize)];
+      }
+    }
+  });
+}
+
 }  // namespace
 
 template <typename Isa>
@@ -213,6 +241,11 @@ void move_block_cpu(Isa, const Block& block, DType dtype) {
     default:
       return move<std::int64_t>(block);
   }
+}
+
+template <typename Isa>
+void add_block_cpu(Isa, const Block& block, DType dtype) {
+  dtype == DType::kFloat32 ? add<float>(block) : add<double>(block);
 }
 
 // Each vector of a row is a permutation of one vector of its source.
@@ -256,6 +289,7 @@ void pick_rows_cpu(Isa, const Block& block, const RowPicks& picks) {
 }
 
 template void move_block_cpu(ThisIsa, const Block&, DType);
+template void add_block_cpu(ThisIsa, const Block&, DType);
 template void pick_rows_cpu(ThisIsa, const Block&, const RowPicks&);
 
 }  // namespace tessera::internal

@@ -16,7 +16,7 @@ struct Block {
   struct Dim {
     std::int64_t size = 1;
     std::int64_t to_stride = 0;    // in bytes
-    std::int64_t from_stride = 0;  // may be zero or negative
+    std::int64_t from_stride = 0;  // this, or for a sum that, may be zero or negative
   };
 
   Dim dims[kDims];
@@ -24,8 +24,26 @@ struct Block {
   const std::byte* from = nullptr;
 };
 
+// Adds a slower dimension to the `count` that `block` has, or merges it with the last if it can be.
+[[gnu::always_inline]] inline void add_outer(Block& block, int& count, const Block::Dim& outer) {
+  if (outer.size == 1) return;
+  if (count > 0) {
+    Block::Dim& inner = block.dims[count - 1];
+    if (outer.to_stride == inner.size * inner.to_stride &&
+        outer.from_stride == inner.size * inner.from_stride) {
+      inner.size *= outer.size;
+      return;
+    }
+  }
+  block.dims[count++] = outer;
+}
+
 template <typename Isa>
 void move_block_cpu(Isa, const Block& block, DType dtype);
+
+// Adds the elements to their targets, which may repeat. `dtype` is float32 or float64.
+template <typename Isa>
+void add_block_cpu(Isa, const Block& block, DType dtype);
 
 // Where each 4-byte word of a row comes from. Neighbouring elements of the result are neighbours in
 // the source, or the same element.

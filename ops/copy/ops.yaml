@@ -166,7 +166,7 @@
 - schema: pad_backward(Tensor grad_output, int[] size, int[] pad, PadMode mode) -> Tensor
   doc: The adjoint of `pad` for an input of `size`.
   kernel: pad
-  uses: [add, flip, sum]
+  uses: [sum]
   internal: true
 
 - schema: pixel_shuffle(Tensor input, int upscale_factor) -> Tensor

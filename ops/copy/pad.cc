@@ -6,20 +6,16 @@
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
+#include "tessera/core/internal/shape.h"
 #include "tessera/core/limits.h"
-#include "tessera/ops/add.h"
+#include "tessera/ops/copy/borders.h"
 #include "tessera/ops/copy/memory_format.h"
 #include "tessera/ops/copy/pad.gen.h"
 #include "tessera/ops/copy/remap.h"
 #include "tessera/ops/copy/remap_gpu.h"
-#include "tessera/ops/flip.h"
-#include "tessera/ops/sum.h"
-#include "tessera/ops/view/layout.h"
 
 namespace tessera::internal {
 namespace {
-
-constexpr std::size_t kKept = 1;  // which of the three runs
 
 // Two of these and a size add up without overflow.
 constexpr std::int64_t kMaxPad = kMaxTensorBytes / 4;
@@ -125,45 +121,6 @@ Tensor allocate_padded(const Tensor& input, IntList pad, PadMode mode) {
   return allocate_in_format(shape, suggested_format(input), input.options());
 }
 
-// One box of the result of pad, and the box of its input that it was read from.
-struct Border {
-  // Narrows both to one run along `d`, which starts at `start` in the result.
-  void narrow(std::int64_t d, const Run& run, std::int64_t start) {
-    padded.offset += start * padded.strides[d];
-    padded.sizes[d] = run.length;
-    source.offset += (run.step < 0 ? run.first - run.length + 1 : run.first) * source.strides[d];
-    source.sizes[d] = run.step == 0 ? 1 : run.length;
-    if (run.length > 1 && run.step <= 0) (run.step < 0 ? reversed : repeated).push_back(d);
-  }
-
-  ViewLayout padded;
-  ViewLayout source;
-  DimVector reversed = {};
-  DimVector repeated = {};
-  bool is_kept = true;  // so far, along every dimension
-};
-
-// Adds each box of `grad_output` that is outside the kept part to where it was read from.
-void add_borders(const Tensor& grad_input, const Tensor& grad_output, const DimMaps& maps,
-                 std::size_t d, const Border& border) {
-  if (d == maps.size()) {
-    if (border.is_kept) return;
-    Tensor terms = border.padded.view_of(grad_output);
-    if (!border.reversed.empty()) terms = flip(terms, border.reversed);
-    if (!border.repeated.empty()) terms = sum(terms, border.repeated, {.keepdim = true});
-    add_(border.source.view_of(grad_input), terms);
-    return;
-  }
-  std::int64_t start = 0;
-  for (std::size_t i = 0; i < maps[d].size(); start += maps[d][i++].length) {
-    if (maps[d][i].length == 0) continue;
-    Border part = border;
-    part.narrow(d, maps[d][i], start);
-    part.is_kept &= i == kKept;
-    add_borders(grad_input, grad_output, maps, d + 1, part);
-  }
-}
-
 }  // namespace
 
 Tensor pad_kernel(const Tensor& input, IntList pad, PadMode mode, std::optional<double> value) {
@@ -189,17 +146,14 @@ Tensor pad_backward_kernel(const Tensor& grad_output, IntList size, IntList pad,
   const std::size_t first = first_padded_dim(size, pad);
   DimMaps crop = identity_maps(size);
   for (std::size_t d = first; d < size.size(); ++d) {
-    const Run& kept = maps[d][kKept];
+    const Run& kept = maps[d][kKeptRun];
     crop[d] = {Run::fill(kept.first),
                {.length = kept.length, .first = maps[d].front().length},
                Run::fill(size[d] - kept.first - kept.length)};
   }
   Tensor result = allocate_in_format(size, suggested_format(grad_output), grad_output.options());
   remap(result, untransposed(grad_output, result.strides()), crop);
-  if (mode != PadMode::kConstant && result.numel() > 0) {
-    add_borders(result, grad_output, maps, first,
-                {.padded = ViewLayout(grad_output), .source = ViewLayout(result)});
-  }
+  if (mode != PadMode::kConstant) add_borders(result, grad_output, maps, first);
   return result;
 }
 

@@ -34,20 +34,6 @@ constexpr std::int64_t kScatteredGrainBytes = 2 * kTileBytes;
 // Fewer rows do not repay a table of where their elements come from.
 constexpr std::int64_t kMinPickedRows = 64;
 
-// Adds a slower dimension to the `count` that `block` has, or merges it with the last if it can be.
-void add_outer(Block& block, int& count, const Block::Dim& outer) {
-  if (outer.size == 1) return;
-  if (count > 0) {
-    Block::Dim& inner = block.dims[count - 1];
-    if (outer.to_stride == inner.size * inner.to_stride &&
-        outer.from_stride == inner.size * inner.from_stride) {
-      inner.size *= outer.size;
-      return;
-    }
-  }
-  block.dims[count++] = outer;
-}
-
 class Remapping {
  public:
   Remapping(const Tensor& result, const Tensor& source, const DimMaps& maps, Scalar fill)

@@ -153,6 +153,22 @@ TEST(Overlap, HoldsAcrossVectorsAndThreads) {
   }
 }
 
+TEST(Overlap, UpdatesEachElementOnceWhateverTheLengthOfARow) {
+  for_each_instruction_set([] {
+    for (const DType dtype : {DType::kFloat32, DType::kFloat64, DType::kBFloat16, DType::kUInt8}) {
+      for (std::int64_t cols = 1; cols <= 200; ++cols) {
+        const Tensor x = uniform({3, cols + 1}, 1, 100).make(dtype);
+        const Tensor rows = narrow(x, 1, 0, cols);
+        const Tensor expected = x + x;
+        const Tensor margin = narrow(x, 1, cols, 1);
+        add_(rows, rows);
+        add_(margin, margin);
+        ASSERT_TRUE(is_identical(x, expected)) << dtype << " with " << cols << " columns";
+      }
+    }
+  });
+}
+
 TEST(Overlap, IsFoundBetweenTwoWrappersOfOneBuffer) {
   std::vector<float> buffer = {1, 2, 3, 4};
   add_(from_blob(buffer.data() + 1, {3}), from_blob(buffer.data(), {3}));
