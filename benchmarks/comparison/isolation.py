@@ -4,6 +4,7 @@ The child is forked, so it has the libraries imported and the inputs at hand. Th
 an operator, so the child's thread pool and allocator start afresh, and end with it.
 """
 
+import bisect
 import ctypes
 import os
 import pickle
@@ -49,12 +50,27 @@ def run_in_child[T](function: Callable[[], T]) -> T:
     return cast(T, outcome)
 
 
+def _fewest_that_fail[Item](
+    function: Callable[[Sequence[Item]], object], items: Sequence[Item], least: int
+) -> int:
+    """How many of the first items make a child fail, given that all of them do."""
+
+    def fails(count: int) -> bool:
+        try:
+            run_in_child(lambda: function(items[:count]))
+        except MeasurementError:
+            return True
+        return False
+
+    return bisect.bisect_left(range(len(items)), True, least, key=fails)
+
+
 def run_batch_in_child[Item, T](
     function: Callable[[Sequence[Item]], list[T]], items: Sequence[Item]
 ) -> list[T | MeasurementError]:
     """One result for each item. If the child fails, the halves run apart, to find the cause.
 
-    A failure that neither half repeats is the result of all.
+    A failure that neither half repeats goes to the item that it took to bring it about.
     """
     try:
         return [*run_in_child(lambda: function(items))]
@@ -62,8 +78,12 @@ def run_batch_in_child[Item, T](
         middle = len(items) // 2
         halves = (items[:middle], items[middle:]) if middle else ()
         results = [result for half in halves for result in run_batch_in_child(function, half)]
-        is_found = any(isinstance(result, MeasurementError) for result in results)
-        return results if is_found else [error] * len(items)
+        if not halves:
+            return [error] * len(items)
+        if not any(isinstance(result, MeasurementError) for result in results):
+            last = _fewest_that_fail(function, items, middle + 1) - 1
+            results[last] = MeasurementError(f"after those before it, {error}")
+        return results
 
 
 def run_turn[T](function: Callable[[], T], on_gpu: bool) -> T:

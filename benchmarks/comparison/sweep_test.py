@@ -76,7 +76,9 @@ class CrashTest(unittest.TestCase):
         self.assertEqual(self.results(lambda items: 4 in items), [0, 2, 4, 6, "crash", 10, 12])
 
     def test_a_crash_that_takes_two_cases_is_not_forgotten(self):
-        self.assertEqual(self.results(lambda items: {0, 6} <= {*items}), ["crash"] * 7)
+        for second in range(3, 7):
+            expected = ["crash" if item == second else 2 * item for item in range(7)]
+            self.assertEqual(self.results({0, second}.issubset), expected)
 
 
 def outcome(name, ratio):
