@@ -169,6 +169,28 @@ TESSERA_INLINE void copy_first(T* to, const T* from, std::int64_t count) {
   }
 }
 
+// Reads fewer than kMost bytes, at most 16, as two words that overlap, and zeros after them. A copy
+// in pieces would stall the load of the whole vector.
+template <int kMost>
+TESSERA_INLINE RawVector<std::uint64_t, 2> load_bytes(const void* from, std::int64_t bytes) {
+  const auto word = [&]<typename Word>(Word bits, std::int64_t at) __attribute__((always_inline)) {
+    __builtin_memcpy(&bits, static_cast<const char*>(from) + at, sizeof(Word));
+    return std::uint64_t{bits};
+  };
+  const auto join = [&]<typename Word>(Word type) __attribute__((always_inline)) {
+    const std::int64_t last = bytes - std::int64_t{sizeof(Word)};
+    return word(type, 0) | word(type, last) << 8 * last;
+  };
+  using Words = RawVector<std::uint64_t, 2>;
+  if (kMost > 8 && bytes >= 8) {
+    return Words{word(std::uint64_t{}, 0),
+                 word(std::uint64_t{}, bytes - 8) >> 8 >> 8 * (15 - bytes)};
+  }
+  if (kMost > 4 && bytes >= 4) return Words{join(std::uint32_t{}), 0};
+  if (kMost > 2 && bytes >= 2) return Words{join(std::uint16_t{}), 0};
+  return Words{bytes > 0 ? word(std::uint8_t{}, 0) : 0, 0};
+}
+
 template <typename T, int N>
 TESSERA_INLINE Vec<T, N> Vec<T, N>::load(const T* from, std::int64_t count) {
   if (__builtin_constant_p(count) != 0 && count == N) return load(from);
@@ -184,6 +206,19 @@ TESSERA_INLINE Vec<T, N> Vec<T, N>::load(const T* from, std::int64_t count) {
   }
 #endif
   if (count == N) return load(from);
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  if constexpr (sizeof(Raw) == 32) {
+    const std::int64_t half = count & (N / 2);
+    const auto rest = __m128i(load_bytes<16>(from + half, (count - half) * sizeof(T)));
+    if (half == 0) return Vec(Raw(_mm256_zextsi128_si256(rest)));
+    return Vec(
+        Raw(_mm256_set_m128i(rest, _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)))));
+  }
+#endif
+  if constexpr (sizeof(Raw) <= 16 && !kHasMaskedMoves) {
+    const auto words = load_bytes<sizeof(Raw)>(from, count * sizeof(T));
+    return load(reinterpret_cast<const T*>(&words));
+  }
   T lanes[N] = {};
   copy_first<N>(lanes, from, count);
   return load(lanes);
@@ -250,6 +285,10 @@ TESSERA_INLINE bool any(Mask<Int, N> mask) {
 
 template <typename Int, int N>
 TESSERA_INLINE bool all(Mask<Int, N> mask) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  // GCC would negate a combination of masks by a blend.
+  if constexpr (sizeof(mask) == 32) return _mm256_movemask_epi8(__m256i(mask.raw)) == -1;
+#endif
   return !any(!mask);
 }
 

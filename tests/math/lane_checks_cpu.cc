@@ -200,6 +200,9 @@ void LaneChecks<Isa>::memory(const Bench& bench) {
   check_memory<float>(bench);
   check_memory<double>(bench);
   check_memory<std::uint8_t>(bench);
+  check_memory<std::int16_t>(bench);
+  check_memory<float, Vec<double>::kLanes>(bench);
+  check_memory<std::uint8_t, Vec<double>::kLanes>(bench);
   check_memory<std::int16_t, Vec<float>::kLanes>(bench);
   check_memory<std::uint8_t, Vec<float>::kLanes>(bench);
 }
