@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <limits>
 #include <numeric>
 
@@ -205,8 +206,11 @@ void share_sum(const Gemm& product, const Plan& plan, const Summation& sum, std:
   const std::int64_t bytes = product.m * product.n * size_of(plan.dtype);
   const Scratch partial(pieces * bytes);
   parallel_for(pieces, 1, [&](std::int64_t i, std::int64_t) {
-    sum.compute_runs(bare_product(product, partial.as<std::byte>() + i * bytes, plan.dtype),
+    // Each block of terms rewrites the sums, which must not share a cache line with other threads'.
+    const Scratch own(bytes);
+    sum.compute_runs(bare_product(product, own.as<void>(), plan.dtype),
                      cut(sum.runs(), 1, pieces, i), cut(sum.runs(), 1, pieces, i + 1));
+    std::memcpy(partial.as<std::byte>() + i * bytes, own.as<void>(), bytes);
   });
   sum.add_up(product, partial.as<void>(), pieces);
 }
