@@ -152,6 +152,17 @@ double dot_cost(const Machine& machine, const Layout& a, const Layout& b, const 
          copy_cost(machine, b.transposed());
 }
 
+// Whether a lone vector times `matrix` is best done by dot products, which the estimates miss. It
+// has no second use for a transposed matrix. And along a few interleaved rows, which shuffles split
+// quickly, the outer-product kernel would have one sum that waits for itself.
+bool suits_lone_vector(const Layout& matrix) {
+  constexpr std::int64_t kMostInterleaved = 4;
+  constexpr std::int64_t kLeastSplitDepth = 256;
+  if (matrix.rows == 1 || matrix.cols < kLeastDotDepth) return false;
+  return matrix.has_rows() || (matrix.rows <= kMostInterleaved && matrix.row_stride == 1 &&
+                               matrix.col_stride == matrix.rows && matrix.cols >= kLeastSplitDepth);
+}
+
 // Picks the cheapest of three: the outer-product kernel either way round, and the dot kernel.
 Plan choose_kernel(const Machine& machine, const Gemm& product) {
   Plan plan = {.dtype = machine.dtype,
@@ -164,10 +175,8 @@ Plan choose_kernel(const Machine& machine, const Gemm& product) {
   plan.transposed = turned < straight;
   plan.cost = std::min(straight, turned);
   if (std::min(product.m, product.n) <= kDotRows && product.k > 0) {
-    // The estimates miss that a lone vector has no second use for a transposed matrix.
-    const bool has_lone_vector = product.k >= kLeastDotDepth &&
-                                 ((product.n == 1 && product.m > 1 && a.has_rows()) ||
-                                  (product.m == 1 && product.n > 1 && b.transposed().has_rows()));
+    const bool has_lone_vector = (product.n == 1 && suits_lone_vector(a)) ||
+                                 (product.m == 1 && suits_lone_vector(b.transposed()));
     if (const double dots = dot_cost(machine, a, b, c); dots < plan.cost || has_lone_vector) {
       plan.kernel = Kernel::kDot;
       plan.transposed = product.m > product.n;

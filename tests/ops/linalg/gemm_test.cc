@@ -213,6 +213,21 @@ TEST(Gemm, ThinProducts) {
   }
 }
 
+TEST(Gemm, ALongVectorTimesAFewInterleavedColumns) {
+  Cases cases;
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64, DType::kBFloat16, DType::kInt32}) {
+    for (std::int64_t few = 2; few <= 5; ++few) {
+      for (const std::int64_t k : {256, 1031, 9001}) {
+        const DType result = internal::compute_dtype(dtype);
+        cases.check({.m = 1, .n = few, .k = k}, dtype, result,
+                    {cases.layout(), Layout::kContiguous, cases.layout()});
+        cases.check({.m = few, .n = 1, .k = k}, dtype, result,
+                    {Layout::kTransposed, cases.layout(), cases.layout()});
+      }
+    }
+  }
+}
+
 // A column of `b` is one number and zeros, and `a` is ones.
 TEST(Gemm, WidensEvery16BitFloatExactly) {
   constexpr std::int64_t kCount = 1 << 16;
