@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/threads.h"
@@ -41,6 +42,16 @@ constexpr std::int64_t kSharedElements = 2 * kGrainElements;
 // With fewer tasks for each thread, some would wait for the others.
 constexpr std::int64_t kTasksPerThread = 4;
 
+// Whether the planes of a batch norm are best taken as rows. Otherwise each position is a column,
+// with coefficients of its own. A row of a few vectors repays its start, but seldom its sums.
+bool suits_rows(const Grouping& grouping, Parameters parameters) {
+  if (grouping.positions >= kShortRow || grouping.samples < kFewRepeats) return true;
+  const std::int64_t vectors = grouping.positions / (4 << static_cast<int>(instruction_set()));
+  const bool has_sums =
+      grouping.method == Method::kBatch || parameters == Parameters::kDifferentiated;
+  return has_sums ? vectors >= 4 && grouping.samples <= 2 * kFewRepeats : vectors >= 2;
+}
+
 }  // namespace
 
 MemoryFormat format_for(const Grouping& grouping, const Tensor& input) {
@@ -51,7 +62,7 @@ MemoryFormat format_for(const Grouping& grouping, const Tensor& input) {
 Plan::Plan(const Grouping& grouping, MemoryFormat format, Parameters parameters) {
   const bool channels_last = format != MemoryFormat::kContiguousFormat;
   if (grouping.pools_samples()) {
-    arrange_pooled(grouping, channels_last);
+    arrange_pooled(grouping, channels_last, parameters);
   } else if (grouping.method == Method::kUnit && grouping.positions > 1) {
     kind = Lines::kColumns;
     slabs = grouping.samples;
@@ -67,13 +78,13 @@ Plan::Plan(const Grouping& grouping, MemoryFormat format, Parameters parameters)
                                     blocks() < unit * kTasksPerThread * get_num_threads());
 }
 
-void Plan::arrange_pooled(const Grouping& grouping, bool channels_last) {
+void Plan::arrange_pooled(const Grouping& grouping, bool channels_last, Parameters parameters) {
   sets = grouping.groups;
   repeats = grouping.samples;
   if (channels_last || grouping.positions == 1) {
     kind = Lines::kColumns;
     repeats *= grouping.positions;
-  } else if (grouping.positions < kShortRow && repeats >= kFewRepeats) {
+  } else if (!suits_rows(grouping, parameters)) {
     kind = Lines::kColumns;
     lines_per_channel = parameter_spread = grouping.positions;
   } else {

@@ -75,7 +75,7 @@ struct Plan {
   bool shares_blocks = false;
 
  private:
-  void arrange_pooled(const Grouping& grouping, bool channels_last);
+  void arrange_pooled(const Grouping& grouping, bool channels_last, Parameters parameters);
   void arrange_per_sample(const Grouping& grouping, bool channels_last, bool has_parameters);
   void widen_columns();
   void cut_blocks();
