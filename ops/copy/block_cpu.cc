@@ -248,7 +248,8 @@ void add_block_cpu(Isa, const Block& block, DType dtype) {
   dtype == DType::kFloat32 ? add<float>(block) : add<double>(block);
 }
 
-// Each vector of a row is a permutation of one vector of its source.
+// Each vector of a row is a permutation of one vector of its source. A stretch of those that move
+// no lane is simply copied.
 template <typename Isa>
 void pick_rows_cpu(Isa, const Block& block, const RowPicks& picks) {
   using Words = Vec<std::int32_t>;
@@ -262,12 +263,25 @@ void pick_rows_cpu(Isa, const Block& block, const RowPicks& picks) {
   const std::int64_t loaded = smaller(picks.end - picks.begin, kLanes);
   Piece pieces[RowPicks::kMost / kLanes];
   Piece* end = pieces;
+  struct Stretch {
+    std::int64_t to = 0;
+    std::int64_t from = 0;
+    std::int64_t count = 0;
+  } straight;
   for (std::int64_t next = 0; next < picks.count; next += kLanes) {
     const std::int64_t to = smaller(next, picks.count - stored);
     const Words places =
         select(Words::first(stored), Words::load(picks.places + to, stored), picks.places[to]);
     const std::int64_t from = smaller(reduce_min(places), picks.end - loaded);
-    *end++ = {places - from, to, from};
+    const bool is_straight =
+        smaller(loaded, stored) == kLanes && all(places - from == Words::iota());
+    if (is_straight && straight.count == 0) straight = {.to = to, .from = from};
+    if (is_straight && to == straight.to + straight.count &&
+        from == straight.from + straight.count) {
+      straight.count += kLanes;
+    } else {
+      *end++ = {places - from, to, from};
+    }
   }
   const Dim rows = block.dims[1];
   const auto pick = [&](std::int64_t loads, std::int64_t stores) __attribute__((always_inline)) {
@@ -276,6 +290,10 @@ void pick_rows_cpu(Isa, const Block& block, const RowPicks& picks) {
         auto* const target = reinterpret_cast<std::int32_t*>(to + row * rows.to_stride);
         const auto* const source =
             reinterpret_cast<const std::int32_t*>(from + row * rows.from_stride);
+        for (std::int64_t i = 0; i < straight.count; i += kLanes) {
+          math::prefetch_for_stores<Words>(target + straight.to + i);
+          Words::load(source + straight.from + i).store(target + straight.to + i);
+        }
         for (const Piece* piece = pieces; piece != end; ++piece) {
           math::prefetch_for_stores<Words>(target + piece->to);
           permute(Words::load(source + piece->from, loads), piece->index)

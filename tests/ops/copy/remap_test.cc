@@ -18,6 +18,7 @@
 #include "tessera/ops/pixel_unshuffle.h"
 #include "tessera/ops/repeat.h"
 #include "tessera/ops/roll.h"
+#include "tessera/ops/to.h"
 #include "tessera/ops/view.h"
 #include "tessera/tests/harness/assertions.h"
 
@@ -204,6 +205,36 @@ TEST(Repeat, TakesTheMostDimensionsThatATensorMayHave) {
   const Tensor y = repeat(x, repeats);
   y.backward(expand(tensor(1.0), y.sizes()));
   EXPECT_TRUE(has_elements(x.grad(), {3, 3}));
+}
+
+// Padding the positions of the elements tells where each term of the gradient belongs.
+void expect_adjoint_of_pad(IntList sizes, IntList widths, PadMode mode, Layout layout) {
+  SCOPED_TRACE(internal::concat(sizes, " by ", widths, " in mode ", mode));
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    const Tensor x = uniform(sizes).make(dtype).requires_grad_();
+    const Tensor y = pad(x, widths, mode);
+    const Tensor terms = uniform(y.sizes(), -100, 100).make(DType::kInt32);
+    y.backward(with_layout(to(terms, dtype), layout));
+
+    const auto places = pad(view(arange(x.numel()), sizes), widths, mode).to_vector<std::int64_t>();
+    const auto values = terms.to_vector<double>();
+    std::vector<double> expected(x.numel());
+    for (std::size_t i = 0; i < places.size(); ++i) expected[places[i]] += values[i];
+    EXPECT_TRUE(x.grad().to_vector<double>() == expected);
+  }
+}
+
+TEST(Pad, AddsEachBorderToWhereItWasReadFrom) {
+  for_each_instruction_set([] {
+    for (const Layout layout : {Layout::kContiguous, Layout::kChannelsLast, Layout::kGaps}) {
+      for (const PadMode mode : {PadMode::kReflect, PadMode::kReplicate, PadMode::kCircular}) {
+        expect_adjoint_of_pad({3, 37, 21, 35}, {3, 1, 2, 4}, mode, layout);
+        expect_adjoint_of_pad({41, 3, 30, 25}, {-2, 9, 9, -1}, mode, layout);
+        expect_adjoint_of_pad({2, 19, 4, 5, 6}, {5, 5, 4, 4, 3, 3}, mode, layout);
+      }
+      expect_adjoint_of_pad({5, 2, 1, 3}, {70, 2, 1, 90}, PadMode::kReplicate, layout);
+    }
+  });
 }
 
 TEST(Pad, SumsALongBorderAccurately) {
