@@ -208,9 +208,11 @@ template <typename T>
     }
     (first * rest).store(products + col);
   };
-  std::int64_t col = 0;
-  for (; col + kLanes <= cols; col += kLanes) step(col, kLanes);
-  if (col < cols) step(col, cols - col);
+  if (cols < kLanes) return step(0, cols);
+  // The last vector overlaps the one before it.
+  for (std::int64_t col = 0; col < cols; col += kLanes) {
+    step(col + kLanes <= cols ? col : cols - kLanes, kLanes);
+  }
 }
 
 [[gnu::flatten]] void merge(const ScaledValues& products, const ScaledValues& factors,
