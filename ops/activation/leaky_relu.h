@@ -7,8 +7,12 @@ namespace tessera::internal::functor {
 struct LeakyRelu {
   template <typename V>
   TESSERA_INLINE V operator()(V x, V slope) const {
+    V scaled = slope * x;
     // A slope of zero gives zero even at -inf.
-    return select(x > 0, x, slope * select(slope == 0, max(V(-1), x), x));
+    if (any(is_nan(scaled))) [[unlikely]] {
+      scaled = slope * select(slope == 0, max(V(-1), x), x);
+    }
+    return select(x > 0, x, scaled);
   }
 };
 
