@@ -248,7 +248,7 @@ void stream_bytes_cpu(Isa, void* to, const void* from, std::int64_t bytes) {
   const std::int64_t end = bytes - (bytes - begin) % kLineBytes;
   std::memcpy(target, source, begin);
   for (std::int64_t i = begin; i < end; i += V::kLanes) {
-    math::prefetch_ahead_of(source + i);
+    if (i + math::kAheadBytes < end) math::prefetch_ahead_of(source + i);
     V::load(source + i).stream(target + i);
   }
   std::memcpy(target + end, source + end, bytes - end);

@@ -1,4 +1,8 @@
 // Asking for the memory that a loop along an array is about to reach. For `cpu_srcs` only.
+//
+// A prefetch is free only within the data. One in a page that has never been touched walks the page
+// tables each time, which in a virtual machine takes about a hundred cycles. So a loop may overrun
+// the end of a large tensor, but not that of every row, tile or small tensor.
 
 #pragma once
 
@@ -9,9 +13,12 @@
 namespace tessera::internal::math {
 inline namespace TESSERA_ISA {
 
+// Covers a trip to memory at one core's bandwidth, with room to spare.
+inline constexpr std::int64_t kAheadBytes = 2048;
+
 // Some processors' own prefetchers stop at each page, and start again too late for a loop that has
-// much else to do. The default covers a trip to memory at one core's bandwidth, with room to spare.
-TESSERA_INLINE void prefetch_ahead_of(const void* position, std::uintptr_t bytes = 2048) {
+// much else to do.
+TESSERA_INLINE void prefetch_ahead_of(const void* position, std::uintptr_t bytes = kAheadBytes) {
   const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(position) + bytes;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): may be past the end of the array.
   __builtin_prefetch(reinterpret_cast<const void*>(ahead));

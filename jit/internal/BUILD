@@ -99,6 +99,7 @@ tessera_library(
     deps = [
         ":schedule",
         ":totals",
+        "//ops/pointwise:fetching",
         "//ops/random:coins",
         "@abseil-cpp//absl/functional:function_ref",
     ],

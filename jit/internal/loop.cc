@@ -11,6 +11,7 @@
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/tile.h"
 #include "tessera/jit/internal/totals_cpu.h"
+#include "tessera/ops/pointwise/fetching.h"
 #include "tessera/ops/random/coins.h"
 #include "tessera/ops/random/coins_cpu.h"
 
@@ -28,6 +29,8 @@ class Chunk {
     for (std::size_t i = 0; i < places_.size(); ++i) {
       const Stream& stream = loop.streams[i];
       places_[i] = {.base = base_of(stream, totals, number), .offset = stream.offset};
+      places_[i].is_fetched = stream.kind == Stream::Kind::kBlock &&
+                              repays_prefetching(blocks[stream.number], places_[i].base);
     }
   }
 
@@ -48,6 +51,7 @@ class Chunk {
   struct Place {
     std::byte* base;
     std::int64_t offset;
+    bool is_fetched = false;
   };
 
   std::byte* base_of(const Stream& stream, double* totals, std::int64_t chunk) {
@@ -127,6 +131,9 @@ class Chunk {
     call.count = cols;
     call.repeated = instruction.repeated;
     call.streaming = false;
+    for (std::size_t k = 0; k < instruction.inputs.size(); ++k) {
+      if (places_[instruction.inputs[k]].is_fetched) call.fetched |= 1U << k;
+    }
     for (std::int64_t row = 0; row < rows; ++row) {
       call.output = address_of(instruction.outputs[0], row);
       const void** argument = call.arguments;

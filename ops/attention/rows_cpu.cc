@@ -10,7 +10,9 @@ namespace {
 constexpr std::int64_t kPrefetchRows = 12;
 
 template <typename T>
-TESSERA_INLINE void prefetch_ahead(Rows<T> rows, std::int64_t row, std::int64_t width) {
+TESSERA_INLINE void prefetch_ahead(Rows<T> rows, std::int64_t row, std::int64_t count,
+                                   std::int64_t width) {
+  if (row + kPrefetchRows >= count) return;
   for (std::int64_t j = 0; j < width; j += kCacheLineBytes / sizeof(T)) {
     __builtin_prefetch(rows[row + kPrefetchRows] + j, 0, 2);
   }
@@ -42,7 +44,7 @@ void pack_rows(Rows<T> to, const StridedMatrix& from, std::int64_t count, std::i
   }
   const Rows<T> source = rows_in_place<T>(from);
   for (std::int64_t i = 0; i < count; ++i) {
-    prefetch_ahead(source, i, width);
+    prefetch_ahead(source, i, count, width);
     for (std::int64_t j = 0; j < body; j += V::kLanes) V::load(source[i] + j).store(to[i] + j);
     if (tail > 0) V::load(source[i] + body, tail).store(to[i] + body);
   }
@@ -91,7 +93,7 @@ void add_rows(const StridedMatrix& to, Rows<T> from, std::int64_t count, std::in
     return;
   }
   for (std::int64_t i = 0; i < count; ++i) {
-    prefetch_ahead(total, i, width);
+    prefetch_ahead(total, i, count, width);
     for (std::int64_t j = 0; j < width; j += V::kLanes) {
       add(total[i] + j, V::load(from[i] + j), width - j);
     }

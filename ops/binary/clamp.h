@@ -6,6 +6,7 @@
 namespace tessera::internal::functor {
 
 struct Clamp {
+  static constexpr bool kOnlySelects = true;
   static constexpr bool kTakesBytes = true;
 
   template <typename V>

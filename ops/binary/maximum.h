@@ -6,6 +6,7 @@ namespace tessera::internal::functor {
 
 // `max` and `min` already pass on a NaN in their second operand.
 struct Maximum {
+  static constexpr bool kOnlySelects = true;
   static constexpr bool kTakesBytes = true;
 
   template <typename V>
@@ -15,6 +16,7 @@ struct Maximum {
 };
 
 struct Minimum {
+  static constexpr bool kOnlySelects = true;
   static constexpr bool kTakesBytes = true;
 
   template <typename V>

@@ -5,6 +5,7 @@
 namespace tessera::internal::functor {
 
 struct Where {
+  static constexpr bool kOnlySelects = true;
   static constexpr bool kTakesBytes = true;
 
   template <typename V>

@@ -121,9 +121,9 @@ TESSERA_INLINE void for_each_line(const PatchCopy copy, std::int64_t channels, c
   const bool to_image = copy.to.slice_offsets != nullptr;
   const Patch image = to_image ? copy.to : copy.from;
   const std::int64_t ahead = 2 * image.channel_stride;
-  const std::int64_t length =
-      channels > 1 && image.col_stride <= 2 ? copy.cols * image.col_stride : 0;
+  const std::int64_t run = image.col_stride <= 2 ? copy.cols * image.col_stride : 0;
   for (std::int64_t channel = 0; channel < channels; ++channel) {
+    const std::int64_t length = channel + 2 < channels ? run : 0;
     T* to = static_cast<T*>(copy.to.data) + channel * copy.to.channel_stride;
     const T* from = static_cast<const T*>(copy.from.data) + channel * copy.from.channel_stride;
     for (std::int64_t row = 0; row < copy.rows; ++row) {

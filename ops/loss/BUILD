@@ -50,6 +50,7 @@ tessera_library(
         "//core:runtime",
         "//ops:Reduction.decl",
         "//ops/pointwise",
+        "//ops/pointwise:fetching",
         "//ops/reduction:reduce",
         "//ops/reduction:summation",
     ],

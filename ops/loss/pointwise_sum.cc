@@ -7,6 +7,7 @@
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/promotion.h"
 #include "tessera/core/internal/shape.h"
+#include "tessera/ops/pointwise/fetching.h"
 #include "tessera/ops/reduction/reduce.h"
 #include "tessera/ops/reduction/summation.h"
 
@@ -65,6 +66,7 @@ Tensor pointwise_sum(const PointwiseOperator& op, ListRef<PointwiseArgument> arg
     for (std::size_t k = 0; k < arguments.size(); ++k) {
       if (is_input(arguments[k])) {
         row.arguments[k] = *elements++;
+        if (repays_prefetching(*arguments[k].tensor, row.arguments[k])) row.fetched |= 1U << k;
       } else {
         constants[k] = constant_of(op.parameters[k], arguments[k], compute);
         row.arguments[k] = &constants[k];

@@ -8,6 +8,12 @@ tessera_library(
 )
 
 tessera_library(
+    name = "fetching",
+    hdrs = ["fetching.h"],
+    deps = ["//core:runtime"],
+)
+
+tessera_library(
     name = "row_kernel",
     hdrs = [
         "bfloat16_pairs.h",
@@ -33,6 +39,7 @@ tessera_library(
         "small_call.h",
     ],
     implementation_deps = [
+        ":fetching",
         ":fusing",
         ":gpu_loop",
     ],

@@ -25,46 +25,80 @@ using PairBits = Vec<std::uint32_t>;
 using PairValues = Vec<std::uint16_t, 2 * kPairLanes>;
 using PairBools = Vec<std::uint8_t, 2 * kPairLanes>;
 
-template <typename Kind>
+// A functor says so if each result is zero or one of its arguments, but for the sign, and rounding
+// the arguments first gives what rounding the result does. Its results then need no rounding.
+template <typename Functor>
+concept OnlySelects = Functor::kOnlySelects;
+
+// The high half of each lane is what BFloat16's constructor gives.
+TESSERA_INLINE PairBits round_high_half(Vec<float> x) {
+  const PairBits bits = bit_cast<std::uint32_t>(x);
+  return select(is_nan(x), 0x7fc00000U, bits + 0x7fffU + (bits >> 16 & 1U));
+}
+
+// Moves the low half of each lane to the high one, or leaves the lane as it is.
+class Raiser {
+ public:
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  // Some processors take several cycles to shift by a count for each lane.
+  TESSERA_INLINE explicit Raiser(bool raises)
+      : control_((raises ? 0x01008080U : 0x03020100U) + (PairBits::iota() & 3U) * 0x04040404U) {}
+
+  TESSERA_INLINE PairBits operator()(PairBits x) const {
+    return PairBits(PairBits::Raw(_mm256_shuffle_epi8(__m256i(x.raw), __m256i(control_.raw))));
+  }
+#else
+  TESSERA_INLINE explicit Raiser(bool raises) : control_(raises ? 16 : 0) {}
+
+  TESSERA_INLINE PairBits operator()(PairBits x) const { return PairBits(x.raw << control_.raw); }
+#endif
+
+ private:
+  PairBits control_;
+};
+
+template <typename Kind, bool kRounds>
 class PairReader;
 
-// A repeated value is a float, which passes through unchanged.
-template <>
-class PairReader<argument::Value> {
+// A repeated value is a float, which passes through unchanged unless `kRounds`.
+template <bool kRounds>
+class PairReader<argument::Value, kRounds> {
  public:
-  TESSERA_INLINE PairReader(const void* argument, bool repeats, Vec<float>& spare)
-      : next_(static_cast<const std::uint16_t*>(argument)) {
+  TESSERA_INLINE PairReader(const void* argument, bool repeats, bool is_fetched, Vec<float>& spare)
+      : next_(static_cast<const std::uint16_t*>(argument)), ahead_(is_fetched ? kAheadBytes : 0) {
     if (repeats) {
       spare = *static_cast<const float*>(argument);
+      if constexpr (kRounds) spare = bit_cast<float>(round_high_half(spare) & 0xffff0000U);
       next_ = reinterpret_cast<const std::uint16_t*>(&spare);
       step_ = 0;
-      shift_ = 0;
+      raise_ = Raiser(false);
       mask_ = ~0U;
     }
   }
 
-  TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_); }
+  TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_, ahead_); }
   TESSERA_INLINE void step_back(std::int64_t count) { next_ -= step_ == 0 ? 0 : count; }
 
   TESSERA_INLINE Pairs<Vec<float>> read(std::int64_t count) {
     const PairValues stored = step_ == 0 ? PairValues::load(next_) : PairValues::load(next_, count);
     next_ += step_;
     const auto bits = __builtin_bit_cast(PairBits, stored);
-    return {bit_cast<float>(PairBits(bits.raw << shift_.raw)), bit_cast<float>(bits & mask_)};
+    return {bit_cast<float>(raise_(bits)), bit_cast<float>(bits & mask_)};
   }
 
  private:
-  PairBits shift_ = 16;
+  Raiser raise_{true};
   PairBits mask_ = 0xffff0000U;
   const std::uint16_t* next_;
+  std::int64_t ahead_;
   std::int64_t step_ = PairValues::kLanes;
 };
 
-template <>
-class PairReader<argument::Condition> {
+template <bool kRounds>
+class PairReader<argument::Condition, kRounds> {
  public:
-  TESSERA_INLINE PairReader(const void* argument, bool repeats, Vec<float>& spare)
-      : next_(static_cast<const std::uint8_t*>(argument)) {
+  TESSERA_INLINE PairReader(const void* argument, bool repeats, bool is_fetched, Vec<float>& spare)
+      : next_(static_cast<const std::uint8_t*>(argument)), ahead_(is_fetched ? kAheadBytes : 0) {
     if (repeats) {
       PairBools(*next_).store(reinterpret_cast<std::uint8_t*>(&spare));
       next_ = reinterpret_cast<const std::uint8_t*>(&spare);
@@ -72,7 +106,7 @@ class PairReader<argument::Condition> {
     }
   }
 
-  TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_); }
+  TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_, ahead_); }
   TESSERA_INLINE void step_back(std::int64_t count) { next_ -= step_ == 0 ? 0 : count; }
 
   TESSERA_INLINE Pairs<Vec<float>::Mask> read(std::int64_t count) {
@@ -85,13 +119,15 @@ class PairReader<argument::Condition> {
 
  private:
   const std::uint8_t* next_;
+  std::int64_t ahead_;
   std::int64_t step_ = PairBools::kLanes;
 };
 
-template <typename Enum>
-class PairReader<argument::Choice<Enum>> {
+template <typename Enum, bool kRounds>
+class PairReader<argument::Choice<Enum>, kRounds> {
  public:
-  TESSERA_INLINE PairReader(const void* argument, bool /*repeats*/, Vec<float>& /*spare*/)
+  TESSERA_INLINE PairReader(const void* argument, bool /*repeats*/, bool /*is_fetched*/,
+                            Vec<float>& /*spare*/)
       : choice_(static_cast<Enum>(*static_cast<const std::int64_t*>(argument))) {}
 
   TESSERA_INLINE void fetch_ahead() const {}
@@ -103,15 +139,32 @@ class PairReader<argument::Choice<Enum>> {
   Enum choice_;
 };
 
-// The high half of each lane is what BFloat16's constructor gives.
-TESSERA_INLINE PairBits round_high_half(Vec<float> x) {
-  const PairBits bits = bit_cast<std::uint32_t>(x);
-  return select(is_nan(x), 0x7fc00000U, bits + 0x7fffU + (bits >> 16 & 1U));
+// The high halves of the two, side by side.
+TESSERA_INLINE PairValues high_halves(PairBits even, PairBits odd) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  return __builtin_bit_cast(PairValues,
+                            _mm256_blend_epi16(__m256i((even >> 16).raw), __m256i(odd.raw), 0xaa));
+#else
+  return __builtin_bit_cast(PairValues, even >> 16 | (odd & 0xffff0000U));
+#endif
 }
 
 TESSERA_INLINE PairValues join_pairs(Vec<float> even, Vec<float> odd) {
-  return __builtin_bit_cast(PairValues,
-                            round_high_half(even) >> 16 | (round_high_half(odd) & 0xffff0000U));
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  // Without masks it is cheaper to round both at once, in 16-bit lanes, unless one is NaN.
+  if (_mm256_movemask_ps(_mm256_cmp_ps(even.raw, odd.raw, _CMP_UNORD_Q)) == 0) [[likely]] {
+    using Halves = Vec<std::int16_t>;
+    const PairBits a = bit_cast<std::uint32_t>(even);
+    const PairBits b = bit_cast<std::uint32_t>(odd);
+    const auto high = bit_cast<std::int16_t>(high_halves(a, b));
+    const auto low = __builtin_bit_cast(
+        Halves, _mm256_blend_epi16(__m256i(a.raw), __m256i((b << 16).raw), 0xaa));
+    // What lies beyond a half is positive with its top bit flipped, and so is a half after an odd.
+    const Halves::Mask up = ((low ^ INT16_MIN) | (high & 1)) > 0;
+    return bit_cast<std::uint16_t>(high - Halves(up.raw));
+  }
+#endif
+  return high_halves(round_high_half(even), round_high_half(odd));
 }
 
 TESSERA_INLINE PairBools join_pairs(Vec<float>::Mask even, Vec<float>::Mask odd) {
@@ -124,7 +177,13 @@ template <typename Functor>
 struct OnPairs {
   template <typename... Ts>
   TESSERA_INLINE auto operator()(Pairs<Ts>... arguments) const {
-    return join_pairs(Functor{}(arguments.even...), Functor{}(arguments.odd...));
+    const auto even = Functor{}(arguments.even...);
+    const auto odd = Functor{}(arguments.odd...);
+    if constexpr (OnlySelects<Functor>) {
+      return high_halves(bit_cast<std::uint32_t>(even), bit_cast<std::uint32_t>(odd));
+    } else {
+      return join_pairs(even, odd);
+    }
   }
 };
 

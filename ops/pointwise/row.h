@@ -25,8 +25,9 @@ struct Row {
   // A value is in the compute type, a condition is a bool, and a choice is one int64.
   const void* arguments[kMaxPointwiseArguments];
   std::int64_t count;
-  std::uint32_t repeated;  // a bit for each argument that is one element, used throughout
-  bool streaming;          // write around the cache, if `output` is aligned for that
+  std::uint32_t repeated;     // a bit for each argument that is one element, used throughout
+  bool streaming;             // write around the cache, if `output` is aligned for that
+  std::uint32_t fetched = 0;  // a bit for each argument that may be prefetched: see fetching.h
   // Further rows are alike, and lie these many bytes on: the output's, and then each argument's.
   std::int64_t further_rows = 0;
   const std::int64_t* pitches = nullptr;

@@ -22,8 +22,8 @@ inline namespace TESSERA_ISA {
 template <typename Kind, typename V>
 class Reader {
  public:
-  TESSERA_INLINE Reader(const void* argument, bool repeats, V& spare)
-      : next_(static_cast<const Element*>(argument)) {
+  TESSERA_INLINE Reader(const void* argument, bool repeats, bool is_fetched, V& spare)
+      : next_(static_cast<const Element*>(argument)), ahead_(is_fetched ? kAheadBytes : 0) {
     if (repeats) {
       Stored(*next_).store(reinterpret_cast<Element*>(&spare));
       next_ = reinterpret_cast<const Element*>(&spare);
@@ -31,7 +31,7 @@ class Reader {
     }
   }
 
-  TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_); }
+  TESSERA_INLINE void fetch_ahead() const { prefetch_ahead_of(next_, ahead_); }
 
   // After a read of so many fewer elements than a vector.
   TESSERA_INLINE void step_back(std::int64_t count) { next_ -= step_ == 0 ? 0 : count; }
@@ -52,13 +52,14 @@ class Reader {
   using Stored = Vec<Element, V::kLanes>;
 
   const Element* next_;
+  std::int64_t ahead_;
   std::int64_t step_ = V::kLanes;
 };
 
 template <typename Enum, typename V>
 class Reader<argument::Choice<Enum>, V> {
  public:
-  TESSERA_INLINE Reader(const void* argument, bool /*repeats*/, V& /*spare*/)
+  TESSERA_INLINE Reader(const void* argument, bool /*repeats*/, bool /*is_fetched*/, V& /*spare*/)
       : choice_(static_cast<Enum>(*static_cast<const std::int64_t*>(argument))) {}
 
   TESSERA_INLINE void fetch_ahead() const {}
@@ -157,10 +158,12 @@ TESSERA_INLINE void run_rows(const Row& row) {
     const std::byte* arguments[] = {static_cast<const std::byte*>(row.arguments[K])...};
     const std::int64_t count = row.count;
     const std::uint32_t repeated = row.repeated;
+    const std::uint32_t fetched = row.fetched & ~repeated;
     const bool streaming = row.streaming;
     for (std::int64_t further = row.further_rows;; --further) {
-      run_row<Functor>(output, count, streaming,
-                       Readers(arguments[K], (repeated >> K & 1U) != 0, spares[K])...);
+      run_row<Functor>(
+          output, count, streaming,
+          Readers(arguments[K], (repeated >> K & 1U) != 0, (fetched >> K & 1U) != 0, spares[K])...);
       if (further == 0) break;
       output += row.pitches[0];
       ((arguments[K] += row.pitches[K + 1]), ...);
@@ -175,7 +178,7 @@ template <typename Functor, typename T, typename... Kinds>
 
 template <typename Functor, typename... Kinds>
 [[gnu::flatten]] void compute_bfloat16_row(const Row& row) {
-  run_rows<OnPairs<Functor>, Vec<float>, PairReader<Kinds>...>(row);
+  run_rows<OnPairs<Functor>, Vec<float>, PairReader<Kinds, OnlySelects<Functor>>...>(row);
 }
 
 // A functor that is right on uint8 lanes too says so, and is spared the conversions to int32.

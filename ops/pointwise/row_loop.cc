@@ -17,6 +17,7 @@
 #include "tessera/core/internal/shape.h"
 #include "tessera/core/internal/tile.h"
 #include "tessera/core/internal/tile_cpu.h"
+#include "tessera/ops/pointwise/fetching.h"
 
 namespace tessera::internal {
 namespace {
@@ -24,7 +25,7 @@ namespace {
 // Below this, starting each row costs more than packing the rows together.
 constexpr std::int64_t kShortRow = 32;
 
-// Starting a row costs about as much as copying so many bytes.
+// Starting a row costs at most as much as copying so many bytes.
 constexpr std::int64_t kRowStartBytes = 512;
 constexpr std::int64_t kLongestJoinedRow = 256;
 
@@ -150,17 +151,24 @@ class Feed {
   bool is_staged_;
 };
 
+// The bytes that could be copied in the time that it takes to start and end a row of `dtype`.
+std::int64_t row_start_bytes(RowKernel kernel, std::int64_t arguments, DType dtype) {
+  // Masked moves make the end of a row cheap, and more so without the work of 16-bit pairs.
+  if (instruction_set() == InstructionSet::kAvx512) return size_of(dtype) < 4 ? 256 : 160;
+  // So does the overlapping vector of a cheap functor, until the arguments' pointers and steps
+  // outnumber the registers.
+  const bool is_cheap = kernel.cost <= (size_of(dtype) > 4 ? 2 : 1);
+  return is_cheap ? std::min(32 * arguments * arguments, kRowStartBytes) : kRowStartBytes;
+}
+
 // Whether rows are best joined into one, if that takes `copies` of each. It is nearly free
 // for a repeated row, which is staged once.
-bool joining_pays(std::int64_t cols, std::int64_t copies, DType dtype, bool has_bytes) {
+bool joining_pays(std::int64_t cols, std::int64_t copies, DType dtype, bool has_bytes,
+                  std::int64_t start_bytes) {
   if (has_bytes)
     return cols < kShortRow || (cols <= 2 * kRowStartBytes && copies * cols < kRowStartBytes);
-  // Masked moves make the end of a row cheap, and more so without the work of 16-bit pairs.
-  const std::int64_t masked_start = size_of(dtype) < 4 ? 256 : 160;
-  const std::int64_t start =
-      instruction_set() == InstructionSet::kAvx512 ? masked_start : kRowStartBytes;
   const std::int64_t size = std::max(size_of(dtype), size_of(DType::kFloat32));
-  return cols < kShortRow / 2 || (cols <= kLongestJoinedRow && copies * cols * size < start);
+  return cols < kShortRow / 2 || (cols <= kLongestJoinedRow && copies * cols * size < start_bytes);
 }
 
 // Kernels leave the fence to their caller, since one for each short row would cost too much.
@@ -210,6 +218,7 @@ void RowLoop::add_tensor(const Tensor& tensor, DType read_as) {
   tensors_[operands_] = &tensor;
   kernel_dtypes_[operands_] = read_as;
   positions_[operands_++] = arguments_;
+  if (repays_prefetching(tensor, tensor.data_ptr())) row_.fetched |= 1U << arguments_;
   row_.arguments[arguments_++] = tensor.data_ptr();
 }
 
@@ -310,8 +319,9 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
     has_bytes &= tensors_[i]->dtype() == kernel_dtypes_[i] && size_of(kernel_dtypes_[i]) == 1;
     copies += feeds[i].is_copied_to_join(tile.cols) ? 1 : 0;
   }
-  const bool as_one_row =
-      tile.rows > 1 && joining_pays(tile.cols, copies, kernel_dtypes_[operands_ - 1], has_bytes);
+  const DType dtype = kernel_dtypes_[operands_ - 1];
+  const bool as_one_row = tile.rows > 1 && joining_pays(tile.cols, copies, dtype, has_bytes,
+                                                        row_start_bytes(kernel, arguments_, dtype));
   const std::int64_t piece = has_bytes ? 4 * kTileElements : kTileElements;
   std::int64_t width = has_rows ? std::min(tile.cols, piece) : tile.cols;
   std::int64_t height = has_rows ? piece / width : tile.rows;
@@ -324,6 +334,7 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
     feeds[i].plan(i == 0, as_one_row, width, buffers[i]);
     staged |= feeds[i].is_staged();
     row.streaming &= feeds[i].lets_stream(i == 0, tile.cols);
+    if (feeds[i].is_staged() && i > 0) row.fetched &= ~(1U << positions_[i]);
     if (feeds[i].repeats_in_rows()) row.repeated |= 1U << positions_[i];
   }
   if (!staged) {

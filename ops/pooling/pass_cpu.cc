@@ -361,9 +361,11 @@ template <typename P, Pattern kPattern, int N, bool kLong>
   const std::int64_t before = kPattern == Pattern::kSpread ? adjoint_count - 1 : 0;
   const std::int64_t after = kLoaded + (kPattern == Pattern::kSpread ? 0 : reach(pass.axis) - 1);
   const std::int64_t group_bytes = N * pass.source.count * std::int64_t{sizeof(T)};
-  const std::int64_t ahead = (kPrefetchBytes / group_bytes + 1) * N * pass.from_line;
+  const std::int64_t lines_ahead = (kPrefetchBytes / group_bytes + 1) * N;
 
   for (std::int64_t line = lines.first; line < lines.first + lines.count; line += N) {
+    const std::int64_t ahead =
+        line + lines_ahead + N <= pass.lines ? lines_ahead * pass.from_line : 0;
     for (std::int64_t next = 0; next < width; next += kLanes) {
       const std::int64_t at = next + lanes <= width ? next : width - lanes;
       LaneTaps<T> taps;

@@ -111,6 +111,7 @@ tessera_library(
         ":extremes",
         ":reduce",
         ":summation",
+        "//ops/pointwise:fetching",
         "@abseil-cpp//absl/container:inlined_vector",
     ],
 )
@@ -218,6 +219,7 @@ operator_library(
         ":extremes",
         ":summation",
         "//ops/pointwise",
+        "//ops/pointwise:fetching",
     ],
 )
 

@@ -4,6 +4,7 @@
 #include "tessera/ops/add.h"
 #include "tessera/ops/internal/scaled_exp.h"
 #include "tessera/ops/log.h"
+#include "tessera/ops/pointwise/fetching.h"
 #include "tessera/ops/pointwise/pointwise.h"
 #include "tessera/ops/reduction/extremes.h"
 #include "tessera/ops/reduction/logsumexp.gen.h"
@@ -17,16 +18,18 @@ namespace tessera::internal {
 Tensor sum_of_exps_kernel(const Tensor& input, const Tensor& shift, IntList dim) {
   const ReducedShape shape(input.sizes(), dim, /*keepdim=*/true);
   if (input.is_cuda()) return cuda::sum_exponentials(input, shape, shift);
-  const auto map = [](DType dtype, void* terms, const void* const* staged, std::int64_t count) {
+  const auto map = [&](DType dtype, void* terms, const void* const* staged, std::int64_t count) {
     static constexpr float kFloatOne = 1;
     static constexpr double kDoubleOne = 1;
     const void* const one =
         dtype == DType::kFloat32 ? static_cast<const void*>(&kFloatOne) : &kDoubleOne;
-    kScaledExpPointwise.kernel(dtype).run({.output = terms,
-                                           .arguments = {staged[0], staged[1], one},
-                                           .count = count,
-                                           .repeated = 0b100,
-                                           .streaming = false});
+    kScaledExpPointwise.kernel(dtype).run(
+        {.output = terms,
+         .arguments = {staged[0], staged[1], one},
+         .count = count,
+         .repeated = 0b100,
+         .streaming = false,
+         .fetched = repays_prefetching(input, staged[0]) ? 1U : 0U});
   };
   const DType dtype = shift.dtype();
   return sum_terms(

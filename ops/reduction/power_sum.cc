@@ -6,6 +6,7 @@
 #include "absl/container/inlined_vector.h"
 
 #include "tessera/core/internal/isa.h"
+#include "tessera/ops/pointwise/fetching.h"
 #include "tessera/ops/reduction/power_sum_cpu.h"
 #include "tessera/ops/reduction/reduce.h"
 #include "tessera/ops/reduction/summation.h"
@@ -32,13 +33,16 @@ absl::InlinedVector<const Tensor*, kMaxReduceInputs> inputs_of(const Tensor& inp
 }
 
 // `staged` is in the order of `inputs_of`.
-Deviations deviations_of(const Origin& origin, const void* const* staged, std::int64_t count) {
+Deviations deviations_of(const Tensor& input, const Origin& origin, const void* const* staged,
+                         std::int64_t count) {
+  const bool is_fetched = repays_prefetching(input, *staged);
   const auto next = [&](const Tensor& tensor) { return tensor.defined() ? *++staged : nullptr; };
   return {.elements = *staged,
           .pivots = next(origin.pivot),
           .offsets = next(origin.offset),
           .scales = next(origin.scale),
-          .count = count};
+          .count = count,
+          .is_fetched = is_fetched};
 }
 
 Tensor reduce_magnitudes(const Tensor& input, const ReducedShape& shape, DType dtype, Extreme which,
@@ -47,7 +51,7 @@ Tensor reduce_magnitudes(const Tensor& input, const ReducedShape& shape, DType d
   const PowerSumKernels kernels = kernels_for(compute);
   const Origin zero;
   const auto map = [&](void* terms, const void* const* staged, std::int64_t count) {
-    kernels.powers(terms, deviations_of(zero, staged, count), 1);
+    kernels.powers(terms, deviations_of(input, zero, staged, count), 1);
   };
   return reduce_tensors({&input}, shape, dtype,
                         {.dtype = compute,
@@ -64,7 +68,7 @@ CheckedSum sum_powers(const Tensor& input, const Origin& origin, const ReducedSh
   const DType compute = compute_dtype(dtype);
   const PowerSumKernels kernels = kernels_for(compute);
   const auto map = [&](void* terms, const void* const* staged, std::int64_t count) {
-    kernels.powers(terms, deviations_of(origin, staged, count), sum.exponent);
+    kernels.powers(terms, deviations_of(input, origin, staged, count), sum.exponent);
   };
   // A term that underflows loses less than one rounding of the smallest normal number.
   const auto min_normals = static_cast<double>(shape.count());
@@ -90,7 +94,7 @@ CheckedSum sum_powers(const Tensor& input, const Origin& origin, const ReducedSh
 Tensor average_deviations(const Tensor& input, const Origin& origin, const ReducedShape& shape,
                           DType dtype) {
   const auto map = [&](DType compute, void* terms, const void* const* staged, std::int64_t count) {
-    kernels_for(compute).deviations(terms, deviations_of(origin, staged, count));
+    kernels_for(compute).deviations(terms, deviations_of(input, origin, staged, count));
   };
   return sum_terms(inputs_of(input, origin), shape,
                    {.dtype = dtype,

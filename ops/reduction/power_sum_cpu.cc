@@ -44,6 +44,7 @@ class PowerSums {
   template <typename Function>
   TESSERA_INLINE static void map_deviations(void* terms, const Deviations of,
                                             const Function& function) {
+    const std::int64_t ahead = of.is_fetched ? math::kAheadBytes : 0;
     const auto step = [&](std::int64_t i, std::int64_t n) __attribute__((always_inline)) {
       const auto load = [&](const void* from) __attribute__((always_inline)) {
         return V::load(static_cast<const T*>(from) + i, n);
@@ -51,7 +52,7 @@ class PowerSums {
       const auto load_scaled = [&](const void* from) __attribute__((always_inline)) {
         return of.scales != nullptr ? load(from) / load(of.scales) : load(from);
       };
-      math::prefetch_ahead_of(static_cast<const T*>(of.elements) + i);
+      math::prefetch_ahead_of(static_cast<const T*>(of.elements) + i, ahead);
       V deviation = load_scaled(of.elements);
       if (of.pivots != nullptr) deviation -= load_scaled(of.pivots);
       if (of.offsets != nullptr) deviation -= load(of.offsets);
@@ -69,7 +70,8 @@ class PowerSums {
                                           const Function& function) {
     constexpr int kLine = kCacheLineBytes / sizeof(T);
     const T* const elements = static_cast<const T*>(of.elements);
-    const std::uintptr_t next = reinterpret_cast<std::uintptr_t>(elements + of.count);
+    const std::uintptr_t next =
+        reinterpret_cast<std::uintptr_t>(elements + (of.is_fetched ? of.count : 0));
     T* const out = static_cast<T*>(terms);
     std::int64_t i = 0;
     for (; i + kLine <= of.count; i += kLine) {

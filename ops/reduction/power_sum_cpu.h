@@ -17,6 +17,7 @@ struct Deviations {
   const void* offsets;
   const void* scales;
   std::int64_t count;
+  bool is_fetched;  // whether what follows `elements` may be prefetched
 };
 
 // Each may write on to the end of a cache line.

@@ -67,9 +67,11 @@ void for_each_batch(int dim, const Block& from, const Block& to, const Visit& vi
   Extents sizes = to.sizes;
   std::fill(sizes.begin() + dim, sizes.end(), 1);
   RowBatch batch{};
+  batch.later = product(sizes, 0);
   for_each_run(sizes, from, to, [&](const std::byte* source, std::byte* target) {
     batch.from[batch.count] = source;
     batch.to[batch.count] = target;
+    --batch.later;
     if (++batch.count < kBatchRows) return;
     visit(batch);
     batch.count = 0;

@@ -186,8 +186,9 @@ void blend_windows(const RowBatch& batch, const Windows& windows) {
       to[row] = as<To>(batch.to[first_row + row]);
     }
     // Rows mostly lie at equal distances, which tells where the next ones are.
-    const std::int64_t from_ahead = kWindowRows * (from[1] - from[0]);
-    const std::int64_t to_ahead = kWindowRows * (to[1] - to[0]);
+    const int ahead = first_row + 2 * kWindowRows <= batch.count + batch.later ? kWindowRows : 0;
+    const std::int64_t from_ahead = ahead * (from[1] - from[0]);
+    const std::int64_t to_ahead = ahead * (to[1] - to[0]);
     const std::int64_t* start = starts;
     const auto* vector = static_cast<const Real*>(vectors);
     for (std::int64_t done = 0; done < length; done += V::kLanes) {

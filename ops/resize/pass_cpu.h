@@ -34,6 +34,7 @@ struct RowBatch {
   const std::byte* from[kBatchRows];
   std::byte* to[kBatchRows];
   int count;
+  std::int64_t later;  // how many rows the batches after this one have
 };
 
 // See lane_windows.h. The last vector of a row of results may overlap the one before.

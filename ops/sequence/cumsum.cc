@@ -64,12 +64,12 @@ class Scan {
       height = std::max(height, kLineGroup);  // these are transposed
     }
     height_ = std::clamp<std::int64_t>(height, 1, std::min(lines, kMaxScanLines));
+    blocks_ = loop_.blocks(height_);
   }
 
   void run() const {
-    const std::int64_t blocks = loop_.blocks(height_);
-    if (blocks < kEnoughBlocks && height_ * length_ >= 4 * kSegmentElements) {
-      loop_.for_each_block(height_, blocks, [&](const Block& block) {
+    if (blocks_ < kEnoughBlocks && height_ * length_ >= 4 * kSegmentElements) {
+      loop_.for_each_block(height_, blocks_, [&](const Block& block) {
         scan_in_segments(block, kSegmentElements / height_);
       });
     } else {
@@ -127,6 +127,8 @@ class Scan {
     const std::int64_t step = copies_output || copies_input
                                   ? std::max(kScanTileElements / block.lines, kLineGroup)
                                   : end - begin;
+    // The last block may be short.
+    const bool is_followed = !copies_output && !copies_input && block.index + 2 < blocks_;
     alignas(kCacheLineBytes) T buffer[std::max(kScanTileElements, kMaxScanLines * kLineGroup)];
     for (std::int64_t done = begin; done < end; done += step) {
       const std::int64_t length = std::min(step, end - done);
@@ -145,7 +147,8 @@ class Scan {
                                 .input = static_cast<const T*>(input.data),
                                 .input_stride = input.row_stride,
                                 .output = write ? static_cast<T*>(output.data) : nullptr,
-                                .output_stride = output.row_stride};
+                                .output_stride = output.row_stride,
+                                .is_followed = is_followed};
       with_isa([&](auto isa) { scan_cpu(isa, tile, carries); });
       if (copies_output) copy_matrix(to, copy, block.lines, length);
     }
@@ -161,6 +164,7 @@ class Scan {
   bool reverse_;
   bool side_by_side_;
   std::int64_t height_;  // the lines of a block
+  std::int64_t blocks_;
 };
 
 // `output` is `input`, or apart from it.

@@ -104,15 +104,16 @@ TESSERA_INLINE std::int64_t scan_with_errors(const double* input, double* output
 
 template <bool kReverse, typename T>
 TESSERA_INLINE ScanState<T> scan_row(const T* input, T* output, std::int64_t length,
-                                     ScanState<T> state) {
+                                     bool is_followed, ScanState<T> state) {
   std::int64_t done = 0;
   if constexpr (std::is_same_v<T, double>) {
     if (length >= kLanes) done = scan_with_errors<kReverse>(input, output, length, state);
   } else {
+    const bool fetches = is_followed && length <= kMaxPrefetchedRow;
     Sums<T> carry = state.sum;
     for (; done + kLanes <= length; done += kLanes) {
       const std::int64_t at = kReverse ? length - done - kLanes : done;
-      if (length <= kMaxPrefetchedRow) {
+      if (fetches) {
         __builtin_prefetch(input + length + done);
         __builtin_prefetch(output + length + done);
       }
@@ -167,6 +168,7 @@ std::int64_t scan_row_group(const ScanTile<double>& tile, std::int64_t first,
   ScanState<double, V> state = {V::load(carries.sums + first), V::load(carries.errors + first)};
   // The hardware cannot follow short rows side by side, so a group fetches one of the next.
   const std::int64_t ahead = tile.length <= 4 * kLanes ? 2 * kLanes : kLanes;
+  const bool fetches = tile.is_followed && tile.length <= kMaxPrefetchedRow / kLanes;
   std::int64_t done = 0;
   for (; done + kLanes <= tile.length; done += kLanes) {
     const std::int64_t at = kReverse ? tile.length - done - kLanes : done;
@@ -174,7 +176,7 @@ std::int64_t scan_row_group(const ScanTile<double>& tile, std::int64_t first,
 #pragma GCC unroll 8
     for (int i = 0; i < kLanes; ++i) {
       square[i] = V::load(tile.input + (first + i) * tile.input_stride + at);
-      if (tile.length > kMaxPrefetchedRow / kLanes) continue;
+      if (!fetches) continue;
       __builtin_prefetch(tile.input + (first + ahead + i) * tile.input_stride + at);
       __builtin_prefetch(tile.output + (first + ahead + i) * tile.output_stride + at);
     }
@@ -208,7 +210,7 @@ void scan_rows(const ScanTile<T> tile, Carries<T>& carries) {
     const std::int64_t start = kReverse ? 0 : done;
     carries.set(line, scan_row<kReverse>(tile.input + line * tile.input_stride + start,
                                          tile.output + line * tile.output_stride + start,
-                                         tile.length - done, carries.get(line)));
+                                         tile.length - done, tile.is_followed, carries.get(line)));
   }
 }
 
@@ -227,16 +229,18 @@ TESSERA_INLINE void scan_band(const ScanTile<T>& tile, std::int64_t row, Carries
   const std::int64_t output_step = tile.reverse ? -tile.output_stride : tile.output_stride;
   const T* const input = tile.input + row * tile.input_stride;
   T* const output = tile.output ? tile.output + row * tile.output_stride : nullptr;
+  const std::int64_t left = tile.reverse ? row + 1 : tile.length - row;
+  const std::int64_t ahead = left >= kRows + kRowsAhead ? kRowsAhead : 0;
   std::int64_t line = 0;
   for (; line + kLanes <= tile.lines; line += kLanes) {
     ScanState<T, Sums<T>> state = {Sums<T>::load(carries.sums + line)};
     if constexpr (std::is_same_v<T, double>) state.error = Sums<T>::load(carries.errors + line);
 #pragma GCC unroll 4
     for (int i = 0; i < kRows; ++i) {
-      __builtin_prefetch(input + (i + kRowsAhead) * input_step + line);
+      __builtin_prefetch(input + (i + ahead) * input_step + line);
       state.add(load(input + i * input_step + line));
       if (!output) continue;
-      __builtin_prefetch(output + (i + kRowsAhead) * output_step + line);
+      __builtin_prefetch(output + (i + ahead) * output_step + line);
       store(output + i * output_step + line, state.value());
     }
     state.sum.store(carries.sums + line);

@@ -42,6 +42,7 @@ struct ScanTile {
   std::int64_t input_stride;
   T* output;  // may be `input`, or null if only the carries are wanted
   std::int64_t output_stride;
+  bool is_followed;  // by more lines in both, which may be prefetched
 };
 
 // Continues from `carries`, and updates them.

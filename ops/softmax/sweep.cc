@@ -129,16 +129,18 @@ Panel<T> SweepBlock<T>::make_panel(std::int64_t start, bool with_output,
   panel.lines = lines();
   panel.start = start;
   panel.length = std::min(sweep_.segment_length_, sweep_.length_ - start);
+  // The last block may be short.
+  const bool fetches = block_.index + 2 < sweep_.blocks() &&
+                       lines() * sweep_.length_ <= kMaxPrefetchedBytes / std::int64_t{sizeof(T)};
   const auto rows_of = [&](SweepOperands::Slot slot) -> PanelRows<T> {
     if (!operand(slot).data) return {};
     const StridedMatrix source = operand(slot).from(0, start);
-    const bool fits = lines() * sweep_.length_ <= kMaxPrefetchedBytes / std::int64_t{sizeof(T)};
     const auto* const next = static_cast<const T*>(source.from(lines(), 0).data);
     if (is_in_place(slot)) {
       T* const data = static_cast<T*>(source.data);
       return {.data = data,
               .stride = panel.side_by_side ? source.col_stride : source.row_stride,
-              .next = fits ? next : data};
+              .next = fetches ? next : data};
     }
     const std::int64_t cols = panel.side_by_side ? panel.lines : panel.length;
     const std::int64_t rows = panel.side_by_side ? panel.length : panel.lines;
@@ -148,7 +150,7 @@ Panel<T> SweepBlock<T>::make_panel(std::int64_t start, bool with_output,
     // Walking a copy covers as much memory as a source without gaps has, whatever its order.
     const bool is_packed = source.col_stride == 1 && source.row_stride == sweep_.length_;
     const PanelRows<T> copy = {
-        .data = data, .stride = stride, .next = fits && is_packed ? next : data};
+        .data = data, .stride = stride, .next = fetches && is_packed ? next : data};
     if (slot != kOutput) copy_matrix(as_matrix(panel, copy), source, panel.lines, panel.length);
     return copy;
   };

@@ -5,6 +5,8 @@
 namespace tessera::internal::functor {
 
 struct Neg {
+  static constexpr bool kOnlySelects = true;
+
   template <typename V>
   TESSERA_INLINE V operator()(V x) const {
     return -x;

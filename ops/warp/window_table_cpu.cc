@@ -111,7 +111,9 @@ void Locator<T>::read_coordinates(const Block& block, PerPoint<T> (&coordinates)
     split(first, block.count, {coordinates[0], axes, kBlockPitch<T>});
     // The next block arrives while this one is worked on.
     const std::int64_t length = block.count * axes;
-    for (std::int64_t i = 0; i < length; i += kCacheLineBytes / sizeof(T)) {
+    const std::int64_t left = (sampling_.images - block.image) * sampling_.points - block.first;
+    const std::int64_t following = least(block.count, left - block.count) * axes;
+    for (std::int64_t i = 0; i < following; i += kCacheLineBytes / sizeof(T)) {
       __builtin_prefetch(first + length + i, 0, 2);
     }
   } else {

@@ -40,9 +40,10 @@ void pack_rows(T* panels, std::int64_t panel_stride, Typed<From> b, std::int64_t
   for (std::int64_t row = 0; row < depth; ++row) {
     const From* from = b.at(row, 0);
     T* to = panels + row * kTileCols<T>;
+    const std::int64_t ahead = row + kPrefetchRows < depth ? kPrefetchRows * b.row_stride : 0;
     std::int64_t left = cols;
     for (; left >= kTileCols<T>; left -= kTileCols<T>, from += kTileCols<T>, to += panel_stride) {
-      prefetch_row(from + kPrefetchRows * b.row_stride, kTileCols<T>);
+      prefetch_row(from + ahead, kTileCols<T>);
 #pragma GCC unroll 4
       for (int j = 0; j < kTileCols<T>; j += V::kLanes) math::load_as<T>(from + j).store(to + j);
     }

@@ -4,7 +4,11 @@
 #include <cstdint>
 
 #include "tessera/ops/add.h"
+#include "tessera/ops/clamp.h"
 #include "tessera/ops/lt.h"
+#include "tessera/ops/masked_fill.h"
+#include "tessera/ops/maximum.h"
+#include "tessera/ops/minimum.h"
 #include "tessera/ops/mul.h"
 #include "tessera/ops/narrow.h"
 #include "tessera/ops/t.h"
@@ -34,6 +38,8 @@ void expect_as_in_float32(const Tensor& x, const Tensor& y) {
   EXPECT_TRUE(is_identical(add(y, x, {.alpha = 1.2345}),
                            rounded(add(wide(y), wide(x), {.alpha = 1.2345}))));
   EXPECT_TRUE(is_identical(lt(x, y), lt(wide(x), wide(y))));
+  EXPECT_TRUE(is_identical(maximum(x, y), rounded(maximum(wide(x), wide(y)))));
+  EXPECT_TRUE(is_identical(minimum(x, y), rounded(minimum(wide(x), wide(y)))));
   const Tensor negative = lt(y, 0);
   EXPECT_TRUE(is_identical(where(negative, x, y), rounded(where(negative, wide(x), wide(y)))));
 }
@@ -57,6 +63,22 @@ TEST(BFloat16Pairs, RoundTiesToEvenAndKeepTheDigitsOfANumber) {
   for_each_instruction_set([&] {
     for (const double factor : {1.5, 1.00001}) {
       EXPECT_TRUE(is_identical(mul(x, factor), rounded(mul(wide(x), factor)))) << factor;
+    }
+  });
+}
+
+// Each of these would become another bfloat16 if it were cut off rather than rounded.
+TEST(BFloat16Pairs, RoundANumberThatIsSelected) {
+  const Tensor x = every_value(1);
+  const Tensor mask = lt(every_value(77), 0);
+  for_each_instruction_set([&] {
+    for (const double number : {0.1, 1.01171875, 3.38e38}) {
+      SCOPED_TRACE(number);
+      EXPECT_TRUE(
+          is_identical(clamp(x, -number, number), rounded(clamp(wide(x), -number, number))));
+      EXPECT_TRUE(is_identical(where(mask, x, number), rounded(where(mask, wide(x), number))));
+      EXPECT_TRUE(
+          is_identical(masked_fill(x, mask, number), rounded(masked_fill(wide(x), mask, number))));
     }
   });
 }
