@@ -80,6 +80,19 @@ int available_cores() {
   return std::max(cores, 1);
 }
 
+int current_core() { return sched_getcpu(); }
+
+void leave_core(int core, int least_cores) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return;
+  if (core < 0 || CPU_COUNT(&allowed) < std::max(least_cores, 2)) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof(others), &others) == 0) {
+    sched_setaffinity(0, sizeof(allowed), &allowed);
+  }
+}
+
 std::int64_t available_memory_bytes() {
   const std::int64_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   return std::min(physical, own_limits().memory_bytes.value_or(physical));

@@ -11,6 +11,13 @@ namespace tessera::internal {
 // The cores in the affinity mask, or the cgroup's CPU quota if that is less.
 int available_cores();
 
+// The core that this thread runs on, or -1 if the system does not say.
+int current_core();
+
+// Moves this thread off `core`, if it may run on at least `least_cores`. Its affinity is as before
+// afterwards, so the system remains free to move it again.
+void leave_core(int core, int least_cores);
+
 // Physical memory, or the cgroup's limit if that is less.
 std::int64_t available_memory_bytes();
 

@@ -39,6 +39,9 @@ constexpr auto kSpinTime = std::chrono::microseconds(300);
 // Spinning gives way to other threads this often, in case they have no core of their own.
 constexpr int kPausesPerYield = 128;
 
+// A worker leaves its caller's core at most this often, since the others may be busy too.
+constexpr auto kMoveInterval = std::chrono::milliseconds(100);
+
 constinit std::atomic<int> configured_threads = 0;  // 0 until first needed
 constinit std::atomic<bool> spinning_enabled = true;
 constinit thread_local int thread_limit = kMaxThreads;
@@ -106,6 +109,7 @@ class ThreadPool {
       seats_[i].next.store(job.chunks * i / job_.threads, std::memory_order_relaxed);
       seats_[i].end = job.chunks * (i + 1) / job_.threads;
     }
+    caller_core_.store(current_core(), std::memory_order_relaxed);
     attendance_.store(kOpen, std::memory_order_release);
     for (int i = 1; i < job_.threads; ++i) {
       seats_[i].calls.fetch_add(1);
@@ -147,13 +151,26 @@ class ThreadPool {
 
   [[noreturn]] void serve(int seat) {
     pthread_setname_np(pthread_self(), "tessera");
+    std::chrono::steady_clock::time_point next_move;
     for (std::uint32_t seen = 0;;) {
       await(seats_[seat].calls, [&](std::uint32_t calls) { return calls != seen; });
       seen = seats_[seat].calls.load();
+      avoid_caller(next_move);
       if (!join()) continue;
       if (seat < job_.threads) work(seat);  // a late worker may have joined a later, smaller job
       if (attendance_.fetch_sub(1) == 1) attendance_.notify_one();
     }
+  }
+
+  // The system may start or wake a worker on the core of its caller. It then seldom gets a turn, so
+  // it looks too idle to be worth moving, and can stay there for as long as the jobs go on.
+  void avoid_caller(std::chrono::steady_clock::time_point& next_move) const {
+    const int core = caller_core_.load(std::memory_order_relaxed);
+    if (current_core() != core) return;
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_move) return;
+    next_move = now + kMoveInterval;
+    leave_core(core, configured_threads.load(std::memory_order_relaxed));
   }
 
   bool join() {
@@ -184,6 +201,7 @@ class ThreadPool {
   int workers_ = 0;
   std::exception_ptr error_;
   alignas(kCacheLineBytes) Job job_{};
+  std::atomic<int> caller_core_ = -1;
   std::atomic<bool> failed_ = false;
   std::atomic<std::uint32_t> attendance_ = 0;
   std::array<Seat, kMaxThreads> seats_;

@@ -1,5 +1,6 @@
 #include "tessera/core/internal/parallel.h"
 
+#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #include "gtest/gtest.h"
 
 #include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/host.h"
 #include "tessera/core/threads.h"
 #include "tessera/tests/harness/assertions.h"
 
@@ -155,6 +157,27 @@ TEST_F(Parallel, AChildForkedInTheMidstOfWorkHasAPoolAndAnAllocator) {
     waitpid(child, &status, 0);
     ASSERT_EQ(status, 0);
   }
+}
+
+cpu_set_t own_affinity() {
+  cpu_set_t cores;
+  EXPECT_EQ(sched_getaffinity(0, sizeof(cores), &cores), 0);
+  return cores;
+}
+
+TEST(LeaveCore, MovesAThreadAndKeepsItsAffinity) {
+  const cpu_set_t before = own_affinity();
+  if (CPU_COUNT(&before) < 2) GTEST_SKIP() << "There is no other core to move to.";
+  // The system may move it back at once, but hardly most of the time.
+  int moves = 0;
+  for (int i = 0; i < 100; ++i) {
+    const int core = current_core();
+    leave_core(core, 2);
+    moves += current_core() != core ? 1 : 0;
+  }
+  EXPECT_GT(moves, 50);
+  const cpu_set_t after = own_affinity();
+  EXPECT_TRUE(CPU_EQUAL(&before, &after));
 }
 
 }  // namespace
