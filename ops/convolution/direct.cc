@@ -61,7 +61,7 @@ class DirectProduct {
         staging_(problem,
                  {.channels = bundle_ * problem.channels,
                   .positions = std::min(kSumBytes / (block_rows_ * pair_ * size_of(problem.dtype)),
-                                        kMaxBoxPositions),
+                                        box_positions(problem)),
                   .position_cost = static_cast<double>(problem.rows * problem.taps()) / 2}),
         terms_(problem, staging_),
         sum_stride_(padded_stride(staging_.span(staging_.box(0)), problem.dtype)) {}

@@ -20,6 +20,11 @@ constexpr std::int64_t kAmpleTasks = 8;
 // Each split stages the same input again, which takes this many rows to repay.
 constexpr std::int64_t kSplitRows = 16;
 
+// A box of its own for a thread has a halo to stage, which takes the work of this many tasks to
+// repay, and should fill a tile.
+constexpr double kBoxTasks = 2.5;
+constexpr std::int64_t kFewestPositions = 16;
+
 // A task should stage this many elements, and a whole cache line of a channels-last pixel.
 constexpr std::int64_t kTaskElements = 8192;
 constexpr std::int64_t kPixelChannels = 16;
@@ -44,6 +49,20 @@ std::int64_t groups_per_task(const Correlation& problem) {
   }
   return std::clamp<std::int64_t>(channels / std::max(problem.channels, problem.rows), 1,
                                   problem.groups);
+}
+
+std::int64_t box_positions(const Correlation& problem) {
+  if (problem.rows >= 2 * kSplitRows || problem.groups > groups_per_task(problem)) {
+    return kMaxBoxPositions;
+  }
+  const std::int64_t threads =
+      worthwhile_tasks(problem.multiplications() / kBoxTasks, get_num_threads());
+  if (threads == 1) return kMaxBoxPositions;
+  const auto& [z, y, x] = problem.axes;
+  const std::int64_t lines = problem.batch * z.count * y.count;
+  const std::int64_t share =
+      lines >= threads ? ceil_div(lines, threads) * x.count : ceil_div(lines * x.count, threads);
+  return std::clamp(share, kFewestPositions, kMaxBoxPositions);
 }
 
 std::int64_t row_splits(double work, std::int64_t units, std::int64_t rows) {

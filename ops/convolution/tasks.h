@@ -22,6 +22,9 @@ constexpr std::int64_t cut(std::int64_t size, std::int64_t pieces, std::int64_t 
 // Small groups are staged and written several at a time.
 std::int64_t groups_per_task(const Correlation& problem);
 
+// The most positions in a box. A problem with too few rows to split gets a box for each thread.
+std::int64_t box_positions(const Correlation& problem);
+
 // Into how many tasks the rows of each of `units` pieces of work are split to occupy all threads.
 std::int64_t row_splits(double work, std::int64_t units, std::int64_t rows);
 

@@ -298,6 +298,8 @@ TEST(Convolution, HasTheSameBitsOnAnyNumberOfThreads) {
   for (const Shape& shape : {Shape{{2, 40, 19, 21}, {70, 40, 3, 3}, Layout::kContiguous},
                              Shape{{1, 40, 14, 13}, {70, 40, 3, 3}, Layout::kContiguous},
                              Shape{{1, 70, 5, 5}, {130, 70, 2, 3}, Layout::kContiguous},
+                             Shape{{1, 128, 10, 9}, {16, 128, 5, 5}, Layout::kChannelsLast},
+                             Shape{{1, 300, 1, 330}, {3, 300, 3, 7}, Layout::kContiguous},
                              Shape{{3, 20, 40, 41}, {20, 1, 3, 3}, Layout::kContiguous},
                              Shape{{3, 20, 40, 41}, {20, 1, 3, 3}, Layout::kChannelsLast}}) {
     const Tensor x = with_layout(uniform(shape.input).make(), shape.layout).requires_grad_();
