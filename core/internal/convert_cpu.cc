@@ -53,6 +53,13 @@ std::int64_t convert_with_f16c([[maybe_unused]] To* to, [[maybe_unused]] const F
 // fetch the next tile.
 [[maybe_unused]] constexpr std::int64_t kElementsAhead = kTileElements;
 
+// How many of its elements such a loop fetches ahead of. Under half a tile is a tensor's last or
+// only piece, and over a tile is probably all of it.
+[[maybe_unused]] std::int64_t fetching_part(std::int64_t count) {
+  if (count > kTileElements) return count - kElementsAhead;
+  return count > kTileElements / 2 ? count : 0;
+}
+
 // One shuffle for each vector of bfloat16, where the compiler takes three steps. Returns how far it
 // got.
 std::int64_t widen_by_shuffles([[maybe_unused]] float* to, [[maybe_unused]] const BFloat16* from,
@@ -61,8 +68,9 @@ std::int64_t widen_by_shuffles([[maybe_unused]] float* to, [[maybe_unused]] cons
 #if defined(__AVX2__) && !defined(__AVX512F__)
   const __m256i into_high_halves = _mm256_setr_epi16(-1, 0x100, -1, 0x302, -1, 0x504, -1, 0x706, -1,
                                                      0x908, -1, 0xb0a, -1, 0xd0c, -1, 0xf0e);
+  const std::int64_t fetching = fetching_part(count);
   for (; i + 32 <= count; i += 32) {
-    __builtin_prefetch(from + i + kElementsAhead);
+    if (i < fetching) __builtin_prefetch(from + i + kElementsAhead);
     for (std::int64_t j = i; j < i + 32; j += 8) {
       const __m128i narrow = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + j));
       const __m256i wide =
@@ -84,8 +92,9 @@ std::int64_t round_in_halves([[maybe_unused]] BFloat16* to, [[maybe_unused]] con
   const __m256i lows_first = _mm256_broadcastsi128_si256(
       _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
   __m256 unordered = _mm256_setzero_ps();
+  const std::int64_t fetching = fetching_part(count);
   for (; i + Halves::kLanes <= count; i += Halves::kLanes) {
-    __builtin_prefetch(to + i + kElementsAhead);
+    if (i < fetching) __builtin_prefetch(to + i + kElementsAhead);
     const __m256 x = _mm256_loadu_ps(from + i);
     const __m256 y = _mm256_loadu_ps(from + i + 8);
     unordered = _mm256_or_ps(unordered, _mm256_cmp_ps(x, y, _CMP_UNORD_Q));
