@@ -336,6 +336,54 @@ TESSERA_INLINE bool try_interior(const PassArgs& pass, const LaneTaps<T>& taps, 
   return false;
 }
 
+// A vector of windows whose taps all lie in the row. Each window is loaded a vector at a time, and
+// a transposition turns those into taps.
+template <typename P, typename T = typename P::Element>
+TESSERA_INLINE void fold_squares(const PassArgs& pass, const LaneTaps<T>& taps, std::int64_t line,
+                                 std::int64_t at) {
+  using V = Vec<T>;
+  const T* const windows = static_cast<const T*>(pass.from) + line * pass.from_line + taps.base;
+  P result = {0, 0};
+  for (std::int64_t first = 0; first < taps.count; first += V::kLanes) {
+    V square[V::kLanes];
+#pragma GCC unroll 8
+    for (int i = 0; i < V::kLanes; ++i) square[i] = V::load(windows + i * pass.axis.stride + first);
+    math::transpose(square);
+#pragma GCC unroll 8
+    for (int t = 0; t < V::kLanes; ++t) {
+      if (first + t == taps.count) break;
+      const P tap = {square[t], first + t};
+      if (first + t == 0) {
+        result = tap;
+      } else {
+        result.add(tap);
+      }
+    }
+  }
+  result.position += taps.offsets + (taps.base + pass.source.first);
+  result.store(pass, line * pass.to_line + at, V::kLanes);
+}
+
+// Returns whether fold_squares suits a whole vector at `at`, and has run. It reads on beyond a
+// window, but not beyond `readable`.
+template <typename P, typename T>
+TESSERA_INLINE bool try_squares(const PassArgs& pass, const LaneTaps<T>& taps, std::int64_t line,
+                                std::int64_t at, std::int64_t readable) {
+  constexpr int kLanes = Vec<T>::kLanes;
+  if constexpr (!math::kHasMaskedMoves) {
+    const std::int64_t last = taps.base + (kLanes - 1) * pass.axis.stride;
+    const std::int64_t loaded = (taps.count + kLanes - 1) / kLanes * kLanes;
+    if (!pass.adjoint && suits_squares(pass.axis, kLanes) && pass.target.count >= kLanes &&
+        (!P::kSums || taps.count <= kLongestChain) && taps.base >= 0 &&
+        last + taps.count <= pass.source.count &&
+        line * pass.from_line + last + loaded <= readable) {
+      fold_squares<P>(pass, taps, line, at);
+      return true;
+    }
+  }
+  return false;
+}
+
 template <int kRows, int kLength, typename T>
 TESSERA_INLINE void prefetch(const T* from, std::int64_t row_stride) {
 #pragma GCC unroll 4
@@ -388,6 +436,8 @@ template <typename P, Pattern kPattern, int N, bool kLong>
           fold_lanes<P, kPattern, N, kLong>(pass, taps, line, at, kLanes);
           continue;
         }
+      } else if (try_squares<P>(pass, taps, line, at, readable)) {
+        continue;
       }
       gather_lanes<P>(args, taps, {.first = line, .count = N}, at, lanes);
     }

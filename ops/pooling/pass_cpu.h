@@ -47,7 +47,13 @@ constexpr bool suits_rows(const Axis& axis) {
   return axis.stride <= kFarthest && reach(axis) <= kFarthest && axis.padding <= axis.size;
 }
 
-// Beyond this stride, `fold_rows` gathers its taps one element at a time.
+// Whether `fold_rows` can load windows as vectors of so many lanes and transpose them, at less
+// cost than gathering their taps. With AVX-512 it never does.
+[[gnu::always_inline]] constexpr bool suits_squares(const Axis& axis, std::int64_t lanes) {
+  return axis.dilation == 1 && 2 * axis.kernel > lanes;
+}
+
+// Beyond this stride, `fold_rows` transposes its windows or gathers their taps.
 constexpr std::int64_t largest_quick_stride(DType dtype) {
   return dtype == DType::kFloat32 ? 4 : 2;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/pooling/pass_cpu.h"
 
@@ -39,6 +40,15 @@ bool has_channels_last(const Block& block) {
          block.sizes[kDepth] * block.sizes[kHeight] * block.sizes[kWidth] > 1;
 }
 
+// Whether most vectors of a pass along rows would be filled a lane at a time. Those at the ends of
+// a row may be, even if the others are transposed.
+bool gathers_taps(const Axis& row, DType dtype) {
+  const InstructionSet set = instruction_set();
+  const bool transposes = set != InstructionSet::kAvx512 && row.windows >= 4 * kMostLanes &&
+                          suits_squares(row, (16 << static_cast<int>(set)) / size_of(dtype));
+  return row.stride > largest_quick_stride(dtype) && !transposes;
+}
+
 // Keeps the order of the input unless that would leave lanes empty, or fill them one at a time.
 Order choose_order(const Geometry& geometry, const Block& input, Direction direction) {
   const Axis& row = geometry.axis(kWidth);
@@ -51,7 +61,7 @@ Order choose_order(const Geometry& geometry, const Block& input, Direction direc
   // A sum goes along rows last, and may have few left by then.
   const bool rows_are_few = direction == Direction::kSum && row.size >= kMostLanes &&
                             geometry.axis(kHeight).stride >= kUsualLanes;
-  const bool gathers = forward && row.stride > largest_quick_stride(compute_dtype(input.dtype));
+  const bool gathers = forward && gathers_taps(row, compute_dtype(input.dtype));
   const bool rows_are_slow = channels_last || ((width < kMostLanes || gathers) && !rows_are_few);
   return rows_are_slow && channels >= std::min(width, kUsualLanes) ? Order::kInterleaved
                                                                    : Order::kPlanar;

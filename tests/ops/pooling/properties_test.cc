@@ -29,6 +29,24 @@ TEST(PoolingProperties, TheInteriorOfALongRowNeedsNoMasks) {
   }
 }
 
+TEST(PoolingProperties, WindowsFarApartAreLoadedWhole) {
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64, DType::kInt64}) {
+    for (const std::int64_t kernel : {3, 5, 8, 9, 21, 65}) {
+      for (const std::int64_t channels : {1, 9}) {
+        PoolCase c;
+        c.shape = {1, channels, 701};
+        c.dtype = dtype;
+        c.pool.kernel = {kernel};
+        c.pool.stride = {7};
+        c.pool.padding = {kernel % 2};
+        c.pool.dilation = {1};
+        for (const std::int64_t kind : {0, 1}) check_maxima(c, kCPU, kind);
+        check_averages(c, kCPU);
+      }
+    }
+  }
+}
+
 TEST(PoolingProperties, TheFirstPassWidensSixteenBitFloats) {
   for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
     for (const Layout layout : {Layout::kContiguous, Layout::kChannelsLast}) {
