@@ -1,35 +1,18 @@
 #include "tessera/ops/nonzero.h"
 
 #include <cstdint>
-#include <limits>
 #include <vector>
 
 #include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/ops/indexing/nonzero.gen.h"
 #include "tessera/ops/indexing/positions.h"
+#include "tessera/ops/indexing/positions_cpu.h"
 #include "tessera/ops/indexing/positions_gpu.h"
 #include "tessera/ops/unbind.h"
 
 namespace tessera::internal {
-namespace {
-
-// Leaves the remainders in `positions`. Multiplying by the reciprocal is several times faster than
-// dividing, and gives a quotient that is at most 1 too small.
-void divide(std::int64_t* positions, std::int64_t* quotients, std::int64_t count,
-            std::int64_t divisor) {
-  const unsigned __int128 reciprocal = std::numeric_limits<std::uint64_t>::max() / divisor;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const auto estimate =
-        static_cast<std::int64_t>(reciprocal * static_cast<std::uint64_t>(positions[i]) >> 64);
-    const std::int64_t rest = positions[i] - estimate * divisor;
-    const auto carry = static_cast<std::int64_t>(rest >= divisor);
-    quotients[i] = estimate + carry;
-    positions[i] = rest - (divisor & -carry);
-  }
-}
-
-}  // namespace
 
 // The coordinates along each dimension are contiguous. The last start as the row-major positions.
 Tensor nonzero_kernel(const Tensor& input) {
@@ -44,7 +27,9 @@ Tensor nonzero_kernel(const Tensor& input) {
     std::int64_t* column = result.data<std::int64_t>() + (input.dim() - 1) * count + chunk.before;
     write_positions(chunk, column);
     for (std::int64_t d = input.dim() - 1; d > 0; --d, column -= count) {
-      divide(column, column - count, chunk.count, input.size(d));
+      with_isa([&](auto isa) {
+        divide_positions_cpu(isa, column, column - count, chunk.count, input.size(d));
+      });
     }
   });
   return result;

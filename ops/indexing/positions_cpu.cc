@@ -56,6 +56,33 @@ std::int64_t pack_nonzero_cpu(Isa, const void* elements, DType dtype, std::int64
   }
 }
 
+// In doubles. Half a unit more keeps the product with the reciprocal clear of whole numbers.
+template <typename Isa>
+void divide_positions_cpu(Isa, std::int64_t* positions, std::int64_t* quotients, std::int64_t count,
+                          std::int64_t divisor) {
+  using Doubles = math::Vec<double>;
+  using Integers = math::Vec<std::int64_t>;
+  const Doubles bias = 0x1p52;  // from which on consecutive doubles are consecutive integers
+  const Integers bias_bits = math::bit_cast<std::int64_t>(bias);
+  const auto to_integers = [&](Doubles x) __attribute__((always_inline)) {
+    return math::bit_cast<std::int64_t>(x + bias) - bias_bits;
+  };
+  const Doubles size = divisor;
+  const Doubles reciprocal = 1 / size;
+  const auto step = [&](std::int64_t i, std::int64_t lanes) __attribute__((always_inline)) {
+    const Doubles x =
+        math::bit_cast<double>(Integers::load(positions + i, lanes) + bias_bits) - bias;
+    const Doubles quotient = floor((x + 0.5) * reciprocal);
+    to_integers(quotient).store(quotients + i, lanes);
+    to_integers(x - quotient * size).store(positions + i, lanes);
+  };
+  std::int64_t i = 0;
+  for (; i + Doubles::kLanes <= count; i += Doubles::kLanes) step(i, Doubles::kLanes);
+  if (i < count) step(i, count - i);
+}
+
+template void divide_positions_cpu(ThisIsa, std::int64_t*, std::int64_t*, std::int64_t,
+                                   std::int64_t);
 template std::int64_t pack_nonzero_cpu(ThisIsa, const void*, DType, std::int64_t, std::uint64_t*);
 
 }  // namespace tessera::internal

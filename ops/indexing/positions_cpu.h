@@ -1,4 +1,4 @@
-// The kernel behind PackedMask.
+// The kernels behind PackedMask and nonzero.
 
 #pragma once
 
@@ -13,5 +13,10 @@ namespace tessera::internal {
 template <typename Isa>
 std::int64_t pack_nonzero_cpu(Isa, const void* elements, DType dtype, std::int64_t count,
                               std::uint64_t* words);
+
+// Leaves the remainders in `positions`, which are below 2^50 since each has a bit in a mask.
+template <typename Isa>
+void divide_positions_cpu(Isa, std::int64_t* positions, std::int64_t* quotients, std::int64_t count,
+                          std::int64_t divisor);
 
 }  // namespace tessera::internal

@@ -230,6 +230,7 @@ OPERATOR_RECORD(nonzero) {
   op.sample({mask({3, 4}), {"as_tuple", false}});
   op.sample({mask({3, 4}), false});
   op.sample({mask({7, 5003})});
+  op.sample({mask({40, 49})});  // 49 times its reciprocal is under 1
   op.sample({literal({0, -0.0, kNaN, -kInf, 1e-7})}).dtypes(kFloating);
 }
 
