@@ -1,4 +1,4 @@
-// The inner loops of remap.h.
+// The inner loops of remap.h and borders.h.
 
 #pragma once
 
@@ -9,14 +9,16 @@
 
 namespace tessera::internal {
 
-// A box of elements to copy. The dimensions that are in use come first, fastest first.
+// A box of elements to copy or add. The dimensions that are in use come first, fastest first.
 struct Block {
   static constexpr int kDims = 5;
 
+  // Strides count bytes. Those of the source of a copy, or of the target of a sum, may be zero or
+  // negative.
   struct Dim {
     std::int64_t size = 1;
-    std::int64_t to_stride = 0;    // in bytes
-    std::int64_t from_stride = 0;  // this, or for a sum that, may be zero or negative
+    std::int64_t to_stride = 0;
+    std::int64_t from_stride = 0;
   };
 
   Dim dims[kDims];

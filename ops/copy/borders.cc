@@ -19,8 +19,8 @@ namespace {
 // More copies of one element than these are left to `sum`, which keeps a long sum accurate.
 constexpr std::int64_t kMostTermsInTurn = 64;
 
-// The elements of the planes that a thread takes at a time. Few of them are in a border.
-constexpr std::int64_t kPlanesCost = 4;
+// The borders of a plane cost about as much as copying one in so many of its elements.
+constexpr std::int64_t kElementsPerCost = 4;
 
 class Borders {
  public:
@@ -39,7 +39,7 @@ class Borders {
 
   void add() const {
     const std::int64_t count = grad_input_.size(split_);
-    const std::int64_t grain = grain_for(grad_output_.numel() / count / kPlanesCost);
+    const std::int64_t grain = grain_for(grad_output_.numel() / count / kElementsPerCost);
     parallel_for(count, grain, [&](std::int64_t begin, std::int64_t end) {
       for (const Block& box : boxes_) {
         const Block block = part_of(box, begin, end);
