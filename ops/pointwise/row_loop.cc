@@ -110,7 +110,12 @@ class Feed {
   }
 
   bool is_staged() const { return is_staged_; }
-  bool repeats_in_rows() const { return repeats_; }
+
+  // Tells the kernel how to read this operand as the argument at `position`.
+  void mark(Row& row, int position) const {
+    if (repeats_) row.repeated |= 1U << position;
+    if (is_staged_) row.fetched &= ~(1U << position);
+  }
 
   void move_to(std::int64_t row, std::int64_t col) {
     piece_ = origin_ + row * row_stride_ + col * col_stride_;
@@ -334,9 +339,8 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
     feeds[i].plan(i == 0, as_one_row, width, buffers[i]);
     staged |= feeds[i].is_staged();
     row.streaming &= feeds[i].lets_stream(i == 0, tile.cols);
-    if (feeds[i].is_staged() && i > 0) row.fetched &= ~(1U << positions_[i]);
-    if (feeds[i].repeats_in_rows()) row.repeated |= 1U << positions_[i];
   }
+  for (int i = 1; i < operands_; ++i) feeds[i].mark(row, positions_[i]);
   if (!staged) {
     width = tile.cols;
     height = tile.rows;

@@ -230,6 +230,16 @@ TESSERA_INLINE LaneTaps<T> adjoint_taps(const PassArgs& pass, std::int64_t at, s
           .depth = ahead - windows * stride};
 }
 
+template <typename T, Pattern kPattern>
+TESSERA_INLINE LaneTaps<T> taps_at(const PassArgs& pass, std::int64_t at,
+                                   [[maybe_unused]] std::int64_t adjoint_count) {
+  if constexpr (kPattern == Pattern::kSpread) {
+    return adjoint_taps<T>(pass, at, adjoint_count);
+  } else {
+    return forward_taps<T>(pass, at);
+  }
+}
+
 // One vector of targets, from target `at` on, in `N` rows from `line` on. Apart from kAny, the
 // patterns read whole vectors, and so beyond the ends of a row.
 template <typename P, Pattern kPattern, int N, bool kLong, typename T = typename P::Element>
@@ -416,12 +426,7 @@ template <typename P, Pattern kPattern, int N, bool kLong>
         line + lines_ahead + N <= pass.lines ? lines_ahead * pass.from_line : 0;
     for (std::int64_t next = 0; next < width; next += kLanes) {
       const std::int64_t at = next + lanes <= width ? next : width - lanes;
-      LaneTaps<T> taps;
-      if constexpr (kPattern == Pattern::kSpread) {
-        taps = adjoint_taps<T>(pass, at, adjoint_count);
-      } else {
-        taps = forward_taps<T>(pass, at);
-      }
+      const LaneTaps<T> taps = taps_at<T, kPattern>(pass, at, adjoint_count);
       if (try_interior<P, kPattern, N, kLong>(pass, taps, line, next, after)) {
         next += (kChains - 1) * kLanes;
         continue;
