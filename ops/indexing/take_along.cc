@@ -26,6 +26,11 @@ constexpr std::int64_t kMinSortedBytes = 2 << 20;
 constexpr std::int64_t kMinSortedRowBytes = 4096;
 constexpr std::int64_t kMinSortedRows = 64;
 
+// Processors without AVX-512 refill that cache quickly from the third level, and write scattered
+// pages slowly. They gain only where the table and the rows outgrow it together.
+constexpr std::int64_t kFarTableBytes = 4 << 20;
+constexpr std::int64_t kFarRowsBytes = 8 << 20;
+
 constexpr std::int64_t kFewRows = 4;
 
 bool take_plane(const IndexedPlane& plane, bool stream = false) {
@@ -75,15 +80,24 @@ bool take_in_table_order(const IndexedPlane& plane, bool stream) {
   return true;
 }
 
+bool is_worth_sorting(const IndexedPlane& plane, std::int64_t bytes) {
+  const std::int64_t row_bytes = plane.cols * size_of(plane.table.dtype);
+  if (row_bytes < kMinSortedRowBytes ||
+      plane.rows < std::max(kMinSortedRows, plane.table_rows / 4)) {
+    return false;
+  }
+  if (instruction_set() == InstructionSet::kAvx512) return bytes >= kMinSortedBytes;
+  return bytes >= kFarRowsBytes && plane.table_rows >= kFarTableBytes / row_bytes;
+}
+
 // Returns false if an index is out of range. The values have `bytes` in all.
 bool take(const IndexedLoop& loop, std::int64_t bytes) {
   const IndexedPlane& plane = loop.first_plane();
   const std::int64_t element_size = size_of(plane.table.dtype);
   if (plane.has_rows()) {
-    const bool is_worth_sorting = loop.planes() == 1 && bytes >= kMinSortedBytes &&
-                                  plane.cols * element_size >= kMinSortedRowBytes &&
-                                  plane.rows >= std::max(kMinSortedRows, plane.table_rows / 4);
-    if (is_worth_sorting) return take_in_table_order(plane, is_streamed(bytes));
+    if (loop.planes() == 1 && is_worth_sorting(plane, bytes)) {
+      return take_in_table_order(plane, is_streamed(bytes));
+    }
   } else if (!plane.runs_down() && plane.table_rows > 0 && plane.table_rows <= kMaxCopiedRows &&
              plane.rows >= plane.table_rows / 2) {
     const std::int64_t width = cached_strip_width(plane, element_size);

@@ -108,12 +108,12 @@ TEST(Gather, WritesALargeResultAroundTheCache) {
 TEST(Gather, TakesManyLongRows) {
   for (const auto& [table_rows, width] : {std::pair{40, 1024}, {900, 1031}}) {
     const Tensor table = uniform({table_rows, width}).make(DType::kFloat64);
-    const Tensor picks = indices({300, 1}, table_rows).make();
-    const Tensor index = expand(picks, {300, width});
+    const Tensor picks = indices({1100, 1}, table_rows).make();
+    const Tensor index = expand(picks, {1100, width});
     const Array expected = plain_gather(Array(table), 0, Array(index));
     for_each_instruction_set(
         [&] { EXPECT_TRUE(is_close(gather(table, 0, index), expected, kExact)); });
-    picks.data<std::int64_t>()[299] = table_rows;
+    picks.data<std::int64_t>()[1099] = table_rows;
     EXPECT_THROW(gather(table, 0, index), Error);
   }
 }
