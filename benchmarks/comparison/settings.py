@@ -62,7 +62,7 @@ def _size(text: str) -> Size:
     return tuple(map(parse_count, text.split(",")))
 
 
-def _device(text: str) -> str:
+def parse_device(text: str) -> str:
     if not re.fullmatch(r"cpu|cuda(:\d+)?", text):
         raise argparse.ArgumentTypeError(f"expected cpu, cuda or cuda:N, got {text!r}")
     return text
@@ -126,7 +126,7 @@ def parse_settings() -> Settings:
     add("--threads", type=parse_count, help="of both sides; by default every available core")
     add("--cpu", type=parse_instruction_set, help="of both sides: baseline, avx2 or avx512")
     add("--pin", type=parse_cores, help="the cores to run on, such as 0-3,8")
-    add("--device", type=_device, default="cpu", help="cpu, or under --config=cuda also cuda[:N]")
+    add("--device", type=parse_device, default="cpu", help="cpu, or with CUDA also cuda[:N]")
     add("--tolerance", type=parse_amount, default=1e-3, help="for agreement, as a share of a value")
     add("--recompile", action="store_true", help="build the cached libtorch programs again")
     add("--markdown", action="store_true", help="print the tables in Markdown")

@@ -4,11 +4,14 @@ import argparse
 import itertools
 import sys
 
+import tessera
+
 from benchmarks.comparison import startup
 from benchmarks.comparison.settings import (
     parse_amount,
     parse_cores,
     parse_count,
+    parse_device,
     parse_instruction_set,
     parse_output_file,
     parse_pattern,
@@ -39,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--threads", type=parse_count, help="of both sides; by default every available core")
     add("--cpu", type=parse_instruction_set, help="of both sides: baseline, avx2 or avx512")
     add("--pin", type=parse_cores, help="the cores to run on, such as 0-3,8")
+    add("--device", type=parse_device, default="cpu", help="cpu, or with CUDA also cuda[:N]")
     add("--markdown", action="store_true", help="print the tables in Markdown")
     add("--json", type=parse_output_file, metavar="FILE", help="also write every case to this file")
     return parser
@@ -60,10 +64,14 @@ def _choose_cases(options: argparse.Namespace) -> list[Case]:
 def _measure(cases: list[Case], options: argparse.Namespace) -> Sweep:
     startup.limit_instructions(options.cpu)
     threads = startup.claim_cores(options.threads, options.pin)
+    try:
+        conditions = startup.conditions(options.device, threads, options.pin)
+    except tessera.Error as error:
+        _parser().error(f"cannot use {options.device}: {error}")
     # PyTorch takes seconds to import, and must not look at the cores before they are pinned.
     from benchmarks.comparison.sweep.runner import Runner
 
-    runner = Runner(threads)
+    runner = Runner(threads, options.device)
     first: list[Outcome] = []
     if not options.names:
         for family, batch in itertools.groupby(cases, lambda case: case.family):
@@ -72,7 +80,7 @@ def _measure(cases: list[Case], options: argparse.Namespace) -> Sweep:
         cases = suspects(first, options.worst)
     startup.progress(f"{len(cases)} cases in {options.rounds} rounds")
     again = runner.measure(cases, options.rounds, _SECOND_SECONDS)
-    return Sweep(startup.conditions("cpu", threads, options.pin), first, again)
+    return Sweep(conditions, first, again)
 
 
 def main() -> int:

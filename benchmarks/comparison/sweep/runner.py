@@ -1,24 +1,24 @@
-"""Times cases. The libraries take turns, and a turn runs a batch of cases in a new process."""
+"""Times cases. The libraries take turns, each at a batch of cases."""
 
 import functools
 import math
 import operator
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from benchmarks.comparison import agreement
-from benchmarks.comparison.isolation import run_batch_in_child, run_in_child
+from benchmarks.comparison.isolation import run_batch_in_child, run_turn
 from benchmarks.comparison.libraries import TESSERA, Library, pytorches
 from benchmarks.comparison.results import MeasurementError
 from benchmarks.comparison.row import Pass
 from benchmarks.comparison.sweep.case import Case, Layout, Named, Operand
 from benchmarks.comparison.sweep.outcome import Outcome
 from benchmarks.comparison.sweep.tensors import Pool
-from benchmarks.comparison.turn import Step, seconds_per_call, step_with_backward
+from benchmarks.comparison.turn import Step, seconds_per_call, step_with_backward, waiter
 
 _SHORTEST_REPEAT_SECONDS = 0.0003
 _FEWEST_REPEATS = 2
@@ -39,12 +39,15 @@ class _Turn:
     error: str | None = None
 
 
-def _time(step: Step, seconds: float) -> list[float]:
-    calls = math.ceil(_SHORTEST_REPEAT_SECONDS / seconds_per_call(step, 1, lambda: None))
+def _time(step: Step, seconds: float, wait: Callable[[], object]) -> list[float]:
+    wait()
+    calls = 1
+    while (each := seconds_per_call(step, calls, wait)) * calls < _SHORTEST_REPEAT_SECONDS:
+        calls = math.ceil(1.2 * _SHORTEST_REPEAT_SECONDS / each)
     samples: list[float] = []
     deadline = time.perf_counter() + seconds
     while len(samples) < _FEWEST_REPEATS or time.perf_counter() < deadline:
-        samples.append(seconds_per_call(step, calls, lambda: None))
+        samples.append(seconds_per_call(step, calls, wait))
     return samples
 
 
@@ -53,7 +56,7 @@ def _excerpt(library: Library, tensor: Any) -> Any:
     tensor = tensor.detach()
     if "bfloat16" in str(tensor.dtype):
         tensor = library.ops.to(tensor, library.named("float32"))
-    array = np.atleast_1d(np.from_dlpack(tensor))
+    array = np.atleast_1d(np.from_dlpack(library.to_host(tensor)))
     if array.size > _COMPARED_ELEMENTS:
         places = np.random.default_rng(0).integers(array.size, size=_COMPARED_ELEMENTS)
     else:
@@ -72,9 +75,10 @@ def _disagreement(case: Case, ours: Sequence[Any], theirs: Sequence[Any]) -> str
 
 
 class Runner:
-    def __init__(self, threads: int) -> None:
-        self._threads, self._pool = threads, Pool()
-        self._libraries = [TESSERA, *pytorches(on_gpu=False)]
+    def __init__(self, threads: int, device: str) -> None:
+        self._threads, self._device, self._pool = threads, device, Pool()
+        self._on_gpu = device != "cpu"
+        self._libraries = [TESSERA, *pytorches(self._on_gpu)]
 
     def _make_step(self, library: Library, case: Case, plain: bool = False) -> Step:
         """With `plain`, the same elements are contiguous, and float64 if they are floats."""
@@ -88,7 +92,7 @@ class Runner:
                 return library.named("float64" if plain and "float" in value.name else value.name)
             if not isinstance(value, Operand):
                 return value
-            tensor = self._pool.tensor(library, value, len(tensors))
+            tensor = self._pool.tensor(library, value, len(tensors), self._device)
             if plain:
                 dtype = library.named("float64" if "float" in value.dtype else value.dtype)
                 tensor = library.ops.contiguous(library.ops.to(tensor, dtype))
@@ -99,6 +103,8 @@ class Runner:
 
         name, arguments = case.call.operator, make(case.call.arguments)
         options = {key: make(value) for key, value in case.call.options.items()}
+        if self._on_gpu and not case.call.operands:
+            options["device"] = self._device
         function = operator.getitem if name == "getitem" else getattr(library.ops, name)
 
         def forward() -> Any:
@@ -126,7 +132,7 @@ class Runner:
         try:
             step = self._make_step(library, case)
             excerpts = [_excerpt(library, y) for y in step() if report]
-            return _Turn(_time(step, seconds), excerpts)
+            return _Turn(_time(step, seconds, waiter(library, self._device)), excerpts)
         except RuntimeError as error:
             return _Turn(error=f"{library.name}: {str(error).splitlines()[0]}")
 
@@ -140,6 +146,8 @@ class Runner:
         self, library: Library, cases: Sequence[Case], seconds: float, report: bool
     ) -> list[_Turn]:
         take = functools.partial(self._take_turn, library, seconds=seconds, report=report)
+        if self._on_gpu:  # as in `run_turn`
+            return take(cases)
         return [
             turn if isinstance(turn, _Turn) else _Turn(error=f"{library.name}: {turn}")
             for turn in run_batch_in_child(take, cases)
@@ -155,8 +163,8 @@ class Runner:
             return [_excerpt(judge, y) for y in self._make_step(judge, case, plain=True)()]
 
         try:
-            return _disagreement(case, ours.computed, run_in_child(judgement))
-        except MeasurementError as error:
+            return _disagreement(case, ours.computed, run_turn(judgement, self._on_gpu))
+        except (MeasurementError, RuntimeError) as error:
             return str(error)
 
     def measure(self, cases: Sequence[Case], rounds: int, seconds: float) -> list[Outcome]:

@@ -70,7 +70,7 @@ class Pool:
                 noise = take(self._normal) * (0.2 / math.sqrt(order))
                 return noise + np.roll(np.eye(order, dtype=np.float32), 1, axis=0)
 
-    def tensor(self, library: Library, x: Operand, position: int) -> Any:
+    def tensor(self, library: Library, x: Operand, position: int, device: str) -> Any:
         """In memory from the library's own allocator."""
         ops, rank = library.ops, len(x.shape)
         stored = list(range(rank))
@@ -82,7 +82,7 @@ class Pool:
         if x.layout == Layout.SLICED:
             shape[-1] *= 2
         array = np.require(self.array(replace(x, shape=tuple(shape)), position), requirements="CW")
-        tensor = ops.to(library.from_dlpack(array), library.named(x.dtype), copy=True)
+        tensor = ops.to(library.copy_of(array, device), library.named(x.dtype))
         if x.layout == Layout.CONTIGUOUS:
             return tensor
         permuted = ops.permute(tensor, [stored.index(dim) for dim in range(rank)])
