@@ -147,16 +147,29 @@ TEST(Tuning, YieldsToDeterminism) {
   });
 }
 
-TEST(Tuning, AddsToAResultOnce) {
+TEST(Tuning, PassesOverEnginesThatRoundBeforeTheyAdd) {
   with_fresh_plans([] {
     tessera::cuda::set_tune_convolutions(true);
     Convolution c = kTiny;
     c.dtype = DType::kFloat16;
     c.accumulates = true;
-    const Tensor y = filled(1, c.dtype);
-    EXPECT_TRUE(run(c, y));
+    EXPECT_TRUE(run(c, filled(1, c.dtype)));
+    EXPECT_EQ(control().runs, std::vector{Engine::kPlain});
+  });
+}
+
+TEST(Tuning, AddsToAResultOnce) {
+  with_fresh_plans([] {
+    tessera::cuda::set_tune_convolutions(true);
+    Convolution c = kTiny;
+    c.pass = Pass::kBackwardFilter;
+    c.dtype = DType::kFloat16;
+    c.accumulates = true;
+    const Tensor w = filled(1, c.dtype);
+    EXPECT_TRUE(try_convolve(w.device(), c, filled(3, c.dtype).data_ptr(), w.data_ptr(),
+                             filled(5, c.dtype).data_ptr()));
     EXPECT_GT(control().runs.size(), 1);
-    EXPECT_TRUE(has_elements(y, {31, 31, 31, 31}));
+    EXPECT_TRUE(has_elements(w, {31, 31, 31, 31}));
   });
 }
 

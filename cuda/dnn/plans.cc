@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "tessera/core/internal/shape.h"
+
 namespace tessera::internal::cuda::dnn {
 namespace {
 
@@ -62,6 +64,15 @@ std::uint32_t forbidden_notes(const Problem& problem) {
   // These lose digits, and leave the errors of one pixel in outputs whose window it is not in.
   return notes | 1U << CUDNN_NUMERICAL_NOTE_FFT | 1U << CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6 |
          1U << CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13;
+}
+
+// An engine that makes an image in its workspace, or a group of it, rounds it to 16 bits before it
+// adds it to what is there, and no note tells. This is the size of that, if it matters.
+std::optional<std::int64_t> early_rounding_bytes(const Convolution& c) {
+  if (!c.accumulates || size_of(c.dtype) != 2 || c.pass == Pass::kBackwardFilter)
+    return std::nullopt;
+  const std::int64_t groups = c.x[1] / c.w[1];
+  return checked_numel(c.pass == Pass::kForward ? c.y : c.x) / groups * size_of(c.dtype);
 }
 
 std::uint32_t notes_of(const Descriptor& configuration) {
@@ -140,7 +151,9 @@ Descriptor describe_operation(const Problem& problem, std::vector<Descriptor>& p
 }  // namespace
 
 Plans::Plans(const Problem& problem, Target target)
-    : target_(target), forbidden_notes_(forbidden_notes(problem)) {
+    : target_(target),
+      forbidden_notes_(forbidden_notes(problem)),
+      early_rounding_bytes_(early_rounding_bytes(problem.convolution)) {
   Descriptor operation = describe_operation(problem, parts_);
   if (!operation.finalize_if_supported()) return;
   Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
@@ -206,6 +219,7 @@ std::optional<Plan> Plans::build(Descriptor configuration) const {
   }
   std::int64_t bytes = 0;
   plan.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1, &bytes);
+  if (early_rounding_bytes_ && bytes >= *early_rounding_bytes_) return std::nullopt;
   return Plan{.configuration = std::move(configuration),
               .descriptor = std::move(plan),
               .workspace_bytes = bytes};

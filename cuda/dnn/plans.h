@@ -51,6 +51,7 @@ class Plans {
 
   Target target_;
   std::uint32_t forbidden_notes_;
+  std::optional<std::int64_t> early_rounding_bytes_;
   std::vector<Descriptor> parts_;  // what the descriptors below refer to
   std::optional<Descriptor> graph_;
   std::vector<Descriptor> heuristics_;

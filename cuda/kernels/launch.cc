@@ -49,7 +49,7 @@ LaunchScope::LaunchScope(int architecture, const LaunchConfig& config) : device_
              .dynamicSmemBytes = config.shared_bytes,
              .stream = stream_of(config.device),
              .attrs = &early_start_,
-             .numAttrs = architecture >= kFirstToStartEarly ? 1U : 0U};
+             .numAttrs = config.may_start_early && architecture >= kFirstToStartEarly ? 1U : 0U};
 }
 
 LaunchScope::LaunchScope(const void* kernel, const LaunchConfig& config)

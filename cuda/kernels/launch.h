@@ -35,6 +35,9 @@ struct LaunchConfig {
   Extent blocks;  // with none, nothing is launched
   Extent threads;
   std::size_t shared_bytes = 0;
+  // Blocks that start early go where the last kernel leaves room, and not evenly to all
+  // multiprocessors. That is a loss for a kernel that counts on equal shares.
+  bool may_start_early = true;
 };
 
 constexpr std::int64_t blocks_for(std::int64_t items, std::int64_t per_block) {

@@ -32,6 +32,17 @@ bool has_engines(const Operation& op) {
           all([](const Operand& t) { return is_packed(t, {1, 4, 3, 2, 0}); }));
 }
 
+bool is_16_bit(const Operation& op) {
+  return op.type() == CUDNN_DATA_HALF || op.type() == CUDNN_DATA_BFLOAT16;
+}
+
+// As cuDNN 9.19 does on an H100, for 16-bit tensors that tensor cores cannot take as they are.
+bool converts_layout(const Operation& op) {
+  return is_16_bit(op) && op.result != kW && std::ranges::any_of(std::array{kX, kY}, [&](int k) {
+           return !is_packed(op.operands[k], {1, 4, 3, 2, 0}) || op.operands[k].sizes[1] % 8 != 0;
+         });
+}
+
 }  // namespace
 
 std::vector<Engine> rank_engines(const Operation& operation, cudnnBackendHeurMode_t mode) {
@@ -60,7 +71,8 @@ std::vector<cudnnBackendNumericalNote_t> notes_of(Engine engine) {
 
 std::int64_t workspace_bytes(Engine engine, const Operation& operation) {
   if (engine == Engine::kPlain) return 0;
-  return static_cast<std::int64_t>(operation.operands[kW].bytes()) +
+  const bool stages = engine == Engine::kTensorCore && converts_layout(operation);
+  return static_cast<std::int64_t>(operation.operands[stages ? operation.result : kW].bytes()) +
          control().extra_workspace_bytes;
 }
 
@@ -81,7 +93,9 @@ Inaccuracy start_run(Engine engine, const Operation& operation) {
           control().run_status);
   if (control().records_runs) control().runs.push_back(engine);
   if (engine == Engine::kFourier) return {.leak = kLeak};
-  if (engine == Engine::kTensorCore) return {.input_digits = kTf32Digits};
+  if (engine == Engine::kTensorCore) {
+    return {.input_digits = kTf32Digits, .rounds_early = converts_layout(operation)};
+  }
   // A period that no usual sequence of calls shares.
   return {.rounds_away = engine == Engine::kAtomic && atomic_runs++ % 7 < 3};
 }

@@ -15,7 +15,8 @@ namespace cuda_stand_in::cudnn {
 
 enum class Engine : std::uint8_t {
   kFourier,       // for float32; leaks the largest result into the others
-  kTensorCore,    // for aligned tensors other than float64; rounds float32 to TF32
+  kTensorCore,    // for aligned tensors other than float64; rounds to TF32, and may round 16 bits
+                  // twice
   kAtomic,        // for gradients; its last bits change from run to run
   kUncompilable,  // no plan can be built
   kUngrouped,     // refuses groups when its plan is built, and dilation only when it runs

@@ -158,7 +158,9 @@ void compute(const Operation& operation, const std::array<void*, 3>& data, Inacc
   for_each_element(operation.operands[operation.result], data[operation.result],
                    [&]<typename T>(T& element, Index i) {
                      const double kept = operation.beta == 0 ? 0 : operation.beta * widen(element);
-                     element = narrow<T>(operation.alpha * sums[i] + kept, inaccuracy.rounds_away);
+                     const double sum =
+                         inaccuracy.rounds_early ? widen(narrow<T>(sums[i], false)) : sums[i];
+                     element = narrow<T>(operation.alpha * sum + kept, inaccuracy.rounds_away);
                    });
 }
 

@@ -44,9 +44,10 @@ struct Operation {
 
 // How an engine departs from a sum that is rounded once.
 struct Inaccuracy {
-  int input_digits = 0;      // if positive, the binary digits that float32 inputs keep
-  double leak = 0;           // this share of the largest sum is added to every one
-  bool rounds_away = false;  // a float32 result is the further of its two neighbours
+  int input_digits = 0;       // if positive, the binary digits that float32 inputs keep
+  double leak = 0;            // this share of the largest sum is added to every one
+  bool rounds_away = false;   // a float32 result is the further of its two neighbours
+  bool rounds_early = false;  // a sum is rounded before the result that was there is added
 };
 
 // result = alpha * convolution + beta * result. With a beta of 0 the result is not read.

@@ -8,6 +8,8 @@ cuda_library(
     name = "convolution",
     srcs = [
         "as_product.cc",
+        "depthwise.cu",
+        "depthwise_gradient.cu",
         "gather.cu",
         "product.cu",
         "schedule.cc",
@@ -26,6 +28,7 @@ cuda_library(
     ],
     device_hdrs = [
         "axis.h",
+        "column.h",
         "stage.h",
     ],
     deps = [

@@ -24,6 +24,13 @@ Tensor as_volumes(const Tensor& tensor) {
   return make_alias(tensor, sizes, strides, tensor.storage_offset());
 }
 
+// cuDNN's depthwise kernels are made for channels last, and on an H100 even then not for these.
+bool is_slow_in_cudnn(const Call& call) {
+  return call.bias.defined() || call.groups == 1 ||
+         (call.pass != Pass::kForward && call.windows[1].stride > 1) ||
+         (call.x.dtype() == DType::kFloat32 && call.w.size(3) > 3);
+}
+
 void run(Pass pass, const Tensor& x, const Tensor& w, const Tensor& y, const Tensor& bias,
          const conv::Geometry& geometry) {
   Call call = {pass, as_volumes(x), as_volumes(w), as_volumes(y), {}, geometry.groups, {}};
@@ -34,8 +41,10 @@ void run(Pass pass, const Tensor& x, const Tensor& w, const Tensor& y, const Ten
   if (bias.defined()) call.bias = as_contiguous(bias, bias.dtype());
   const bool is_depthwise = call.groups > 1 && w.size(1) == 1;
   if (!is_depthwise && try_product(call)) return;
-  // cuDNN's depthwise kernels are made for channels last.
-  if ((!is_depthwise || prefers_channels_last(call)) && try_cudnn(call)) return;
+  const auto try_columns = pass == Pass::kBackwardFilter ? try_depthwise_gradient : try_depthwise;
+  const bool suits_cudnn = !is_depthwise || prefers_channels_last(call);
+  if ((!suits_cudnn || is_slow_in_cudnn(call)) && try_columns(call)) return;
+  if (suits_cudnn && try_cudnn(call)) return;
   pass == Pass::kBackwardFilter ? sum_weight_gradient(call) : gather_image(call);
 }
 

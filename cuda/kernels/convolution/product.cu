@@ -209,7 +209,8 @@ void launch_tiles(Device device, const ProductCall& call) {
          {.device = device,
           .blocks = call.schedule.blocks,
           .threads = kProductThreads,
-          .shared_bytes = sizeof(typename Tile<kTile.rows, kTile.columns>::Shared)},
+          .shared_bytes = sizeof(typename Tile<kTile.rows, kTile.columns>::Shared),
+          .may_start_early = false},
          call);
 }
 

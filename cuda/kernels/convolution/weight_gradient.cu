@@ -122,9 +122,14 @@ __global__ void __launch_bounds__(kThreads, kLeastBlocks)
   const int weight = volume::thread_number<int>() / kWarpSize;
   if (weight >= weights) return;
   volume::RunningSum<Compute<T>, std::int64_t> sum;
-  for (int i = lane; i < stretches; i += kWarpSize) sum.add(sums[weight * stretches + i]);
+  for (int i = lane; i < stretches; i += kWarpSize)
+    sum.add(sums[std::int64_t{weight} * stretches + i]);
   const Compute<T> total = warp_reduce(sum.value());
   if (lane == 0) w[weight] = cast<T>(total);
+}
+
+LaunchConfig warp_each(std::int64_t count, Device device) {
+  return {device, blocks_for(count * kWarpSize, kThreads), kThreads};
 }
 
 template <typename T, typename Index>
@@ -138,15 +143,12 @@ void launch_sums(const Call& call, std::int64_t stretch) {
   const std::int64_t taps = w.size(2) * w.size(3) * w.size(4);
   const std::int64_t bundles = ceil_div(taps, kTaps<Index>);
   const std::int64_t tasks = w.size(0) * w.size(1) * stretches * bundles;
-  const auto warp_each = [&](std::int64_t count) {
-    return LaunchConfig{device, blocks_for(count * kWarpSize, kThreads), kThreads};
-  };
 
   const Tensor scratch = stretches > 1
                              ? allocate({w.numel(), stretches}, {compute_dtype(w.dtype()), device})
                              : Tensor();
   auto* const sums = stretches > 1 ? static_cast<Compute<T>*>(scratch.data_ptr()) : nullptr;
-  launch(sum_stretches<T, Index>, warp_each(tasks),
+  launch(sum_stretches<T, Index>, warp_each(tasks, device),
          {.positions = positions,
           .axes = {{call, 0}, {call, 1}, {call, 2}},
           .tasks = static_cast<Index>(tasks),
@@ -163,12 +165,17 @@ void launch_sums(const Call& call, std::int64_t stretch) {
           .y = static_cast<const T*>(call.y.data_ptr()),
           .w = static_cast<T*>(w.data_ptr()),
           .sums = sums});
-  if (stretches == 1) return;
-  launch(add_stretches<T>, warp_each(w.numel()), static_cast<T*>(w.data_ptr()), sums,
-         static_cast<int>(w.numel()), static_cast<int>(stretches));
+  if (stretches > 1) add_up_stretches(w, scratch);
 }
 
 }  // namespace
+
+void add_up_stretches(const Tensor& w, const Tensor& sums) {
+  visit_floating(w.dtype(), [&]<typename T>(T) {
+    launch(add_stretches<T>, warp_each(w.numel(), w.device()), w.data<T>(), sums.data<Compute<T>>(),
+           static_cast<int>(w.numel()), static_cast<int>(sums.size(1)));
+  });
+}
 
 void sum_weight_gradient(const Call& call) {
   check(call.w.is_floating_point(), "input must be floating point, got ", call.w.dtype());

@@ -5,6 +5,7 @@
 
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
+#include "tessera/core/internal/shape.h"
 #include "tessera/cuda/dnn/convolve.h"
 #include "tessera/ops/copy/memory_format.h"
 
@@ -33,16 +34,42 @@ bool has_small_windows(const Call& call) {
   return true;
 }
 
+// Engines on tensor cores want channels last, and a multiple of this many. They convert other
+// tensors by themselves, which rules them out where a 16-bit result is added to a bias
+// (dnn/plans.cc).
+constexpr std::int64_t kChannelUnit = 8;
+
+// With fewer pairs of channels, and less than a unit to sum over, the copies would take longer than
+// an engine without tensor cores.
+constexpr std::int64_t kFewestChannelPairs = 128;
+
+// A plain matrix product gets a kernel that takes either layout, and rounds early in both.
+bool is_matrix_product(const Call& call) {
+  return call.w.numel() == call.w.size(0) * call.w.size(1) && call.groups == 1 &&
+         std::ranges::all_of(call.windows, [](const auto& window) {
+           return window.stride == 1 && window.padding == 0;
+         });
+}
+
+bool is_arranged_for_tensor_cores(const Call& call) {
+  if (!call.bias.defined() || call.x.element_size() != 2 || is_matrix_product(call)) return false;
+  const std::int64_t of_x = call.w.size(1);
+  const std::int64_t of_y = call.w.size(0) / call.groups;
+  return (call.pass == Pass::kForward ? of_x : of_y) >= kChannelUnit ||
+         of_x * of_y >= kFewestChannelPairs;
+}
+
 // Few engines take more padding on one side than on the other. So x is lengthened where the far
 // side has more, as under 'same' with an even kernel, and y where it has less.
 dnn::Convolution describe(const Call& call) {
-  dnn::Convolution c = {.pass = call.pass,
-                        .dtype = call.x.dtype(),
-                        .channels_last = prefers_channels_last(call),
-                        .accumulates = call.bias.defined(),
-                        .x = shape_of(call.x),
-                        .w = shape_of(call.w),
-                        .y = shape_of(call.y)};
+  dnn::Convolution c = {
+      .pass = call.pass,
+      .dtype = call.x.dtype(),
+      .channels_last = prefers_channels_last(call) || is_arranged_for_tensor_cores(call),
+      .accumulates = call.bias.defined(),
+      .x = shape_of(call.x),
+      .w = shape_of(call.w),
+      .y = shape_of(call.y)};
   for (std::size_t a = 0; a < call.windows.size(); ++a) {
     const auto& [stride, padding, dilation] = call.windows[a];
     const std::int64_t overhang = (c.w[2 + a] - 1) * dilation + 1 - 2 * padding;
@@ -51,6 +78,10 @@ dnn::Convolution describe(const Call& call) {
     c.stride[a] = std::min(stride, c.x[2 + a] - overhang + 1);  // a longer one does the same
     c.padding[a] = padding;
     c.dilation[a] = c.w[2 + a] == 1 ? 1 : dilation;
+  }
+  if (is_arranged_for_tensor_cores(call) && call.groups == 1) {
+    c.x[1] = c.w[1] = ceil_div(c.x[1], kChannelUnit) * kChannelUnit;
+    c.y[1] = c.w[0] = ceil_div(c.y[1], kChannelUnit) * kChannelUnit;
   }
   return c;
 }
@@ -73,6 +104,14 @@ Tensor stage(const Tensor& tensor, const dnn::Shape& shape, bool channels_last, 
   if (is_read && is_lengthened) internal::fill_elements(staged, 0);
   if (is_read) internal::copy_elements(corner(staged, tensor), tensor);
   return staged;
+}
+
+// A contiguous vector, with zeros after it up to `size`.
+Tensor lengthened(const Tensor& vector, std::int64_t size) {
+  if (vector.numel() == size) return vector;
+  Tensor longer = allocate_zeros(size, vector.options());
+  internal::copy_elements(corner(longer, vector), vector);
+  return longer;
 }
 
 std::int64_t image_elements(const Tensor& images) { return images.numel() / images.size(0); }
@@ -104,8 +143,9 @@ bool try_cudnn(const Call& call, std::int64_t most_elements) {
 
   // cuDNN adds to the bias, so that a 16-bit result is rounded once.
   if (const Tensor& bias = call.bias; bias.defined()) {
-    internal::copy_elements(result, make_alias(bias, result.sizes(), {0, bias.stride(0), 0, 0, 0},
-                                               bias.storage_offset()));
+    const Tensor filled = lengthened(bias, result.size(1));
+    internal::copy_elements(
+        result, make_alias(filled, result.sizes(), {0, 1, 0, 0, 0}, filled.storage_offset()));
   }
 
   const std::int64_t batch = call.x.size(0);

@@ -16,6 +16,10 @@
 namespace tessera::internal::cuda::convolution {
 namespace {
 
+// Small convolutions race too, unless they are this far under the limit, and so take no longer than
+// a launch.
+constexpr double kRacedRange = 16;
+
 // The device, pass, groups and bias; each tensor's sizes and strides; and the windows.
 using Key = std::array<std::int64_t, 4 + 3 * 10 + 3 * 3>;
 
@@ -60,8 +64,9 @@ bool try_product(const Call& call, double few_multiplications) {
   }
   const std::optional<Product> product = as_product(call);
   if (!product) return false;
-  const bool is_small = padded_multiplications(*product) <= few_multiplications;
-  if (!is_small && !(dnn::may_race() && wins_race(call, *product))) return false;
+  const double multiplications = padded_multiplications(*product);
+  const bool races = dnn::may_race() && multiplications > few_multiplications / kRacedRange;
+  if (races ? !wins_race(call, *product) : multiplications > few_multiplications) return false;
   multiply(device, *product);
   return true;
 }

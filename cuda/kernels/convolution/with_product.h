@@ -10,8 +10,8 @@ namespace tessera::internal::cuda::convolution {
 // longer.
 inline constexpr double kFewMultiplications = 1 << 28;
 
-// Takes a small float32 convolution, and a larger one if it wins a race against cuDNN. Otherwise
-// returns false, with the result unspecified.
+// Takes a float32 convolution if it wins a race against cuDNN, or where there is none, if it is
+// small. Otherwise returns false, with the result unspecified.
 [[nodiscard]] bool try_product(const Call& call, double few_multiplications = kFewMultiplications);
 
 }  // namespace tessera::internal::cuda::convolution

@@ -1,5 +1,7 @@
 // Convolutions on a GPU: through cuDNN, and through each path of the library's own kernels.
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "gtest/gtest.h"
@@ -163,6 +165,46 @@ TEST(OwnKernels, AddNothingForPadding) {
   EXPECT_TRUE(has_elements(w.grad(), {{{1, 2, 1}}, {{1, kInf, kInf}}}));
 }
 
+void run_by_columns(const convolution::Call& call) {
+  EXPECT_TRUE(call.pass == Pass::kBackwardFilter ? try_depthwise_gradient(call)
+                                                 : try_depthwise(call));
+}
+
+// Bands that are whole, cut short or all padding, and more channels than a warp has lanes.
+TEST(Columns, TakeEveryHeightStrideAndPadding) {
+  constexpr std::array kDTypes = {DType::kFloat32, DType::kFloat16, DType::kBFloat16};
+  std::size_t turn = 0;
+  for (const auto& [height, stride] : {std::pair{3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}}) {
+    for (const std::int64_t padding : {0, 1, 2, 11}) {
+      const DType dtype = kDTypes[turn++ % kDTypes.size()];
+      check_passes({{2, 3, 1, 21, 6}, {3, 1, 1, height, 4}, in_planes(stride, padding, 3), dtype},
+                   run_by_columns);
+      check_passes({{1, 35, 1, 8, 3},
+                    {35, 1, 1, height, 2},
+                    in_planes(stride, padding, 35),
+                    dtype,
+                    Layout::kChannelsLast},
+                   run_by_columns);
+    }
+  }
+}
+
+TEST(Columns, AddUpSeveralStretches) {
+  for (const Layout layout : {Layout::kContiguous, Layout::kChannelsLast}) {
+    check_passes({{3, 8, 1, 30, 31}, {8, 1, 1, 3, 3}, in_planes(1, 1, 8), DType::kFloat32, layout},
+                 run_by_columns);
+  }
+}
+
+TEST(Columns, AddNothingForPadding) {
+  const Tensor w =
+      on_gpu(literal({{{{kInf}, {1}, {1}}}, {{{1}, {1}, {1}}}}).make()).requires_grad_();
+  const Tensor y = conv2d(filled({2, 2, 1}, 1), w, {.padding = {1, 0}, .groups = 2});
+  EXPECT_TRUE(has_elements(y, {{{2}, {kInf}}, {{2}, {2}}}));
+  y.backward(on_gpu(literal({{{1}, {1}}, {{kInf}, {1}}}).make()));
+  EXPECT_TRUE(has_elements(w.grad(), {{{{1}, {2}, {1}}}, {{{1}, {kInf}, {kInf}}}}));
+}
+
 class Products : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -277,6 +319,36 @@ TEST(Cudnn, CopiesNoTensorThatIsInEitherFormat) {
     EXPECT_EQ(conv2d(x, w, {.bias = bias, .padding = 1}).strides(), x.strides());
     EXPECT_EQ(conv_transpose2d(x, w, {.padding = 1}).strides(), x.strides());
     EXPECT_LE(cuda::memory_stats().allocations - before, 4);
+  }
+}
+
+// With enough channels for tensor cores, in whole units and not.
+TEST(Cudnn, RoundsOnceWithABias) {
+  const auto check = [](const auto& convolve, const Tensor& x, const Tensor& w,
+                        const Tensor& bias) {
+    const auto wide = [](const Tensor& tensor) {
+      return internal::as_dtype(tensor, DType::kFloat64);
+    };
+    EXPECT_TRUE(is_close(convolve(on_gpu(x), on_gpu(w), on_gpu(bias)),
+                         convolve(wide(x), wide(w), wide(bias)), {.absolute = 4}))
+        << x.dtype() << x.sizes() << x.strides();
+  };
+  for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
+    for (const std::int64_t channels : {3, 12, 32}) {
+      for (const Layout layout : {Layout::kContiguous, Layout::kChannelsLast}) {
+        const Tensor x = with_layout(uniform({2, channels, 9, 8}).make(dtype), layout);
+        const Tensor w = uniform({channels, channels, 4, 4}).make(dtype, 1);
+        const Tensor bias = uniform({channels}).make(dtype, 2);
+        check([](const Tensor& a, const Tensor& b,
+                 const Tensor& c) { return conv2d(a, b, {.bias = c, .padding = 1}); },
+              x, w, bias);
+        check(
+            [](const Tensor& a, const Tensor& b, const Tensor& c) {
+              return conv_transpose2d(a, b, {.bias = c, .stride = 2, .padding = 1});
+            },
+            x, w, bias);
+      }
+    }
   }
 }
 
