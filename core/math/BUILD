@@ -85,6 +85,7 @@ tessera_library(
 tessera_library(
     name = "cuda_vocabulary",
     hdrs = [
+        "coefficients.h",
         "cuda_elementary.h",
         "cuda_functions.h",
         "cuda_lane.h",

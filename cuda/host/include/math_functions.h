@@ -33,5 +33,3 @@ inline float rsqrt(float x) { return rsqrtf(x); }
 
 // In a wider type, because the tail magnifies the rounding of the argument.
 inline double normcdf(double x) { return erfcl(x * -0.70710678118654752440L) / 2; }
-inline float normcdff(float x) { return erfc(x * -0.70710678118654752440) / 2; }
-inline float normcdf(float x) { return normcdff(x); }

@@ -28,6 +28,7 @@ embedded_headers(
     name = "files",
     only = ["tessera/" + path for path in [
         "core/float16.h",
+        "core/math/coefficients.h",
         "core/math/cuda_elementary.h",
         "core/math/cuda_functions.h",
         "core/math/cuda_lane.h",
