@@ -100,7 +100,8 @@ struct Problem {
                                .points = grid.numel() / grid.size(0) / grid.size(-1),
                                .sizes = {1, 1, 1},
                                .orders = {},
-                               .grid = {}};
+                               .grid = {},
+                               .row_points = grid.size(-2)};
     std::reverse_copy(input_size.begin() + 2, input_size.end(), sampling.sizes);
     for (std::size_t axis = 0; axis < orders.size(); ++axis) {
       sampling.orders[axis] = static_cast<int>(orders[axis]);

@@ -44,6 +44,7 @@ struct Sampling {
   std::int64_t sizes[kMaxAxes];  // of an image; 1 past `axes`
   int orders[kMaxAxes];          // of differentiation, each less than `taps`
   PointArray grid;               // its channels are the axes
+  std::int64_t row_points = 1;   // of the grid; those a row apart probably sample nearby pixels
 };
 
 // Whether float32 positions or 32-bit offsets are too short for images with these strides.

@@ -23,6 +23,10 @@ namespace tessera::internal::cuda {
 namespace {
 
 constexpr int kThreads = 256;
+
+// Short strips share a block of this size. In a larger one they would wait longer for each other.
+constexpr std::int64_t kSharedThreads = 64;
+
 constexpr int kLanes = kBandRows;
 
 // With fewer registers than this leaves, ptxas keeps only half of a thread's loads in flight.
@@ -347,7 +351,7 @@ void resample_tiles(const Tensor& to, const Tensor& from, const Planes& planes) 
   const std::int64_t threads =
       std::max({packs, std::min(stores, kSector), blocks_for(stores, kStores)});
   const std::int64_t strips = strips_of(planes);
-  const std::int64_t strips_at_once = std::min(kThreads / threads, strips);
+  const std::int64_t strips_at_once = std::clamp<std::int64_t>(kSharedThreads / threads, 1, strips);
   const int slots = slot_of(static_cast<int>(packs * kLanes));
 
   const Tables tables = tables_for(planes.axes, to.options(), TableForm::kRowsAndBands);

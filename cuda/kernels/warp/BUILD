@@ -15,6 +15,7 @@ cuda_library(
     srcs = ["channel_packs.cu"],
     hdrs = ["channel_packs.h"],
     device_hdrs = [
+        "patch.h",
         "sampler.h",
         "window_sum.h",
     ],

@@ -11,7 +11,7 @@ namespace tessera::internal::cuda {
 namespace {
 
 template <typename S, typename T = typename S::Element>
-__global__ void __launch_bounds__(kPointThreads, kLeastPointBlocks)
+__global__ void __launch_bounds__(kPointThreads, kLeastPointBlocks<S>)
     sample_points(const __grid_constant__ S sampler, PlaneSteps planes, const T* input,
                   T* samples) {
   begin_kernel();

@@ -35,7 +35,7 @@ TESSERA_INLINE void add_slopes(C (&sums)[kAxes], const Jet<C, kLanes>& jet, cons
 }
 
 template <typename S, typename T = typename S::Element>
-__global__ void __launch_bounds__(kPointThreads)
+__global__ void __launch_bounds__(kPointThreads, kLeastPointBlocks<S>)
     sum_slopes(const __grid_constant__ S sampler, warp::PointArray array, const T* values,
                PlaneSteps planes, const T* input, T* slopes) {
   begin_kernel();
@@ -99,13 +99,14 @@ void grid_slope(const warp::Sampling& sampling, const warp::PointArray& values,
   visit_sampler<true>(sampling, source.strides, [&]<typename S>() {
     using T = typename S::Element;
     if constexpr (S::kTaps > 1) {
+      const S sampler(sampling, source.strides, slices);
       launch(sum_slopes<S>,
              {.device = device,
-              .blocks = blocks_for(count, width),
+              .blocks = blocks_for(sampler.order.items(), width),
               .threads = {width, slices},
               .shared_bytes = sizeof(double) * S::kAxes * kPointThreads},
-             S(sampling, source.strides, slices), values, static_cast<const T*>(values.data),
-             source.planes, static_cast<const T*>(source.data), slopes.data<T>());
+             sampler, values, static_cast<const T*>(values.data), source.planes,
+             static_cast<const T*>(source.data), slopes.data<T>());
     }
   });
 }

@@ -1,9 +1,9 @@
 // images[image, channel, pixel] += weight * values[channel, point], with atomics.
 //
-// Where the windows of neighbouring lanes are one pixel apart, as under a smooth grid, the lanes
-// first add up their terms for each pixel. A row of a window then takes one atomic, not one per
-// tap. From sm_90 on one atomic can add a pack, so large windows go to a copy in packs of channels
-// (channel_packs.h).
+// Bilinear windows that lie close together meet in shared memory first (patch.h). Otherwise, where
+// the windows of neighbouring lanes are one pixel apart, the lanes add up their terms for each
+// pixel. A row of a window then takes one atomic, not one per tap. From sm_90 on one atomic can add
+// a pack, so large windows go to a copy in packs of channels (channel_packs.h).
 //
 // A float32 sum loses accuracy when a great many points fall together. So a first kernel counts the
 // points of each cell, the pixel at which a window starts. Crowded cells, of which there can only
@@ -19,6 +19,7 @@
 #include "tessera/cuda/kernels/begin.h"
 #include "tessera/cuda/kernels/block.h"
 #include "tessera/cuda/kernels/lanes.h"
+#include "tessera/cuda/kernels/warp/patch.h"
 #include "tessera/cuda/kernels/warp/sampler.h"
 #include "tessera/ops/warp/grid_sample_gpu.h"
 
@@ -99,18 +100,39 @@ TESSERA_INLINE void add_window(const S& sampler, const T (&weights)[S::kPixels],
   }
 }
 
-// A pixel of `images` has kLanes channels: one, or a group.
+template <typename S, int kLanes>
+constexpr bool kTakesPatches = std::is_same_v<S, Sampler<float, float, 2, 2>> && kLanes == 1;
+
+// Calls `add(channel, count, group)` for each group of the task's channels. The next one's loads
+// are in flight meanwhile.
+template <typename T, typename Add>
+TESSERA_INLINE void for_each_group(const PointTask& task, const T* values, std::int64_t stride,
+                                   const Add& add) {
+  const auto count_from = [&](std::int64_t channel) {
+    return static_cast<int>(std::min(task.channels - channel, std::int64_t{kGroupChannels}));
+  };
+  auto next = load_lanes<kGroupChannels>(values, stride, count_from(0), false);
+#pragma unroll 1
+  for (std::int64_t channel = 0; channel < task.channels; channel += kGroupChannels) {
+    const Pack<T, kGroupChannels> group = next.unpacked();
+    values += kGroupChannels * stride;
+    next = load_lanes<kGroupChannels>(values, stride, count_from(channel + kGroupChannels), false);
+    add(channel, count_from(channel), group);
+  }
+}
+
+// A pixel of `images` has kLanes channels: one, or a group. A `width` of 1 rules out patches.
 template <typename S, int kLanes, typename T = typename S::Element>
-__global__ void __launch_bounds__(kPointThreads)
+__global__ void __launch_bounds__(kPointThreads, kLeastPointBlocks<S>)
     splat_points(const __grid_constant__ S sampler, warp::PointArray array, const T* values,
-                 std::int64_t pixels, Crowds crowds, T* images) {
+                 std::int64_t pixels, Divider width, Crowds crowds, T* images) {
   begin_kernel();
   const PointTask task = sampler.task();
   const auto window = sampler.locate(task);
   const std::int64_t cell = task.image * pixels + window.offset;
   values = start_of(values, array, task);
   const std::int64_t channels = blocks_for(sampler.channels, kLanes) * kLanes;
-  images += (task.image * channels + task.first_channel) * pixels + window.offset * kLanes;
+  images += (task.image * channels + task.first_channel) * pixels;
 
   bool is_live = task.exists && window.touches;
   if (is_live && crowds.counts != nullptr && crowds.counts[cell] > kCrowd) {
@@ -123,50 +145,58 @@ __global__ void __launch_bounds__(kPointThreads)
       if (weight != 0) atomicAdd(sums + i, weight * values[i / S::kPixels * array.channel_stride]);
     }
   }
-  if (__ballot_sync(kFullWarp, is_live) == 0) return;
 
   T weights[S::kPixels];
 #pragma unroll
   for (int pixel = 0; pixel < S::kPixels; ++pixel) {
     weights[pixel] = is_live ? S::template weight_of<T>(window, pixel) : 0;
   }
-  // The first lane gets its own cell back, and so follows none.
-  const bool follows = shuffle_up(cell, 1) + 1 == cell;
-  const bool leads = (__ballot_sync(kFullWarp, follows) >> threadIdx.x % kWarpSize & 2U) != 0;
-#pragma unroll 1
-  for (std::int64_t channel = 0; channel < task.channels; channel += kGroupChannels) {
-    const auto count =
-        static_cast<int>(std::min(task.channels - channel, std::int64_t{kGroupChannels}));
-    Pack<T, kGroupChannels> group =
-        load_lanes<kGroupChannels>(values + channel * array.channel_stride, array.channel_stride,
-                                   count, false)
-            .unpacked();
-    if constexpr (kLanes == kGroupChannels) {
-      add_window(sampler, weights, group, {follows, leads}, images + channel * pixels);
-    } else {
-#pragma unroll 1
-      for (int i = 0; i < count; ++i) {
-        add_window(sampler, weights, Pack<T, 1>{{group[0]}}, {follows, leads},
-                   images + (channel + i) * pixels);
-        group = {{group[1], group[2], group[3], 0}};
+  if constexpr (kTakesPatches<S, kLanes>) {
+    if (width.divisor() > 1) {
+      if (const SharedPatch patch(width, window.offset, is_live); patch.fits()) {
+        return for_each_group(task, values, array.channel_stride,
+                              [&](std::int64_t channel, int count, const auto& group) {
+                                patch.add(weights, group, count, pixels, images + channel * pixels);
+                              });
       }
     }
   }
+  if (__ballot_sync(kFullWarp, is_live) == 0) return;
+
+  images += window.offset * kLanes;
+  // The first lane gets its own cell back, and so follows none.
+  const bool follows = shuffle_up(cell, 1) + 1 == cell;
+  const bool leads = (__ballot_sync(kFullWarp, follows) >> threadIdx.x % kWarpSize & 2U) != 0;
+  for_each_group(task, values, array.channel_stride,
+                 [&](std::int64_t channel, int count, Pack<T, kGroupChannels> group) {
+                   if constexpr (kLanes == kGroupChannels) {
+                     add_window(sampler, weights, group, {follows, leads},
+                                images + channel * pixels);
+                   } else {
+#pragma unroll 1
+                     for (int i = 0; i < count; ++i) {
+                       add_window(sampler, weights, Pack<T, 1>{{group[0]}}, {follows, leads},
+                                  images + (channel + i) * pixels);
+                       group = {{group[1], group[2], group[3], 0}};
+                     }
+                   }
+                 });
 }
 
-// A block for each crowd that there may be.
+// The blocks take turns at the crowds.
 template <typename S>
 __global__ void __launch_bounds__(kPointThreads)
     add_crowds(const __grid_constant__ S sampler, std::int64_t pixels, Crowds crowds,
                float* images) {
   begin_kernel();
-  if (blockIdx.x >= *crowds.found) return;
-  const std::int64_t cell = crowds.cells[blockIdx.x];
   const std::int64_t count = sampler.channels * S::kPixels;
-  images += cell / pixels * sampler.channels * pixels + cell % pixels;
-  for (std::int64_t i = threadIdx.x; i < count; i += kPointThreads) {
-    atomicAdd(images + i / S::kPixels * pixels + sampler.steps[i % S::kPixels],
-              static_cast<float>(crowds.sums[blockIdx.x * count + i]));
+  for (std::int64_t crowd = blockIdx.x; crowd < *crowds.found; crowd += gridDim.x) {
+    const std::int64_t cell = crowds.cells[crowd];
+    float* const first = images + cell / pixels * sampler.channels * pixels + cell % pixels;
+    for (std::int64_t i = threadIdx.x; i < count; i += kPointThreads) {
+      atomicAdd(first + i / S::kPixels * pixels + sampler.steps[i % S::kPixels],
+                static_cast<float>(crowds.sums[crowd * count + i]));
+    }
   }
 }
 
@@ -176,10 +206,13 @@ void add_points(const S& sampler, const warp::Sampling& sampling, const warp::Po
                 std::int64_t pixels, const Crowds& crowds, const Tensor& images) {
   using T = typename S::Element;
   const Device device = images.device();
+  const bool has_patches = kTakesPatches<S, 1> && sampler.order.is_tiled() && sampling.sizes[1] > 1;
+  LaunchConfig config = sampler.config(device);
+  if (has_patches) config.shared_bytes = SharedPatch::kSharedBytes;
   const auto add_to = [&](auto* kernel, const Tensor& sums) {
     fill_elements(sums, 0);
-    launch(kernel, sampler.config(device), sampler, values, static_cast<const T*>(values.data),
-           pixels, crowds, sums.data<T>());
+    launch(kernel, config, sampler, values, static_cast<const T*>(values.data), pixels,
+           Divider(has_patches ? sampling.sizes[0] : 1), crowds, sums.data<T>());
   };
   if constexpr (std::is_same_v<typename S::Offset, int> && S::kPixels >= kLeastPackedWindow) {
     if (limits_of(device).major >= kFirstWithPackedAtomics && prefers_packs(sampling, device)) {
@@ -215,7 +248,7 @@ void splat(const warp::Sampling& sampling, const S& sampler, const warp::PointAr
     config.blocks.y = 1;
     launch(find_crowds<S>, config, sampler, pixels, crowds);
     add_points(sampler, sampling, values, pixels, crowds, images);
-    config.blocks.x = most;
+    config.blocks.x = std::min<std::int64_t>(most, limits_of(device).multiprocessors);
     launch(add_crowds<S>, config, sampler, pixels, crowds, images.data<float>());
   } else {
     add_points(sampler, sampling, values, pixels, {}, images);

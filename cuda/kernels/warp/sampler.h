@@ -20,7 +20,8 @@ namespace tessera::internal::cuda {
 inline constexpr int kPointThreads = 128;
 
 // Without this launch bound, ptxas gives up loads in flight for occupancy, and even spills.
-inline constexpr int kLeastPointBlocks = 4;
+template <typename S>
+inline constexpr int kLeastPointBlocks = S::kPixels <= 4 && sizeof(typename S::Offset) == 4 ? 7 : 4;
 
 // Into how many slices to cut the channels, so that there are threads enough to fill the GPU.
 inline std::int64_t slices_wanted(const warp::Sampling& sampling, Device device) {
@@ -30,13 +31,67 @@ inline std::int64_t slices_wanted(const warp::Sampling& sampling, Device device)
                    blocks_for(sampling.channels, kGroupChannels), kMaxGridHeight});
 }
 
+// Deals out the points to threads. Where the grid's rows allow, each kPointThreads take a tile of
+// it, whose windows share more pixels than those of a piece of one row, however the grid is turned.
+class PointOrder {
+ public:
+  struct Place {
+    std::int64_t image;
+    std::int64_t point;
+    bool exists;  // a thread without a point repeats a nearby one
+  };
+
+  explicit PointOrder(const warp::Sampling& sampling)
+      : count_(sampling.images * sampling.points), points_(sampling.points), items_(count_) {
+    const std::int64_t rows = sampling.points / sampling.row_points;
+    const std::int64_t across = blocks_for(sampling.row_points, kTileWidth);
+    const std::int64_t tiles = across * blocks_for(rows, kPointThreads / kTileWidth);
+    const std::int64_t items = sampling.images * tiles * kPointThreads;
+    if (items > count_ + count_ / 4 || items > INT32_MAX) return;
+    items_ = items;
+    columns_ = static_cast<int>(sampling.row_points);
+    rows_ = static_cast<int>(rows);
+    across_ = Divider(across);
+    tiles_ = Divider(tiles);
+  }
+
+  constexpr std::int64_t items() const { return items_; }
+  constexpr bool is_tiled() const { return rows_ > 0; }
+
+  // Up to a multiple of kPointThreads, `item` may be past the end.
+  TESSERA_INLINE Place place_of(std::int64_t item) const {
+    if (!is_tiled()) {
+      const auto [image, point] = points_.divide(std::min(item, count_ - 1));
+      return {image, point, item < count_};
+    }
+    const auto own = static_cast<unsigned>(item);
+    const auto [image, tile] = tiles_.divide(static_cast<int>(own / kPointThreads));
+    const auto [down, across] = across_.divide(tile);
+    const int x = across * kTileWidth + static_cast<int>(own % kTileWidth);
+    const int y = static_cast<int>((down * kPointThreads + own % kPointThreads) / kTileWidth);
+    return {image, std::min(y, rows_ - 1) * columns_ + std::min(x, columns_ - 1),
+            x < columns_ && y < rows_};
+  }
+
+ private:
+  static constexpr int kTileWidth = kWarpSize;
+
+  std::int64_t count_;
+  LongDivider points_;
+  std::int64_t items_;
+  int columns_ = 0;
+  int rows_ = 0;
+  Divider across_;
+  Divider tiles_;  // of an image
+};
+
 struct PointTask {
   std::int64_t number;  // of the point, counted through all images
   std::int64_t image;
   std::int64_t point;
   std::int64_t first_channel;
   std::int64_t channels;
-  bool exists;  // threads past the end repeat the last point
+  bool exists;
 };
 
 // The element of `array` for the point and the first channel of `task`.
@@ -70,7 +125,7 @@ struct Sampler {
   Sampler(const warp::Sampling& sampling, const std::int64_t (&pixel_strides)[warp::kMaxAxes],
           std::int64_t slices)
       : grid(sampling.grid),
-        count(sampling.images * sampling.points),
+        order(sampling),
         points(sampling.points),
         channels(sampling.channels),
         slice(blocks_for(channels, slices * kGroupChannels) * kGroupChannels) {
@@ -92,21 +147,19 @@ struct Sampler {
   // Points along x, and slices along y of the grid.
   LaunchConfig config(Device device) const {
     return {.device = device,
-            .blocks = {blocks_for(count, kPointThreads), blocks_for(channels, slice)},
+            .blocks = {blocks_for(order.items(), kPointThreads), blocks_for(channels, slice)},
             .threads = kPointThreads};
   }
 
   TESSERA_INLINE PointTask task() const {
-    const std::int64_t own = item_of_thread();
-    const std::int64_t number = std::min(own, count - 1);
-    const std::int64_t image = number / points;
+    const auto [image, point, exists] = order.place_of(item_of_thread());
     const std::int64_t first = (blockIdx.y * blockDim.y + threadIdx.y) * slice;
-    return {.number = number,
+    return {.number = image * points + point,
             .image = image,
-            .point = number - image * points,
+            .point = point,
             .first_channel = first,
             .channels = std::min(slice, channels - first),
-            .exists = own < count};
+            .exists = exists};
   }
 
   TESSERA_INLINE Window locate(const PointTask& task) const {
@@ -153,7 +206,7 @@ struct Sampler {
   Offset strides[kAxes] = {};
   Offset steps[kPixels] = {};  // from a window's first pixel; the taps past a short axis repeat
   warp::PointArray grid;
-  std::int64_t count;
+  PointOrder order;
   std::int64_t points;  // per image
   std::int64_t channels;
   std::int64_t slice;

@@ -117,6 +117,33 @@ TEST_P(GridSampleOnGpu, NeighboursUnderASmoothGrid) {
   expect_cpu_results(uniform({3, 1, 40, 1}), tilted({3, 40, 1, 2}));  // rows are one pixel apart
 }
 
+// Tiles that are cut short both ways, whose windows fit a patch, lie too far apart, or all miss.
+TEST_P(GridSampleOnGpu, TilesOfTheGrid) {
+  const Ints grid = {2, 15, 60, 2};
+  const Input turned = computed(grid, [](IntList at) {
+    const Real x = (at[2] - 30) / 32.0L;
+    const Real y = (at[1] - 8) / 32.0L;
+    return with_few_bits(at[3] == 0 ? 0.75L * (x - y) : 0.75L * (x + y));
+  });
+  expect_cpu_results(uniform({2, 6, 16, 55}), tilted(grid), kFloating);
+  expect_cpu_results(uniform({2, 3, 57, 58}), turned);
+  expect_cpu_results(uniform({2, 1, 40, 40}), scattered(grid));
+  expect_cpu_results(uniform({2, 1, 2, 2}), tilted(grid).mapped([](Real x) { return 8 * x; }));
+  expect_cpu_results(uniform({2, 1, 1, 9}), tilted(grid));
+  expect_cpu_results(uniform({1, 2, 3, 4, 9}), tilted({1, 3, 5, 31, 3}));
+}
+
+TEST_P(GridSampleOnGpu, TermsOfWeightZeroAddZeroInATile) {
+  const Input centres = computed({1, 4, 32, 2}, [](IntList at) -> Real {
+    return at[3] == 0 ? (2 * at[2] + 1) / 32.0L - 1 : (2 * at[1] + 1) / 4.0L - 1;
+  });
+  const Tensor grad = computed({1, 1, 4, 32}, [](IntList at) -> Real {
+                        return at[2] == 1 && at[3] % 5 == 0 ? kInf : at[3];
+                      }).make();
+  EXPECT_TRUE(
+      is_identical(run(on_gpu, filled(grad.sizes(), 1).make(), centres.make(), grad)[1], grad));
+}
+
 // There are enough points to repay such a copy, and the last pack lacks a channel.
 TEST_P(GridSampleOnGpu, CopiesInPacksOfChannels) {
   const std::int64_t rows = cuda::device_properties().multiprocessors;
