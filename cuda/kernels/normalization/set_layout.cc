@@ -18,6 +18,12 @@ constexpr std::int64_t kShortestRunBytes = 64;
 // Several blocks of this size fit a multiprocessor, and keep it busy while one waits at a meeting.
 constexpr std::int64_t kGuestThreads = 160;
 
+// Several waves of meetings cost more than this many rounds, all but one of which are read again
+// from the L2 cache.
+constexpr std::int64_t most_cached_rounds(Direction direction) {
+  return direction == Direction::kForward ? 5 : 3;
+}
+
 // Parts that are merged take up to so many rounds, which makes fewer sums, as long as each
 // multiprocessor still gets the second number of blocks.
 constexpr std::int64_t kMostRounds = 8;
@@ -115,25 +121,33 @@ SetLayout::SetLayout(const normalization::Grouping& grouping, bool channels_last
   }
   has_plain_rows = cut.lines.inner == 1 &&
                    (use == ParameterUse::kNone || (groups == 1 && channels == cut.lines.length));
-  choose_route(has_runs, direction == Direction::kForward || !is_weighted(), first.device());
+  choose_route(has_runs, direction, first.device());
   if (route == Route::kMerge && cut.lines.inner % Columns::kLanes == 0 &&
       cut.lines.length >= kShortestColumn && first.element_size() < 8 && are_aligned(tensors)) {
     columns = Columns(cut.lines, first.element_size(), direction, first.device());
   }
 }
 
-void SetLayout::choose_route(bool has_runs, bool may_stream, Device device) {
+void SetLayout::choose_route(bool has_runs, Direction direction, Device device) {
   const std::int64_t lines = cut.lines.count();
   if (sets.period == lines && !cut.is_split() && !has_runs) {
     route = Route::kOneTeam;
     return;
   }
-  if (!may_stream) return;
+  if (direction == Direction::kBackward && is_weighted()) return;
 
   const std::int64_t multiprocessors = limits_of(device).multiprocessors;
   if (sets.period == lines && cut.lines.inner == 1) {
     const std::int64_t guests = lines <= kRooms ? kMostGuests : 1;
     const std::int64_t needed = cut.threads_per_line();
+    const std::int64_t in_one_wave =
+        std::clamp<std::int64_t>(2 * multiprocessors / lines, 1, guests);
+    if (const std::int64_t rounds = blocks_for(needed, in_one_wave * kMostPartThreads);
+        rounds > 1 && rounds <= most_cached_rounds(direction)) {
+      cut.take_rounds(rounds, kMostPartThreads);
+      route = Route::kMeeting;
+      return;
+    }
     const std::int64_t rounds = blocks_for(needed, guests * kMostPartThreads);
     // More rounds are as good as two passes, unless they leave multiprocessors idle.
     if (rounds == 1 || lines * guests >= multiprocessors) {

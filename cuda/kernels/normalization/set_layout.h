@@ -122,7 +122,7 @@ struct SetLayout {
   Route route = Route::kMerge;
 
  private:
-  void choose_route(bool has_runs, bool may_stream, Device device);
+  void choose_route(bool has_runs, Direction direction, Device device);
 };
 
 // The backward pass over weighted lines. A block keeps to one part of one group, and takes a team's

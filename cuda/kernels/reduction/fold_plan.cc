@@ -34,10 +34,11 @@ constexpr std::int64_t kLongBatches = 8;
 constexpr std::int64_t kMostWaves = 4;
 
 // Up to this many batches for each thread take less time than merging slices.
-constexpr std::int64_t kMostUnslicedBatches = 4;
+constexpr std::int64_t kMostUnslicedBatches = 2;
 
-// A slice gives each thread at least this many, so that its states are small beside its input.
-constexpr std::int64_t kFewestSlicedBatches = 2;
+// Work is shared out for the sake of more threads or wider reads only while each thread keeps about
+// this many, so that its states are small beside its input.
+constexpr std::int64_t kFewestSharedBatches = 2;
 
 // Small teams share a block up to this size. A larger one would wait longer for its slowest warp.
 constexpr std::int64_t kSharedBlockThreads = 256;
@@ -88,11 +89,11 @@ void share_out(FoldPlan& plan, const Grain& grain, Device device) {
       std::min(wave / seats, batches), std::min(kMostWaves * wave / seats, batches / kLongBatches));
   teams.member_bits = sharers == batches ? bits_for(sharers) : bits_within(sharers);
   if (teams.beside_bits < line_bits) {
-    // The teams of a group do not fill a cache line, so their members must, or at least half of it.
-    const int for_warp = std::min(bits_for(batches), kWarpBits - teams.beside_bits);
-    const int for_half = std::min(bits_for(plan.turns.count),
-                                  bits_to_cover(kCacheLineBytes / 2, grain) - teams.beside_bits);
-    teams.member_bits = std::max({teams.member_bits, for_warp, for_half});
+    // The teams of a group do not fill a cache line, so their members do. Short lines get
+    // few, and the first-level cache keeps them between batches.
+    teams.member_bits =
+        std::max(teams.member_bits,
+                 std::min(bits_for(batches / kFewestSharedBatches), kWarpBits - teams.beside_bits));
   }
 
   const int block_bits = bits_for(kMostFoldThreads);
@@ -102,7 +103,7 @@ void share_out(FoldPlan& plan, const Grain& grain, Device device) {
     if (batches <= kMostUnslicedBatches << (block_bits - narrow_bits)) {
       teams.beside_bits = std::max(block_bits - teams.member_bits, narrow_bits);
     } else if (groups <= kTickets) {
-      const std::int64_t busy = std::min(sharers, batches / kFewestSlicedBatches);
+      const std::int64_t busy = std::min(sharers, batches / kFewestSharedBatches);
       plan.slices = std::max(static_cast<int>(busy >> (block_bits - teams.beside_bits)), 1);
     }
     teams.member_bits = block_bits - teams.beside_bits;

@@ -74,7 +74,7 @@ struct Entropy {
 
 // The blocks take turns at the `blocks` of `cut.config`. With `dense_parts`, the lines are split,
 // and this only leaves the dense loss of each part there.
-template <typename T, int kLanes, bool kDense>
+template <typename T, int kLanes, Holds kHolds, bool kDense>
 __global__ void __launch_bounds__(kMostTeamThreads, kDense ? 1 : 2)
     find_losses(const __grid_constant__ Cut cut, unsigned blocks,
                 const __grid_constant__ Entropy entropy, const __grid_constant__ TermSink sink,
@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(kMostTeamThreads, kDense ? 1 : 2)
   LossTerm sum = {};
 #pragma unroll 1
   for (unsigned block = blockIdx.x; block < blocks; block += gridDim.x) {
-    const LinePart<T, kLanes, holds_of(kDense), Accepts::kEdges> part(cut, static_cast<int>(block));
+    const LinePart<T, kLanes, kHolds, Accepts::kEdges> part(cut, static_cast<int>(block));
     const auto x = entropy.load_logits(part);
     // These two loads follow one another, and the second has until the end.
     const std::int64_t label = entropy.samples.label(part.line());
@@ -130,12 +130,12 @@ __global__ void __launch_bounds__(kSampleThreads)
 }
 
 // grad * (softmax * the sum of the shares - share), or -grad * weight * confidence * log_softmax.
-template <typename T, int kLanes, bool kDense>
+template <typename T, int kLanes, Holds kHolds, bool kDense>
 __global__ void __launch_bounds__(kMostTeamThreads, kDense ? 1 : 2)
     find_gradients(const __grid_constant__ Cut cut, const __grid_constant__ Entropy entropy,
                    SampleGrads::View grads, bool by_target, LineSum line_sum, T* result) {
   begin_kernel();
-  using Part = LinePart<T, kLanes, holds_of(kDense), Accepts::kEdges>;
+  using Part = LinePart<T, kLanes, kHolds, Accepts::kEdges>;
   using V = typename Part::V;
   const Part part(cut);
   auto x = entropy.load_logits(part);
@@ -171,6 +171,18 @@ __global__ void __launch_bounds__(kMostTeamThreads, kDense ? 1 : 2)
     if constexpr (kDense) gradient -= weigh(shares[slot], V(grad));
     return part.distance(slot) == to_label ? gradient - label_part : gradient;
   });
+}
+
+// Calls `f.operator()<T, kLanes, kHolds, kDense>()` for the kernel that suits a call.
+template <typename F>
+void visit_kernel(const Entropy& entropy, const Cut& cut, const F& f) {
+  const auto visit = [&]<bool kDense>() {
+    visit_edged_parts<holds_of(kDense)>(entropy.logits.dtype, cut,
+                                        [&]<typename T, int kLanes, Holds kHolds>() {
+                                          f.template operator()<T, kLanes, kHolds, kDense>();
+                                        });
+  };
+  entropy.is_dense ? visit.template operator()<true>() : visit.template operator()<false>();
 }
 
 // The arguments in the dtype of the loss, and in one layout.
@@ -227,10 +239,9 @@ Tensor cross_entropy(const ClassLoss& loss, const EntropyArguments& given) {
   const Device device = given.input.device();
   const auto sweep = [&](const TermSink& sink, double* dense_parts) {
     const LaunchConfig whole = cut.config(device);
-    visit_parts(entropy.logits.dtype, cut, [&]<typename T, int kLanes>() {
-      launch(entropy.is_dense ? find_losses<T, kLanes, true> : find_losses<T, kLanes, false>,
-             resident_blocks(whole), cut, static_cast<unsigned>(whole.blocks.x), entropy, sink,
-             dense_parts);
+    visit_kernel(entropy, cut, [&]<typename T, int kLanes, Holds kHolds, bool kDense>() {
+      launch(find_losses<T, kLanes, kHolds, kDense>, resident_blocks(whole), cut,
+             static_cast<unsigned>(whole.blocks.x), entropy, sink, dense_parts);
     });
   };
   if (given.input.numel() > 0 && !cut.is_split()) {
@@ -258,10 +269,9 @@ void cross_entropy_gradient(const Tensor& result, const ClassLoss& loss, const T
                           operands.cut().config(result.device()));
   const Tensor gradient = operands.room_like(result);
   const auto sweep = [&](const Cut& cut, LineSum line_sum) {
-    visit_parts(gradient.dtype(), cut, [&]<typename T, int kLanes>() {
-      launch(entropy.is_dense ? find_gradients<T, kLanes, true> : find_gradients<T, kLanes, false>,
-             cut.config(result.device()), cut, entropy, grads.view(), by_target, line_sum,
-             elements<T>(gradient));
+    visit_kernel(entropy, cut, [&]<typename T, int kLanes, Holds kHolds, bool kDense>() {
+      launch(find_gradients<T, kLanes, kHolds, kDense>, cut.config(result.device()), cut, entropy,
+             grads.view(), by_target, line_sum, elements<T>(gradient));
     });
   };
   if (entropy.is_dense && !by_target) {

@@ -8,13 +8,13 @@
 namespace tessera::internal::cuda {
 namespace {
 
-template <typename T, int kLanes>
+template <typename T, int kLanes, Holds kHolds>
 __global__ void __launch_bounds__(kMostTeamThreads, 2)
     normalize_lines(const __grid_constant__ Cut cut, SoftmaxVariant variant, T* output,
                     const T* input, const ExpSum* of_lines) {
   begin_kernel();
   using V = math::Lane<Compute<T>>;
-  const LinePart<T, kLanes, Holds::kOneTensor, Accepts::kEdges> part(cut);
+  const LinePart<T, kLanes, kHolds, Accepts::kEdges> part(cut);
   const bool is_log = variant == SoftmaxVariant::kLog;
   auto x = part.load(input, -math::kInfinity);
   const Exponentials exps(
@@ -26,12 +26,12 @@ __global__ void __launch_bounds__(kMostTeamThreads, 2)
   part.store(output, [&](int slot) { return fma(x[slot], factor, shift); });
 }
 
-template <typename T, int kLanes>
+template <typename T, int kLanes, Holds kHolds>
 __global__ void __launch_bounds__(kMostTeamThreads, 2)
     differentiate_lines(const __grid_constant__ Cut cut, bool is_log, LineSum line_sum,
                         T* grad_input, const T* grad_output, const T* output) {
   begin_kernel();
-  const LinePart<T, kLanes, Holds::kSeveralTensors, Accepts::kEdges> part(cut);
+  const LinePart<T, kLanes, kHolds, Accepts::kEdges> part(cut);
   const auto grad = part.load(grad_output, 0);
   const auto y = part.load(output, 0);
   const auto term = [&](int slot) {
@@ -53,11 +53,13 @@ __global__ void __launch_bounds__(kMostTeamThreads, 2)
 void softmax_lines(const Tensor& result, const Tensor& input, std::int64_t dim,
                    SoftmaxVariant variant) {
   const Tensor x = as_contiguous(input, result.dtype());
-  const Cut cut = Cut::with_edges(Lines::along(x.sizes(), dim), Holds::kOneTensor, {&result, &x});
+  Cut cut = Cut::with_edges(Lines::along(x.sizes(), dim), Holds::kOneTensor, {&result, &x});
+  // A warp that has ended then makes room at once. Short lines would need too many such blocks.
+  if (cut.is_packed) cut.fill_blocks(kWarpSize);
   const Handover<ExpSum> of_lines = sum_split_exps(cut, x);
-  visit_parts(x.dtype(), cut, [&]<typename T, int kLanes>() {
-    launch(normalize_lines<T, kLanes>, cut.config(x.device()), cut, variant, elements<T>(result),
-           elements<T>(x), of_lines.data());
+  visit_edged_parts<Holds::kOneTensor>(x.dtype(), cut, [&]<typename T, int kLanes, Holds kHolds>() {
+    launch(normalize_lines<T, kLanes, kHolds>, cut.config(x.device()), cut, variant,
+           elements<T>(result), elements<T>(x), of_lines.data());
   });
 }
 
@@ -68,11 +70,12 @@ void softmax_gradient(const Tensor& result, const Tensor& grad_output, const Ten
   const Cut whole =
       Cut::with_edges(Lines::along(y.sizes(), dim), Holds::kSeveralTensors, {&result, &grad, &y});
   run_with_line_sum(whole.reversed(), y.device(), [&](const Cut& cut, LineSum line_sum) {
-    visit_parts(y.dtype(), cut, [&]<typename T, int kLanes>() {
-      launch(differentiate_lines<T, kLanes>, cut.config(y.device()), cut,
-             variant == SoftmaxVariant::kLog, line_sum, elements<T>(result), elements<T>(grad),
-             elements<T>(y));
-    });
+    visit_edged_parts<Holds::kSeveralTensors>(
+        y.dtype(), cut, [&]<typename T, int kLanes, Holds kHolds>() {
+          launch(differentiate_lines<T, kLanes, kHolds>, cut.config(y.device()), cut,
+                 variant == SoftmaxVariant::kLog, line_sum, elements<T>(result), elements<T>(grad),
+                 elements<T>(y));
+        });
   });
 }
 

@@ -11,9 +11,8 @@ namespace {
 constexpr std::int64_t kSectorBytes = 32;
 constexpr std::int64_t kAccessBytes = 16;
 
-// A line with edges needs a thread for each of their elements. A shorter one would leave most of
-// those threads' slots empty.
-constexpr std::int64_t kShortestWithEdges = 128;
+// A shorter line gains less from packs than its edges cost.
+constexpr std::int64_t kShortestWithEdges = 256;
 
 // A looping thread takes this many items before its team gets another.
 constexpr std::int64_t kItemsPerThread = 4;
@@ -32,6 +31,23 @@ std::int64_t lines_across(Lines lines, std::int64_t threads, std::int64_t most_t
     if (across * threads <= most_threads) return across;
   }
   return widest;
+}
+
+// A short line in packs gets threads enough for each access to fill a sector, and up to a cache
+// line while that leaves each a few packs. With single elements, more threads would only add empty
+// slots.
+std::int64_t threads_for_width(std::int64_t line_bytes) {
+  constexpr std::int64_t kCacheLineBytes = 128;
+  constexpr std::int64_t kFewestPacks = 4;
+  const std::int64_t bytes = std::clamp(line_bytes / kFewestPacks, kSectorBytes, kCacheLineBytes);
+  return blocks_for(std::min(bytes, line_bytes), kAccessBytes);
+}
+
+// Up to this length, Holds::kFewElements is quicker than `cut` on an H100.
+std::int64_t longest_with_few(const Cut& cut, std::int64_t element_size) {
+  if (cut.lines.inner > 1) return kFewSlots;
+  const std::int64_t threads = cut.is_packed ? 4 : 16;
+  return threads * (element_size == 4 ? 2 : 1) * kFewSlots;
 }
 
 }  // namespace
@@ -96,8 +112,12 @@ Cut::Cut(Lines all, Holds holds, ListRef<const Tensor*> tensors, std::int64_t mo
 Cut Cut::with_edges(Lines all, Holds holds, ListRef<const Tensor*> tensors) {
   Cut cut(all, holds, tensors);
   const std::int64_t element_size = tensors[0]->element_size();
-  if (!cut.is_packed && all.inner == 1 && element_size < 8 && all.length >= kShortestWithEdges &&
-      all.length < std::numeric_limits<int>::max() && are_aligned(tensors)) {
+  if (all.length <= longest_with_few(cut, element_size)) {
+    cut.is_packed = false;
+    cut.make_teams(Holds::kFewElements, element_size, 1, kMostTeamThreads);
+  } else if (!cut.is_packed && all.inner == 1 && element_size < 8 &&
+             all.length >= kShortestWithEdges && all.length < std::numeric_limits<int>::max() &&
+             are_aligned(tensors)) {
     cut.is_packed = true;
     cut.make_teams(holds, element_size, 2 * kAccessBytes / element_size, kMostTeamThreads);
   }
@@ -110,12 +130,9 @@ void Cut::make_teams(Holds holds, std::int64_t element_size, std::int64_t fewest
   const std::int64_t needed = threads_per_line();
   const std::int64_t across = lines_across(lines, needed, most_threads, element_size);
   const std::int64_t even = blocks_for(needed, blocks_for(needed, most_threads / across));
-  // Short lines get enough threads for each access to fill a sector.
-  const std::int64_t access_bytes = is_packed ? kAccessBytes : element_size;
-  const std::int64_t for_sector =
-      std::min(kSectorBytes / (across * access_bytes), lines.length * element_size / access_bytes);
+  const std::int64_t for_width = is_packed ? threads_for_width(lines.length * element_size) : 1;
   teams =
-      Teams(lines.count(), std::max({even, for_sector, fewest_threads}), static_cast<int>(across));
+      Teams(lines.count(), std::max({even, for_width, fewest_threads}), static_cast<int>(across));
   parts = Divider(blocks_for(needed, teams.size.divisor()));
 }
 

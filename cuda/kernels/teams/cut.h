@@ -19,12 +19,16 @@ namespace tessera::internal::cuda {
 // Two blocks of this size fit a multiprocessor, so that one loads while the other computes.
 inline constexpr int kMostTeamThreads = 512;
 
-// What a kernel keeps in its registers.
-enum class Holds : std::uint8_t { kOneTensor, kSeveralTensors };
+// What a kernel keeps in its registers. An empty slot costs as much as a full one, so the last is
+// for very short lines.
+enum class Holds : std::uint8_t { kOneTensor, kSeveralTensors, kFewElements };
+
+inline constexpr int kFewSlots = 4;
 
 // The elements of a line that one thread holds. All of their loads are in flight together. They
 // take up to half of its 64 registers, and fewer where each needs an address of its own.
 constexpr int slots_for(Holds holds, std::int64_t element_size, bool is_packed) {
+  if (holds == Holds::kFewElements) return kFewSlots;
   if (element_size == 8) return 8;
   return (is_packed ? 16 : 8) * (holds == Holds::kOneTensor ? 2 : 1);
 }
@@ -81,7 +85,8 @@ struct Cut {
       std::int64_t most_threads = kMostTeamThreads, std::int64_t stretch = 0);
 
   // Also takes long lines in packs if their length is no multiple of a pack. Those then have edges:
-  // a few elements before the first whole pack and after the last.
+  // a few elements before the first whole pack and after the last. Very short lines get
+  // Holds::kFewElements in place of `holds`.
   static Cut with_edges(Lines all, Holds holds, ListRef<const Tensor*> tensors);
 
   // The threads that could hold a whole line.

@@ -253,4 +253,16 @@ void visit_parts(DType dtype, const Cut& cut, const F& f) {
   });
 }
 
+// Calls `f.operator()<T, kLanes, kHolds>()` for a cut that `Cut::with_edges` has made for `kAsked`.
+template <Holds kAsked, typename F>
+void visit_edged_parts(DType dtype, const Cut& cut, const F& f) {
+  if (cut.slots == kFewSlots) {
+    visit_floating(dtype,
+                   [&]<typename T>(T) { f.template operator()<T, 1, Holds::kFewElements>(); });
+  } else {
+    visit_parts(dtype, cut,
+                [&]<typename T, int kLanes>() { f.template operator()<T, kLanes, kAsked>(); });
+  }
+}
+
 }  // namespace tessera::internal::cuda

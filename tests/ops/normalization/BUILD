@@ -2,6 +2,7 @@ load("//tests/harness:family_test.bzl", "family_test")
 
 family_test(
     name = "normalization",
+    cuda_deps = ["//cuda:device"],
     deps = [
         "//ops:clone",
         "//ops:equal",

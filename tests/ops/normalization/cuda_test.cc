@@ -8,6 +8,7 @@
 
 #include "tessera/autograd/grad.h"
 #include "tessera/core/internal/copy.h"
+#include "tessera/cuda/device.h"
 #include "tessera/ops/batch_norm.h"
 #include "tessera/ops/group_norm.h"
 #include "tessera/ops/instance_norm.h"
@@ -150,6 +151,8 @@ TEST(CudaNorms, OverSetsThatBlocksShareMatchTheFormula) {
   compare_batch_norm(uniform({5, 2, 60, 60}, 16, 24).make(DType::kBFloat16), 1, 0.5);
   compare_batch_norm(uniform({9, 2, 33, 33}).make(DType::kFloat16), 1, 0.5);
   compare_batch_norm(uniform({2, 1, 257, 257}).make(DType::kFloat64), 1, 0.5);
+  const std::int64_t one_wave = cuda::device_properties().multiprocessors;
+  compare_batch_norm(uniform({7, one_wave, 56, 56}).make(), 1, 0.5);
 }
 
 // Tiles of which the last is narrower, and tiles whose width does not divide a block.

@@ -26,9 +26,10 @@ Tensor gpu(const Tensor& x) { return x.defined() ? internal::on_device(x, kCUDA)
 // Along dimension 1: lanes of a warp, a warp, several warps and split lines, in packs, with edges
 // or neither, and then the same for lines that lie side by side.
 std::vector<Ints> shapes() {
-  return {{70, 2},    {37, 24},     {9, 100},     {5, 512},      {3, 1104},   {3, 1025},  {2, 8192},
-          {2, 8200},  {1, 17001},   {3, 7, 2},    {2, 40, 3},    {2, 70, 33}, {2, 16392}, {9, 131},
-          {3, 16387}, {1, 300, 20}, {1, 1000, 9}, {1, 1100, 17}, {2, 5000, 2}};
+  return {{70, 2},      {37, 24},  {9, 100},   {5, 512},     {3, 1104},    {3, 1025},
+          {2, 8192},    {2, 8200}, {1, 17001}, {3, 7, 2},    {2, 40, 3},   {2, 70, 33},
+          {2, 16392},   {9, 131},  {3, 16387}, {1, 300, 20}, {1, 1000, 9}, {1, 1100, 17},
+          {2, 5000, 2}, {9, 261},  {50, 3, 7}, {33, 4},      {21, 10},     {7, 61}};
 }
 
 constexpr std::array kDTypes = {DType::kFloat32, DType::kBFloat16, DType::kFloat64, DType::kFloat32,
@@ -64,6 +65,8 @@ TEST(CudaSoftmax, MatchesTheReferencesInEveryCut) {
   for (const DType dtype : kDTypes) {
     check_softmax({1, 16400}, dtype);
     check_softmax({9, 259}, dtype);
+    for (const std::int64_t length : {1, 4, 5, 16, 17, 32, 36, 64, 65, 127})
+      check_softmax({11, length}, dtype);
   }
 }
 
