@@ -249,7 +249,7 @@ __global__ void __launch_bounds__(kTileThreads, kBlocksAtOnce)
     differentiate_tiles(const __grid_constant__ Batch batch, const __grid_constant__ Tasks tasks,
                         const __grid_constant__ Axis runs, const QueryTerms<C>* terms) {
   begin_kernel();
-  const Task task = tasks.at(static_cast<int>(blockIdx.x), batch.problem);
+  const Task task = tasks.at(static_cast<int>(blockIdx.x), batch);
   Backward<C, kOwnsKeys> backward(batch, task, runs, terms);
   for (std::int64_t first = task.first_other; first < task.end_of_others; first += Tile<C>::kSide) {
     backward.add_tile(Stretch::of(first, task.end_of_others, Tile<C>::kSide));

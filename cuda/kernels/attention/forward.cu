@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(kTileThreads, kBlocksAtOnce)
   constexpr int kSide = Tile<C>::kSide;
   const Tile<C> passing = {1};
   const Tile<C> weights = {kTiles - 1};
-  const Task task = tasks.at(static_cast<int>(blockIdx.x), batch.problem);
+  const Task task = tasks.at(static_cast<int>(blockIdx.x), batch);
   const Stretch columns = Stretch::of(task.first_column, batch.problem.value_width, kSide);
   Factors<C> factors = {kQuery, kKey, {0}, passing, batch.problem.key_width};
   factors.start(batch, task);

@@ -204,10 +204,10 @@ __global__ void __launch_bounds__(kMmaThreads, (kBlocksAtOnce<T, kWidth>))
   begin_kernel();
   const auto block = static_cast<int>(blockIdx.x);
   if (block < plan.key_blocks) {
-    const Task task = plan.by_key.at(block, plan.batch.problem);
+    const Task task = plan.by_key.at(block, plan.batch);
     Backward<T, kWidth, true>(plan, task).run();
   } else {
-    const Task task = plan.by_query.at(block - plan.key_blocks, plan.batch.problem);
+    const Task task = plan.by_query.at(block - plan.key_blocks, plan.batch);
     Backward<T, kWidth, false>(plan, task).run();
   }
 }

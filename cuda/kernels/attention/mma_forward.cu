@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(kMmaThreads, (kBlocksAtOnce<T, kWidth>))
     attend_strips(const __grid_constant__ Batch batch, const __grid_constant__ Tasks tasks,
                   Multipliers multipliers, RunSums<float> of_runs) {
   begin_kernel();
-  const Task task = tasks.at(static_cast<int>(blockIdx.x), batch.problem);
+  const Task task = tasks.at(static_cast<int>(blockIdx.x), batch);
   const Pairing<T, kKeys, false> pairing(batch, task);
   const Feed<T, kWidth, kMmaRows> queries(batch, kQuery, task.head, 0);
   queries.start(pairing.own());

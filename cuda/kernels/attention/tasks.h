@@ -99,15 +99,20 @@ class Tasks {
     return std::int64_t{runs()} * tiles_.divisor() * chunks_.divisor();
   }
 
-  constexpr Task at(int block, const Problem& problem) const {
-    const auto [tile_number, chunk] = chunks_.divide(block);
+  constexpr Task at(int block, const Batch& batch) const {
+    const Problem& problem = batch.problem;
+    // Under a causal mask the last queries take longest, so they start first, in several heads
+    // together. The launch then ends with short tasks.
+    const int together =
+        problem.is_causal ? static_cast<int>(std::min<std::int64_t>(batch.heads & -batch.heads, 16))
+                          : 1;
+    const auto [tile_number, chunk] = chunks_.divide(block / together);
     const auto [run_number, turn] = tiles_.divide(tile_number);
     const auto [head, run] = runs_.divide(run_number);
-    // Under a causal mask the last queries take longest, so they start first.
     const std::int64_t tile = shape_.owns_keys ? turn : tiles_.divisor() - 1 - turn;
     const std::int64_t own = shape_.owns_keys ? problem.keys : problem.queries;
     const std::int64_t others = shape_.owns_keys ? problem.queries : problem.keys;
-    Task task = {.head = head,
+    Task task = {.head = head * together + block % together,
                  .run = run,
                  .own = Stretch::of(tile * shape_.own_rows, own, shape_.own_rows),
                  .first_column = std::int64_t{chunk} * shape_.side,

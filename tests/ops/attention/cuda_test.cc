@@ -87,6 +87,13 @@ TEST(CudaAttention, MatchesTheCpuAcrossTilesInEveryDType) {
   compare(two_heads({128, 128, 64, 64}), {.is_causal = true});
 }
 
+TEST(CudaAttention, MatchesTheCpuWhenCausalHeadsStartTogether) {
+  for (const int64_t heads : {3, 12, 32}) {
+    compare({unit({heads, 66, 4}, 1), unit({heads, 66, 4}, 2), unit({heads, 66, 4}, 3), Tensor()},
+            {.is_causal = true});
+  }
+}
+
 TEST(CudaAttention, MatchesTheCpuAtEveryPaddedWidth) {
   for (const DType dtype : kOnTensorCores) {
     compare(two_heads({20, 70, 40, 64}, dtype));
