@@ -52,6 +52,12 @@ class CompareTest(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stderr + done.stdout)
         self.assertIn("Geometric mean of", done.stdout)
 
+    def test_the_sweep_explains_a_missing_gpu(self):
+        command = [runfile("benchmarks/comparison/sweep_main"), "--device=cuda:200"]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("cannot use cuda:200", done.stderr)
+
     def test_bad_options_are_explained(self):
         for options, message in [
             (["--filter=nothing"], "no row matches 'nothing'"),

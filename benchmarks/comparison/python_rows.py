@@ -119,9 +119,8 @@ class RowRunner:
                     computed.append(arrays)
         ours, theirs = computed or ([], [])
         tolerance = self._row.tolerance or self._settings.tolerance
-        problem = agreement.disagreement(
-            ours, theirs, tolerance, self._row.outliers, self._row.slack
-        )
+        outliers = self._row.outliers + (self._row.gpu_outliers if self._settings.on_gpu else 0)
+        problem = agreement.disagreement(ours, theirs, tolerance, outliers, self._row.slack)
         return [merge(own_turns) for own_turns in turns], problem
 
     def measure(self, pass_: Pass) -> Result:

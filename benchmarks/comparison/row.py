@@ -137,8 +137,10 @@ class Row:
     # Tessera runs it through `compile`; and PyTorch also takes turns with torch.compile.
     traced: bool = False
     against_compiled: bool = False
-    # On a GPU: another size, and the passes that must be further ahead than level with PyTorch.
+    # On a GPU: another size, further outliers that come with it, and the passes that must be
+    # further ahead than level with PyTorch.
     gpu_size: Size | None = None
+    gpu_outliers: float = 0
     gpu_ratios: Mapping[Pass, float] = field(default_factory=dict)
 
     def target(self, pass_: Pass, on_gpu: bool) -> Target:

@@ -90,7 +90,9 @@ def _bn_lstm_row(name: str, has_state: bool) -> Row:
 
     size, gpu_size = ((784, batch, 1, 100) for batch in (5, 20))
     targets = {Pass.BACKWARD: Target(2)}
-    return Row(name, size, inputs, loss, targets, group="BN-LSTM", gpu_size=gpu_size)
+    row = Row(name, size, inputs, loss, targets, group="BN-LSTM", gpu_size=gpu_size)
+    # At batch 20 from this state, PyTorch's own float32 and float64 disagree in as many elements.
+    return replace(row, gpu_outliers=0.01 if has_state else 0)
 
 
 def _qrnn_row(form: str, target: Target) -> Row:

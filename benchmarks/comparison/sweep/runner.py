@@ -81,7 +81,8 @@ class Runner:
         self._libraries = [TESSERA, *pytorches(self._on_gpu)]
 
     def _make_step(self, library: Library, case: Case, plain: bool = False) -> Step:
-        """With `plain`, the same elements are contiguous, and float64 if they are floats."""
+        """With `plain`, the same elements are on the CPU, contiguous, and float64 if floats."""
+        device = "cpu" if plain else self._device
         tensors: list[Any] = []
         leaves: list[Any] = []
 
@@ -92,7 +93,7 @@ class Runner:
                 return library.named("float64" if plain and "float" in value.name else value.name)
             if not isinstance(value, Operand):
                 return value
-            tensor = self._pool.tensor(library, value, len(tensors), self._device)
+            tensor = self._pool.tensor(library, value, len(tensors), device)
             if plain:
                 dtype = library.named("float64" if "float" in value.dtype else value.dtype)
                 tensor = library.ops.contiguous(library.ops.to(tensor, dtype))
@@ -104,7 +105,7 @@ class Runner:
         name, arguments = case.call.operator, make(case.call.arguments)
         options = {key: make(value) for key, value in case.call.options.items()}
         if self._on_gpu and not case.call.operands:
-            options["device"] = self._device
+            options["device"] = device
         function = operator.getitem if name == "getitem" else getattr(library.ops, name)
 
         def forward() -> Any:
