@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(kRunThreads)
   Pack<Word> pack;
 #pragma unroll
   for (int i = 0; i < kPackLanes<Word>; ++i) pack[i] = value;
-  store_run(to, runs, runs.at<kPackLanes<Word>>(thread_in_grid()), 0, pack);
+  store_run(to, runs, runs.at(thread_in_grid()), 0, pack);
 }
 
 // Runs need a target that is packed. Otherwise a warp would store to each sector once for each
@@ -68,7 +68,7 @@ void fill_elements(const Tensor& to, Scalar value) {
       if constexpr (sizeof(T) == sizeof(Word)) std::memcpy(&bits, &element, sizeof(T));
     });
     for_each_piece({&to}, [&](const Piece& piece) {
-      const Runs<1> runs = piece.runs<1>(kPackLanes<Word>);
+      const Runs<1> runs = piece.coalesced_runs<1>(kPackLanes<Word>);
       launch(fill_runs<Word>, one_thread_each(runs, to.device()), runs, piece.data<Word>(0), bits);
     });
   });

@@ -20,14 +20,14 @@ __global__ void __launch_bounds__(kRunThreads)
   begin_kernel();
   constexpr int kLanes = kCopyLanes<To, From>;
   if (thread_in_grid() >= runs.count) return;
-  const auto run = runs.at<kLanes>(thread_in_grid());
+  const auto run = runs.at(thread_in_grid());
   store_run(to, runs, run, 0, cast_pack<To>(load_run<kLanes>(from, runs, run, 1)));
 }
 
 // Writes operand 1 of `piece` to operand 0.
 template <typename To, typename From>
 void copy_in_runs(const Piece& piece, Device device) {
-  const Runs<2> runs = piece.runs<2>(kCopyLanes<To, From>);
+  const Runs<2> runs = piece.coalesced_runs<2>(kCopyLanes<To, From>);
   launch(copy_runs<To, From>, one_thread_each(runs, device), runs, piece.data<To>(0),
          piece.data<From>(1));
 }

@@ -75,7 +75,7 @@ void run_pointwise(PointwiseKernel (*kernel_for)(DType stored), DType compute, D
   }
 
   for_each_piece(operands, [&](const Piece& piece) {
-    call.runs = piece.runs<kPointwiseOperands>(kernel.lanes);
+    call.runs = piece.coalesced_runs<kPointwiseOperands>(kernel.lanes);
     std::ranges::copy(piece.first, call.data);
     launch(kernel.entry, one_thread_each(call.runs, output.device()), call);
   });

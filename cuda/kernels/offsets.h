@@ -33,7 +33,7 @@ struct Offsets {
 // Threads in a block of runs: enough to hide latency, and few are idle at the end.
 inline constexpr int kRunThreads = 256;
 
-// A shape cut into runs: up to `lanes` neighbours along the fastest axis, for one thread each.
+// A shape cut into runs: a few elements of one row along the fastest axis, for one thread each.
 template <int N>
 struct Runs {
   struct Run {
@@ -41,19 +41,20 @@ struct Runs {
     int length;
   };
 
-  template <int kLanes>
   constexpr Run at(int number) const {
     const auto [row, place] = per_row.divide(number);
-    Run run = {.offsets = rows(row), .length = row_length - place * kLanes};
-    if (run.length > kLanes) run.length = kLanes;
-    for (int k = 0; k < N; ++k) run.offsets[k] += place * kLanes * steps[k];
+    Run run = {.offsets = rows(row), .length = place < long_runs ? long_length : short_length};
+    for (int k = 0; k < N; ++k) run.offsets[k] += place * hops[k];
     return run;
   }
 
   int count = 0;
-  int row_length = 0;
   Divider per_row;
+  int long_runs = 0;  // at the start of each row
+  int long_length = 0;
+  int short_length = 0;
   Offsets<N> rows;
+  int hops[N] = {};     // from one run of a row to the next
   int steps[N] = {};    // from one element of a run to the next
   bool packed[N] = {};  // whether the operand's full runs are aligned packs
 };

@@ -52,16 +52,38 @@ struct Piece {
     return result;
   }
 
+  // Of up to `lanes` neighbours.
   template <int N>
   Runs<N> runs(int lanes) const {
     const std::int64_t per_row = blocks_for(axes[0].size, lanes);
     Runs<N> result = {.count = static_cast<int>(numel() / axes[0].size * per_row),
-                      .row_length = static_cast<int>(axes[0].size),
                       .per_row = Divider(per_row),
+                      .long_runs = static_cast<int>(axes[0].size / lanes),
+                      .long_length = lanes,
+                      .short_length = static_cast<int>(axes[0].size % lanes),
                       .rows = offsets<N>(1)};
     for (int k = 0; k < N; ++k) {
+      result.hops[k] = per_row > 1 ? static_cast<int>(axes[0].strides[k] * lanes) : 0;
       result.steps[k] = static_cast<int>(axes[0].strides[k]);
       result.packed[k] = is_packed(k, lanes);
+    }
+    return result;
+  }
+
+  // The same if the first operand is packed. Otherwise the runs of a row interleave, so that each
+  // access of a warp is to neighbours, and fills its sectors.
+  template <int N>
+  Runs<N> coalesced_runs(int lanes) const {
+    Runs<N> result = runs<N>(lanes);
+    const int per_row = result.per_row.divisor();
+    if (result.packed[0] || per_row == 1) return result;
+    result.long_runs = static_cast<int>(axes[0].size % per_row);
+    result.short_length = static_cast<int>(axes[0].size / per_row);
+    result.long_length = result.short_length + 1;
+    for (int k = 0; k < N; ++k) {
+      result.hops[k] = result.steps[k];
+      result.steps[k] *= per_row;
+      result.packed[k] = false;
     }
     return result;
   }

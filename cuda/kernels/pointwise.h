@@ -129,7 +129,7 @@ template <typename Functor, typename T, typename C, typename... Kinds, int... K>
 TESSERA_INLINE void compute_thread(const PointwiseCall& call,
                                    std::integer_sequence<int, K...> /*positions*/) {
   if (thread_in_grid() >= call.runs.count) return;
-  const PointwiseRun run = call.runs.at<kPointwiseLanes<T>>(thread_in_grid());
+  const PointwiseRun run = call.runs.at(thread_in_grid());
   compute_run<Functor, T>(call, run, Argument<Kinds, T, C>(call, run, K + 1)...);
 }
 

@@ -29,14 +29,15 @@ TEST(Divider, AgreesWithDivisionAtTheEdges) {
 }
 
 // The addresses that the runs of all pieces pair up.
-Pairs walked(const Tensor& a, const Tensor& b, std::int64_t limit) {
+Pairs walked(const Tensor& a, const Tensor& b, std::int64_t limit, bool coalesces) {
   constexpr int kLanes = 4;
   Pairs pairs;
   const auto walk = [&](const Piece& piece) {
     EXPECT_LE(piece.numel(), limit);
-    const Runs<2> runs = piece.runs<2>(kLanes);
+    const Runs<2> runs = coalesces ? piece.coalesced_runs<2>(kLanes) : piece.runs<2>(kLanes);
     for (int number = 0; number < runs.count; ++number) {
-      const auto [offsets, length] = runs.at<kLanes>(number);
+      const auto [offsets, length] = runs.at(number);
+      EXPECT_TRUE(length > 0 && length <= kLanes) << length;
       for (int i = 0; i < length; ++i) {
         const int in_a = offsets[0] + i * runs.steps[0];
         const int in_b = offsets[1] + i * runs.steps[1];
@@ -68,8 +69,10 @@ TEST(Pieces, CoverEachElementOnceWithinAnyLimit) {
     for (const Layout layout : harness::kStridedLayouts) {
       const Tensor y = harness::with_layout(x, layout);
       for (const std::int64_t limit : {kPieceLimit, std::int64_t{100}, std::int64_t{1}}) {
-        EXPECT_EQ(walked(x, y, limit), corresponding(x, y));
-        EXPECT_EQ(walked(y, x, limit), corresponding(y, x));
+        for (const bool coalesces : {false, true}) {
+          EXPECT_EQ(walked(x, y, limit, coalesces), corresponding(x, y));
+          EXPECT_EQ(walked(y, x, limit, coalesces), corresponding(y, x));
+        }
       }
     }
   }

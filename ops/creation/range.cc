@@ -64,13 +64,15 @@ Scalar end_point(const Tensor& point, DType dtype, std::string_view name) {
   return visit_dtype(dtype, [&]<typename T>(T) { return Scalar(value.to<T>()); });
 }
 
+double step_between(double start, double end, std::int64_t count) {
+  const auto intervals = static_cast<double>(count - 1);
+  return std::isinf(end - start) ? end / intervals - start / intervals : (end - start) / intervals;
+}
+
 // The first half counts up from `start`, and the second down from `end`.
 void fill_linspace(const Tensor& result, double start, double end) {
   const std::int64_t last = result.numel() - 1;
-  const auto intervals = static_cast<double>(last);
-  const double step =
-      std::isinf(end - start) ? end / intervals - start / intervals : (end - start) / intervals;
-  if (result.is_cuda()) return cuda::fill_linspace(result, start, end, step);
+  const double step = step_between(start, end, result.numel());
   const auto write_tile = [&](void* tile, std::int64_t first, std::int64_t count) {
     auto* const values = static_cast<double*>(tile);
     const std::int64_t lower = std::clamp<std::int64_t>(result.numel() / 2 - first, 0, count);
@@ -129,6 +131,11 @@ Tensor linspace_kernel(const Tensor& start, const Tensor& end, std::int64_t step
   const Scalar last = end_point(end, options.dtype, "end");
 
   Tensor result = with_requires_grad(allocate(steps, options), requires_grad);
+  if (steps > 1 && result.is_cuda()) {
+    cuda::fill_linspace(result, first, last,
+                        step_between(first.to<double>(), last.to<double>(), steps));
+    return result;
+  }
   if (steps > 2) fill_linspace(result, first.to<double>(), last.to<double>());
   // The ends are set apart, since an int64 may not survive float64.
   if (steps > 1) fill_elements(make_alias(result, {}, {}, steps - 1), last);

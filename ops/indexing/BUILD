@@ -257,11 +257,15 @@ operator_library(
 operator_library(
     name = "one_hot",
     srcs = ["one_hot.cc"],
+    hdrs = ["one_hot_gpu.h"],
+    cuda_deps = [
+        "//cuda/kernels:items",
+        "//cuda/kernels/indexing:pairing",
+    ],
+    cuda_srcs = ["//cuda/kernels/indexing:one_hot.cu"],
     deps = [
         ":index_checks",
         ":indexed_loop",
-        ":put_along",
-        ":repeated_number",
     ],
 )
 

@@ -13,8 +13,7 @@
 #include "tessera/ops/indexing/index_checks.h"
 #include "tessera/ops/indexing/indexed_plane.h"
 #include "tessera/ops/indexing/one_hot.gen.h"
-#include "tessera/ops/indexing/put_along.h"
-#include "tessera/ops/indexing/repeated_number.h"
+#include "tessera/ops/indexing/one_hot_gpu.h"
 
 namespace tessera::internal {
 namespace {
@@ -30,16 +29,6 @@ std::int64_t count_classes(const Tensor& input) {
   return largest + 1;
 }
 
-void mark_in_zeros(const Tensor& result, const Tensor& input) {
-  DimVector sizes = to_dims(input.sizes());
-  DimVector strides = to_dims(input.strides());
-  sizes.push_back(1);
-  strides.push_back(1);
-  fill_elements(result, 0);
-  put_along(result, input.dim(), make_alias(input, sizes, strides, input.storage_offset()),
-            repeated_number(1, sizes, result.options()), kOrigin);
-}
-
 }  // namespace
 
 // One pass on the CPU: the ones go into each tile of zeros while that is in the cache.
@@ -50,13 +39,13 @@ Tensor one_hot_kernel(const Tensor& input, std::int64_t num_classes) {
   DimVector sizes = to_dims(input.sizes());
   sizes.push_back(classes);
   Tensor result = allocate(sizes, {.dtype = DType::kInt64, .device = input.device()});
+  const Tensor dense = as_contiguous(input, DType::kInt64);
   if (result.is_cuda()) {
-    mark_in_zeros(result, input);
+    cuda::write_one_hot(result, dense, kOrigin);
     return result;
   }
   check_index_range(input, result, input.dim(), kOrigin);
 
-  const Tensor dense = as_contiguous(input, DType::kInt64);
   const auto write_tile = [classes, labels = dense.data<std::int64_t>()](
                               void* tile, std::int64_t first, std::int64_t count) {
     auto* const values = static_cast<std::int64_t*>(tile);

@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(kRunThreads)
   int number = static_cast<int>(blockIdx.x * kRunsPerThread * kRunThreads + threadIdx.x);
   bool held = true;
   for (int turn = 0; turn < kRunsPerThread && number < runs.count; ++turn, number += kRunThreads) {
-    const auto run = runs.at<kLanes>(number);
+    const auto run = runs.at(number);
     const Pack<T> x = load_run<kLanes>(input, runs, run, 0);
     const Pack<T> y = load_run<kLanes>(other, runs, run, 1);
 #pragma unroll

@@ -7,6 +7,7 @@ exports_files([
     "check_range.cu",
     "masks.cu",
     "multiply.cu",
+    "one_hot.cu",
     "put.cu",
     "take.cu",
 ])

@@ -26,6 +26,10 @@ constexpr int kValues = 1;
 // tile.
 constexpr int kMaxLine = 4096;
 
+// Every block of a tile sorts it for itself. With over half that many entries, and rows this long,
+// it is quicker to sort them once.
+constexpr std::int64_t kLongRow = 512;
+
 // Where there are several tiles, a block has this many threads and about this many entries, and a
 // stretch is long enough for the partial sums to be under 1% of the traffic.
 constexpr int kTiledThreads = 256;
@@ -109,10 +113,21 @@ LaunchConfig cut_anywhere(Round& round, const Columns& columns, Device device) {
            limits_of(device).multiprocessors;
   });
   round.stretch = stretch_for(round.team_size);
-  round.tile_size = tile_for(round.team_size);
+  // Slightly longer stretches spare a last wave that would be mostly empty.
+  constexpr std::int64_t kFewWaves = 3;
+  const int teams = kTiledThreads / round.team_size;
+  const std::int64_t strips = blocks_for(columns.count, round.team_size);
+  const std::int64_t resident = limits_of(device).multiprocessors * columns.resident_blocks *
+                                (kMaxSummingThreads / kTiledThreads);
+  const std::int64_t waves = blocks_for(round.count, tile_for(round.team_size)) * strips / resident;
+  if (const std::int64_t fewer = waves * resident / strips; fewer > 0 && waves <= kFewWaves) {
+    const std::int64_t longer = blocks_for(round.count, fewer * teams) | 1;
+    if (longer > round.stretch && longer * teams <= kMaxTile)
+      round.stretch = static_cast<int>(longer);
+  }
+  round.tile_size = round.stretch * teams;
   const std::int64_t tiles = blocks_for(round.count, round.tile_size);
-  round.blocks_per_tile =
-      Divider(std::min(blocks_for(columns.count, round.team_size), blocks_for(kMaxBlocks, tiles)));
+  round.blocks_per_tile = Divider(std::min(strips, blocks_for(kMaxBlocks, tiles)));
   return {.device = device,
           .blocks = tiles * round.blocks_per_tile.divisor(),
           .threads = kTiledThreads,
@@ -122,7 +137,7 @@ LaunchConfig cut_anywhere(Round& round, const Columns& columns, Device device) {
 template <typename T, typename Value, int kLanes>
 void run_rounds(Round round, const Columns& columns, T* table, const Value* values, Device device) {
   using Sum = SumOf<T>;
-  if (round.entries == nullptr || round.count <= kMaxLine) {
+  if (round.entries == nullptr || (round.reads_partials && round.count <= kMaxLine)) {
     const LaunchConfig config = cut_between_lines(round, columns, device);
     return launch(sum_segments<T, Value, kLanes>, config, round, table, values);
   }
@@ -193,7 +208,8 @@ void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const
   const IndexPairing pairing = pair_up(table, dim, index, values, origin);
   const Device device = table.device();
   const std::int64_t line_size = pairing.index.size(dim);
-  const bool sorts_in_blocks = line_size <= kMaxLine;
+  const Tensor top = first_row(pairing, pairing.top);
+  const bool sorts_in_blocks = line_size <= (top.numel() >= kLongRow ? kMaxLine / 2 : kMaxLine);
   Round round = {};
   round.targets =
       targets_of(pairing, sorts_in_blocks ? Numbering::kByLine : Numbering::kAsInMemory);
@@ -213,7 +229,6 @@ void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const
     scratch = screen_writes(pairing, /*marks_values=*/false);
     round.is_bad = scratch.data<std::int64_t>();
   }
-  const Tensor top = first_row(pairing, pairing.top);
   const Tensor terms = first_row(pairing, pairing.values);
   for_each_piece({&top, &terms},
                  [&](const Piece& piece) { add_piece(round, piece, table.options()); });

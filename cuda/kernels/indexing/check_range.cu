@@ -10,7 +10,7 @@ __global__ void __launch_bounds__(kRunThreads)
     check_runs(const __grid_constant__ Runs<1> runs, const IndexRange range, const void* index) {
   begin_kernel();
   if (thread_in_grid() >= runs.count) return;
-  rows_at(range, index, runs, runs.at<kElementLanes>(thread_in_grid()), 0);
+  rows_at(range, index, runs, runs.at(thread_in_grid()), 0);
 }
 
 }  // namespace

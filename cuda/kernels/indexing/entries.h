@@ -23,18 +23,13 @@ TESSERA_INLINE Targets::Place place_of(const Targets& targets, int position) {
   return place;
 }
 
-// Reads the index. If that is out of range, it is reported, and the key is `targets.keys`.
-TESSERA_INLINE std::int64_t key_at(const Targets& targets, const Targets::Place& place) {
-  const std::int64_t row = row_at(targets.range, targets.index, place.index);
-  return row < 0 ? targets.keys : place.key + row;
-}
-
 // Entries whose loads a thread has in flight together.
 inline constexpr int kEntriesAtOnce = 4;
 
-// The block writes the entries of `count` positions from `first` on, and shows each to `visit`.
-template <typename Visit>
-TESSERA_INLINE void make_entries(const Targets& targets, int first, int count, Entry* entries,
+// The block calls `visit(i, key, offset in the values)` for the positions `position_of(i)`, with
+// each i under `count`. An index that is out of range is reported, and has the key `targets.keys`.
+template <typename PositionOf, typename Visit>
+TESSERA_INLINE void for_each_key(const Targets& targets, int count, const PositionOf& position_of,
                                  const Visit& visit) {
 #pragma unroll 1
   for (int start = thread_in_block(); start < count; start += kEntriesAtOnce * block_size()) {
@@ -42,20 +37,30 @@ TESSERA_INLINE void make_entries(const Targets& targets, int first, int count, E
 #pragma unroll
     for (int j = 0; j < kEntriesAtOnce; ++j) {
       const int i = start + j * block_size();
-      places[j] = place_of(targets, first + (i < count ? i : start));
+      places[j] = place_of(targets, position_of(i < count ? i : start));
     }
     std::int64_t rows[kEntriesAtOnce];
     read_rows(targets.range, targets.index, [&](int j) { return places[j].index; }, rows);
 #pragma unroll
     for (int j = 0; j < kEntriesAtOnce; ++j) {
       const int i = start + j * block_size();
-      if (i >= count) continue;
-      const Entry entry =
-          targets.entry(rows[j] < 0 ? targets.keys : places[j].key + rows[j], first + i);
-      entries[i] = entry;
-      visit(entry);
+      if (i < count)
+        visit(i, rows[j] < 0 ? targets.keys : places[j].key + rows[j], places[j].values);
     }
   }
+}
+
+// The block writes the entries of `count` positions from `first` on, and shows each to `visit`.
+template <typename Visit>
+TESSERA_INLINE void make_entries(const Targets& targets, int first, int count, Entry* entries,
+                                 const Visit& visit) {
+  for_each_key(
+      targets, count, [&](int i) { return first + i; },
+      [&](int i, std::int64_t key, std::int64_t /*value*/) {
+        const Entry entry = targets.entry(key, first + i);
+        entries[i] = entry;
+        visit(entry);
+      });
 }
 
 }  // namespace tessera::internal::cuda

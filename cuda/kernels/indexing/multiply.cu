@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(kRunThreads)
                   const T* factor) {
   begin_kernel();
   if (thread_in_grid() >= runs.count) return;
-  const auto run = runs.at<kLanes>(thread_in_grid());
+  const auto run = runs.at(thread_in_grid());
   auto pack = load_run<kLanes>(table, runs, run, 0);
   const auto times = load_run<kLanes>(counts, runs, run, 1);
 #pragma unroll

@@ -1,10 +1,11 @@
-// Each position claims its key in a hash table, where the highest number prevails, and then looks
-// whether it has. Integer maxima commute, so the outcome is the same in every run. The table grows
-// with the index and not with what is indexed. If every key can have a slot, nothing is hashed.
+// Each position claims the slot of its key, where the highest number prevails, and then looks
+// whether it has. Integer maxima commute, so the outcome is the same in every run. If there are far
+// more keys than positions, the slots are a hash table, which grows with the index alone.
 
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 #include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/make_tensor.h"
@@ -20,114 +21,154 @@ namespace {
 constexpr int kOneBlockPositions = 2048;
 constexpr int kOneBlockThreads = 512;
 
-// A slot is 0, or an entry with 1 added to its key.
-struct Claims {
-  TESSERA_INLINE std::int64_t first_slot(std::int64_t key) const {
-    constexpr Entry kGoldenRatio = 0x9e3779b97f4a7c15;  // spreads keys of any stride
-    if (hash_shift == 0) return key;
-    return static_cast<std::int64_t>(static_cast<Entry>(key) * kGoldenRatio >> hash_shift);
+// Looking before each claim spares most of the atomics where many positions collide.
+template <typename Slot>
+TESSERA_INLINE Slot look_at(const Slot* slot) {
+  return *static_cast<const volatile Slot*>(slot);
+}
+
+// For an index that is only checked.
+struct NoSlots {
+  TESSERA_INLINE static void claim(const Targets& /*targets*/, std::int64_t /*key*/, int /*by*/) {}
+  TESSERA_INLINE static int owner(const Targets& /*targets*/, std::int64_t /*key*/) { return 0; }
+};
+
+// A slot for each key, which is 0 or a position plus 1.
+struct DirectSlots {
+  TESSERA_INLINE void claim(const Targets& /*targets*/, std::int64_t key, int by) const {
+    if (look_at(slots + key) <= by) atomicMax(slots + key, by + 1);
   }
-  TESSERA_INLINE std::int64_t next_slot(std::int64_t slot) const {
-    return slot + 1 == slot_count ? 0 : slot + 1;
-  }
-  TESSERA_INLINE Entry read(std::int64_t slot) const {
-    return static_cast<const volatile Entry*>(slots)[slot];
+  TESSERA_INLINE int owner(const Targets& /*targets*/, std::int64_t key) const {
+    return look_at(slots + key) - 1;
   }
 
-  Entry* is_bad;
+  int* slots;
+};
+
+// 2^bits slots, each of which is 0 or an entry with 1 added to its key.
+struct HashedSlots {
+  TESSERA_INLINE void claim(const Targets& targets, std::int64_t key, int by) const {
+    const Entry mine = targets.entry(key + 1, by);
+    for (Entry slot = first_slot(key);; slot = next_slot(slot)) {
+      Entry seen = look_at(slots + slot);
+      if (seen == 0) seen = atomicCAS(slots + slot, Entry{0}, mine);
+      if (seen == 0) return;
+      if (targets.key_of(seen) != key + 1) continue;
+      if (seen < mine) atomicMax(slots + slot, mine);
+      return;
+    }
+  }
+
+  TESSERA_INLINE int owner(const Targets& targets, std::int64_t key) const {
+    for (Entry slot = first_slot(key);; slot = next_slot(slot)) {
+      const Entry seen = look_at(slots + slot);
+      if (targets.key_of(seen) == key + 1) return targets.position_of(seen);
+    }
+  }
+
+  TESSERA_INLINE Entry first_slot(std::int64_t key) const {
+    constexpr Entry kGoldenRatio = 0x9e3779b97f4a7c15;  // spreads keys of any stride
+    return static_cast<Entry>(key) * kGoldenRatio >> (std::numeric_limits<Entry>::digits - bits);
+  }
+  TESSERA_INLINE Entry next_slot(Entry slot) const { return (slot + 1) & ((Entry{1} << bits) - 1); }
+
   Entry* slots;
-  std::int64_t slot_count;  // 0 if the index is only checked
-  int hash_shift;
+  int bits;
+};
+
+template <typename Slots>
+struct Claims {
+  static constexpr bool kMarks = !std::is_same_v<Slots, NoSlots>;
+
+  // From the last position down, so that the first claim is mostly the one that prevails.
+  TESSERA_INLINE void claim(int first, int count) const {
+    const auto position_of = [&](int i) { return targets.count - 1 - first - i; };
+    for_each_key(targets, count, position_of, [&](int i, std::int64_t key, std::int64_t /*value*/) {
+      if (key == targets.keys) {
+        atomicMax(words, Entry{1});
+      } else {
+        slots.claim(targets, key, position_of(i));
+      }
+    });
+  }
+
+  TESSERA_INLINE void mark(int first, int count) const {
+    const auto position_of = [&](int i) { return first + i; };
+    for_each_key(targets, count, position_of, [&](int i, std::int64_t key, std::int64_t value) {
+      stays[value] = key != targets.keys && slots.owner(targets, key) == first + i;
+    });
+  }
+
+  Targets targets;
+  Slots slots;
+  Entry* words;  // whether the index is bad, and then the slots
   bool* stays;
 };
 
-TESSERA_INLINE void claim(const Targets& targets, const Claims& claims, int position) {
-  const std::int64_t key = key_at(targets, place_of(targets, position));
-  if (key == targets.keys) atomicMax(claims.is_bad, Entry{1});
-  if (key == targets.keys || claims.slot_count == 0) return;
-  const Entry mine = targets.entry(key + 1, position);
-  for (std::int64_t slot = claims.first_slot(key);; slot = claims.next_slot(slot)) {
-    // Looking first spares most of the atomics where many positions collide.
-    Entry seen = claims.read(slot);
-    if (seen == 0) seen = atomicCAS(claims.slots + slot, Entry{0}, mine);
-    if (seen == 0) return;
-    if (targets.key_of(seen) != key + 1) continue;
-    if (seen < mine) atomicMax(claims.slots + slot, mine);
-    return;
-  }
-}
+constexpr int kBlockPositions = kRunThreads * kEntriesAtOnce;
 
-TESSERA_INLINE void mark(const Targets& targets, const Claims& claims, int position) {
-  const Targets::Place place = place_of(targets, position);
-  const std::int64_t key = key_at(targets, place);
-  bool stays = false;
-  if (key != targets.keys) {
-    std::int64_t slot = claims.first_slot(key);
-    Entry seen = claims.read(slot);
-    while (targets.key_of(seen) != key + 1) seen = claims.read(slot = claims.next_slot(slot));
-    stays = targets.position_of(seen) == position;
-  }
-  claims.stays[place.values] = stays;
-}
-
-// From the last position down, so that the first claim is mostly the one that prevails.
+template <typename Slots, bool kMarks>
 __global__ void __launch_bounds__(kRunThreads)
-    claim_all(const __grid_constant__ Targets targets, const Claims claims) {
+    take_step(const __grid_constant__ Claims<Slots> claims) {
   begin_kernel();
-  if (thread_in_grid() < targets.count)
-    claim(targets, claims, targets.count - 1 - thread_in_grid());
+  const int first = static_cast<int>(blockIdx.x) * kBlockPositions;
+  const int count = ::min(claims.targets.count - first, int{kBlockPositions});
+  kMarks ? claims.mark(first, count) : claims.claim(first, count);
 }
 
-__global__ void __launch_bounds__(kRunThreads)
-    mark_all(const __grid_constant__ Targets targets, const Claims claims) {
-  begin_kernel();
-  if (thread_in_grid() < targets.count) mark(targets, claims, thread_in_grid());
-}
-
+template <typename Slots>
 __global__ void __launch_bounds__(kOneBlockThreads)
-    claim_and_mark(const __grid_constant__ Targets targets, const Claims claims) {
+    take_all_steps(const __grid_constant__ Claims<Slots> claims, int words) {
   begin_kernel();
-  const int first = thread_in_grid();
-  const int step = static_cast<int>(blockDim.x);
-  if (first == 0) *claims.is_bad = 0;
-  for (int slot = first; slot < claims.slot_count; slot += step) claims.slots[slot] = 0;
+  for (int i = thread_in_block(); i < words; i += block_size()) claims.words[i] = 0;
   __syncthreads();
-  for (int i = targets.count - 1 - first; i >= 0; i -= step) claim(targets, claims, i);
-  if (claims.slot_count == 0) return;
-  __syncthreads();
-  for (int i = first; i < targets.count; i += step) mark(targets, claims, i);
+  claims.claim(0, claims.targets.count);
+  if constexpr (Claims<Slots>::kMarks) {
+    __syncthreads();
+    claims.mark(0, claims.targets.count);
+  }
+}
+
+// `make_slots(memory)` gets so many words.
+template <typename MakeSlots>
+Tensor run_claims(const IndexPairing& pairing, const Targets& targets, std::int64_t slot_words,
+                  const MakeSlots& make_slots) {
+  const Device device = pairing.index.device();
+  Tensor scratch = allocate(1 + slot_words, {.dtype = DType::kInt64, .device = device});
+  auto* const words = static_cast<Entry*>(scratch.data_ptr());
+  using Slots = decltype(make_slots(words));
+  const Claims<Slots> claims = {targets, make_slots(words + 1), words,
+                                static_cast<bool*>(pairing.values.data_ptr())};
+  if (targets.count <= kOneBlockPositions) {
+    const std::int64_t warps = blocks_for(std::min(targets.count, kOneBlockThreads), kWarpSize);
+    launch(take_all_steps<Slots>, {.device = device, .blocks = 1, .threads = warps * kWarpSize},
+           claims, static_cast<int>(scratch.numel()));
+    return scratch;
+  }
+  const LaunchConfig config = {.device = device,
+                               .blocks = blocks_for(targets.count, kBlockPositions),
+                               .threads = kRunThreads};
+  internal::fill_elements(scratch, 0);
+  launch(take_step<Slots, false>, config, claims);
+  if constexpr (Claims<Slots>::kMarks) launch(take_step<Slots, true>, config, claims);
+  return scratch;
 }
 
 }  // namespace
 
 Tensor screen_writes(const IndexPairing& pairing, bool marks_values) {
   const Targets targets = targets_of(pairing, Numbering::kAsInMemory);
-  const Device device = pairing.index.device();
+  if (!marks_values) return run_claims(pairing, targets, 0, [](Entry*) { return NoSlots{}; });
   // At most half full, so that probes are short.
   const int hash_bits = targets.position_bits + 1;
-  const std::int64_t slots =
-      marks_values ? std::min(targets.keys, std::int64_t{1} << hash_bits) : 0;
-  Tensor scratch = allocate(1 + slots, {.dtype = DType::kInt64, .device = device});
-  auto* const words = static_cast<Entry*>(scratch.data_ptr());
-  const Claims claims = {
-      .is_bad = words,
-      .slots = words + 1,
-      .slot_count = slots,
-      .hash_shift = slots == targets.keys ? 0 : std::numeric_limits<Entry>::digits - hash_bits,
-      .stays = static_cast<bool*>(pairing.values.data_ptr())};
-
-  if (targets.count <= kOneBlockPositions) {
-    const std::int64_t warps = blocks_for(std::min(targets.count, kOneBlockThreads), kWarpSize);
-    launch(claim_and_mark, {.device = device, .blocks = 1, .threads = warps * kWarpSize}, targets,
-           claims);
-    return scratch;
+  const std::int64_t hash_words = std::int64_t{1} << hash_bits;
+  const std::int64_t direct_words = blocks_for(targets.keys, sizeof(Entry) / sizeof(int));
+  if (direct_words <= 2 * hash_words) {  // clearing them costs less than probing
+    return run_claims(pairing, targets, direct_words,
+                      [](Entry* slots) { return DirectSlots{reinterpret_cast<int*>(slots)}; });
   }
-  const LaunchConfig config = {
-      .device = device, .blocks = blocks_for(targets.count, kRunThreads), .threads = kRunThreads};
-  internal::fill_elements(scratch, 0);
-  launch(claim_all, config, targets, claims);
-  if (marks_values) launch(mark_all, config, targets, claims);
-  return scratch;
+  return run_claims(pairing, targets, hash_words,
+                    [&](Entry* slots) { return HashedSlots{slots, hash_bits}; });
 }
 
 }  // namespace tessera::internal::cuda

@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(kRunThreads)
   begin_kernel();
   constexpr int kLanes = kPackLanes<Word>;
   if (thread_in_grid() >= put.runs.count || *put.is_bad != 0) return;
-  const auto run = put.runs.at<kLanes>(thread_in_grid());
+  const auto run = put.runs.at(thread_in_grid());
   if (put.stays != nullptr && !put.stays[run.offsets[kStays]]) return;
   const Pack<Word> pack = load_run<kLanes>(values, put.runs, run, kValues);
   const std::int64_t row = row_at(put.range, put.index, run.offsets[kIndex]);
@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(kRunThreads, kPuttingBlocks)
     put_elements(const __grid_constant__ Put put, Word* top, const Word* values) {
   begin_kernel();
   if (thread_in_grid() >= put.runs.count || *put.is_bad != 0) return;
-  const auto run = put.runs.at<kElementLanes>(thread_in_grid());
+  const auto run = put.runs.at(thread_in_grid());
   const auto pack = load_run<kElementLanes>(values, put.runs, run, kValues);
   Pack<bool, kElementLanes> stays = {};
   if (put.stays != nullptr) stays = load_run<kElementLanes>(put.stays, put.runs, run, kStays);

@@ -66,7 +66,7 @@ TESSERA_INLINE Total<T> sum_of_thread(const PointwiseCall& call,
   Total<T> total;
   const int threads = static_cast<int>(gridDim.x * blockDim.x);
   for (int number = thread_in_grid(); number < call.runs.count; number += threads) {
-    const PointwiseRun run = call.runs.at<kPointwiseLanes<T>>(number);
+    const PointwiseRun run = call.runs.at(number);
     total.add(
         sum_of_run<Functor, T>(run.length, Argument<Kinds, T, Compute<T>>(call, run, K + 1)...));
   }

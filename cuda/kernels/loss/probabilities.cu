@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(kRunThreads)
   if (is_reduced && !std::isnan(cast<Compute<T>>(*loss))) return;
   const int threads = static_cast<int>(gridDim.x * blockDim.x);
   for (int number = thread_in_grid(); number < runs.count; number += threads) {
-    const auto run = runs.at<kLanes>(number);
+    const auto run = runs.at(number);
     const auto terms = cast_pack<Compute<T>>(load_run<kLanes>(loss, runs, run, 2));
     bool is_suspect = false;
 #pragma unroll

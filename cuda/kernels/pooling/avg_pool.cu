@@ -14,7 +14,7 @@ namespace tessera::internal::cuda {
 namespace pool {
 namespace {
 
-template <typename T, typename Index>
+template <typename T, typename Index, int kLanes>
 struct AverageCall {
   using C = Compute<T>;
 
@@ -25,7 +25,7 @@ struct AverageCall {
                           averaged_count(walk.axes[2], x, count_include_pad));
   }
 
-  Walk<Index, kLanesOf<T, Index>> walk;
+  Walk<Index, kLanes> walk;
   Layout<Index> from;
   Layout<Index> to;
   const T* source;
@@ -46,12 +46,11 @@ struct WrappingPlus {
 
 // The terms and the divisor are multiplied by `scale`, a power of two. That changes no digit and
 // costs no instruction, and keeps the sum from overflowing.
-template <typename T, typename Index>
+template <typename T, typename Index, int kLanes>
 __global__ void __launch_bounds__(kThreads, kLeastBlocks)
-    average_windows(const __grid_constant__ AverageCall<T, Index> call, Compute<T> scale) {
+    average_windows(const __grid_constant__ AverageCall<T, Index, kLanes> call, Compute<T> scale) {
   begin_kernel();
   using C = Compute<T>;
-  constexpr int kLanes = kLanesOf<T, Index>;
   const auto& walk = call.walk;
   if (walk.is_idle()) return;
   const auto task = walk.task();
@@ -79,12 +78,11 @@ __global__ void __launch_bounds__(kThreads, kLeastBlocks)
 }
 
 // `share` is the reciprocal of the divisor, if all windows have the same.
-template <typename T, typename Index>
+template <typename T, typename Index, int kLanes>
 __global__ void __launch_bounds__(kThreads, kLeastBlocks)
-    gather_shares(const __grid_constant__ AverageCall<T, Index> call, Compute<T> share) {
+    gather_shares(const __grid_constant__ AverageCall<T, Index, kLanes> call, Compute<T> share) {
   begin_kernel();
   using C = Compute<T>;
-  constexpr int kLanes = kLanesOf<T, Index>;
   if (call.walk.is_idle()) return;
   const auto task = call.walk.task();
 
@@ -120,11 +118,10 @@ bool has_narrow_divisors(const Operands& operands) {
   return operands.axis(0).kernel * operands.axis(1).kernel * operands.axis(2).kernel <= kPieceLimit;
 }
 
-template <typename T, typename Index>
-AverageCall<T, Index> make_call(const Operands& operands, const AverageOptions& options,
-                                const pooling::Block& target, const pooling::Block& source,
-                                int team) {
-  constexpr int kLanes = kLanesOf<T, Index>;
+template <typename T, typename Index, int kLanes>
+AverageCall<T, Index, kLanes> make_call(const Operands& operands, const AverageOptions& options,
+                                        const pooling::Block& target, const pooling::Block& source,
+                                        int team) {
   return {.walk = operands.walk<Index, kLanes>(target.sizes, team),
           .from = layout_of<T, Index, kLanes>(source),
           .to = layout_of<T, Index, kLanes>(target),
@@ -134,22 +131,35 @@ AverageCall<T, Index> make_call(const Operands& operands, const AverageOptions& 
           .count_include_pad = options.count_include_pad};
 }
 
-template <typename T, typename Index>
+template <typename T, typename Index, int kLanes>
 void launch_average(const Operands& operands, const AverageOptions& options) {
-  const auto call =
-      make_call<T, Index>(operands, options, operands.results, operands.elements, operands.team());
+  const auto call = make_call<T, Index, kLanes>(operands, options, operands.results,
+                                                operands.elements, operands.team());
   Compute<T> scale = 1;
   if constexpr (!std::is_integral_v<T>) {
     scale /= static_cast<Compute<T>>(std::bit_ceil(static_cast<std::uint64_t>(operands.taps())));
   }
-  launch(average_windows<T, Index>, operands.config(call.walk), call, scale);
+  launch(average_windows<T, Index, kLanes>, operands.config(call.walk), call, scale);
 }
 
-template <typename T, typename Index>
+template <typename T, typename Index, int kLanes>
 void launch_shares(const Operands& operands, const AverageOptions& options) {
-  const auto call = make_call<T, Index>(operands, options, operands.elements, operands.results, 1);
-  launch(gather_shares<T, Index>, operands.config(call.walk), call,
+  const auto call =
+      make_call<T, Index, kLanes>(operands, options, operands.elements, operands.results, 1);
+  launch(gather_shares<T, Index, kLanes>, operands.config(call.walk), call,
          call.divisor == 0 ? 0 : 1 / call.divisor);
+}
+
+// Calls `f.operator()<T, Index, kLanes>()`. Lanes that would mostly be idle are left out.
+template <typename F>
+void visit_kernel(const Operands& operands, bool is_narrow, const F& f) {
+  visit_floating(operands.elements.dtype, [&]<typename T>(T) {
+    constexpr int kLanes = kLanesOf<T, int>;
+    if (!is_narrow) return f.template operator()<T, std::int64_t, 1>();
+    operands.elements.sizes[pooling::kChannels] * 4 <= kLanes
+        ? f.template operator()<T, int, 1>()
+        : f.template operator()<T, int, kLanes>();
+  });
 }
 
 }  // namespace
@@ -159,14 +169,13 @@ void avg_pool(const pooling::Geometry& geometry, const AverageOptions& options,
               const Tensor& result, const Tensor& input) {
   const pool::Operands operands(geometry, input, result);
   if (input.dtype() == DType::kInt64) {
-    return pool::launch_average<std::int64_t, std::int64_t>(operands, options);
+    return pool::launch_average<std::int64_t, std::int64_t, 1>(operands, options);
   }
   const bool is_narrow = operands.is_narrow(operands.team()) &&
                          pool::has_narrow_divisors(operands) &&
                          operands.taps() <= pool::kLongestPlainSum * operands.team();
-  visit_floating(input.dtype(), [&]<typename T>(T) {
-    is_narrow ? pool::launch_average<T, int>(operands, options)
-              : pool::launch_average<T, std::int64_t>(operands, options);
+  pool::visit_kernel(operands, is_narrow, [&]<typename T, typename Index, int kLanes>() {
+    pool::launch_average<T, Index, kLanes>(operands, options);
   });
 }
 
@@ -175,9 +184,8 @@ void avg_pool_backward(const pooling::Geometry& geometry, const AverageOptions& 
   const pool::Operands operands(geometry, grad_input, grad_output);
   const bool is_narrow = operands.is_narrow() && pool::has_narrow_divisors(operands) &&
                          operands.overlap() <= pool::kLongestPlainSum;
-  visit_floating(grad_input.dtype(), [&]<typename T>(T) {
-    is_narrow ? pool::launch_shares<T, int>(operands, options)
-              : pool::launch_shares<T, std::int64_t>(operands, options);
+  pool::visit_kernel(operands, is_narrow, [&]<typename T, typename Index, int kLanes>() {
+    pool::launch_shares<T, Index, kLanes>(operands, options);
   });
 }
 

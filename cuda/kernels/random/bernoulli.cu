@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(kRunThreads)
     check_runs(const __grid_constant__ Runs<1> runs, const P* p, int* refused, FaultSink faults) {
   begin_kernel();
   if (thread_in_grid() >= runs.count) return;
-  const auto run = runs.at<kLanes>(thread_in_grid());
+  const auto run = runs.at(thread_in_grid());
   if (!check_probabilities(load_run<kLanes>(p, runs, run, 0), faults)) atomicExch(refused, 1);
 }
 
@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(kRunThreads)
                   const int* refused, FaultSink faults) {
   begin_kernel();
   if (thread_in_grid() >= coins.runs.count || (refused != nullptr && *refused != 0)) return;
-  const auto run = coins.runs.at<kLanes>(thread_in_grid());
+  const auto run = coins.runs.at(thread_in_grid());
   const auto each = load_run<kLanes>(p, coins.runs, run, CoinRuns::kInput);
   unsigned heads = 0;
   if (check_probabilities(each, faults)) {

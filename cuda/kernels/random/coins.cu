@@ -13,7 +13,7 @@ __global__ void __launch_bounds__(kRunThreads)
   begin_kernel();
   constexpr int kLanes = kCoinLanes<Word>;
   if (thread_in_grid() >= coins.runs.count) return;
-  const auto run = coins.runs.at<kLanes>(thread_in_grid());
+  const auto run = coins.runs.at(thread_in_grid());
   const unsigned heads = coins.flip<kLanes>(run, [p](int /*lane*/) { return p; });
   store_run(to, coins.runs, run, CoinRuns::kOutput, ones_where<kLanes>(heads, one));
 }

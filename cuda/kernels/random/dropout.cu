@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(kRunThreads)
   begin_kernel();
   constexpr int kLanes = kCoinLanes<T>;
   if (thread_in_grid() >= coins.runs.count) return;
-  const auto run = coins.runs.at<kLanes>(thread_in_grid());
+  const auto run = coins.runs.at(thread_in_grid());
   auto values = load_run<kLanes>(input, coins.runs, run, CoinRuns::kInput);
   const unsigned dropped = coins.flip<kLanes>(run, [p](int /*lane*/) { return p; });
 #pragma unroll

@@ -49,7 +49,7 @@ class Scanner {
   using Inputs = Pack<T, kLanes>[Step::kInputs];
 
   TESSERA_INLINE explicit Scanner(const Scan& scan)
-      : scan_(scan), run_(scan.positions.at<kLanes>(thread_in_grid())) {
+      : scan_(scan), run_(scan.positions.at(thread_in_grid())) {
     if (scan.data[kStart] != nullptr) {
       start_ =
           load_run<kLanes>(static_cast<const T*>(scan.data[kStart]), scan.positions, run_, kStart);

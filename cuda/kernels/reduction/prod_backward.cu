@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(kRunThreads)
   begin_kernel();
   constexpr int kLanes = kPackLanes<T>;
   if (thread_in_grid() >= runs.count) return;
-  const auto run = runs.at<kLanes>(thread_in_grid());
+  const auto run = runs.at(thread_in_grid());
   const Pack<T> x = load_run<kLanes>(factors, runs, run, 1);
   Pack<double, kLanes> products;
 #pragma unroll

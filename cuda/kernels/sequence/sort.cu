@@ -25,16 +25,23 @@ constexpr int kLongestShortLine = 4096;
 // Short lines share a block until it has this many entries.
 constexpr int kBlockEntries = 1024;
 
-// A selecting block reads a tile at a time, and sorts its pool when the next might not fit.
 constexpr int kSelectThreads = 256;
-constexpr int kPoolEntries = kSelectThreads * kSortRun;
-constexpr int kTileEntries = kPoolEntries / 2;
 
-// With more than this, the pool would fill up again too soon after each sort.
-constexpr int kMostSelected = kTileEntries / 2;
+// A selecting block reads a tile at a time, and sorts its pool when the next might not fit.
+struct Selection {
+  static constexpr int kMostThreads = 2 * kSelectThreads;
 
-// A slice of a line pays for a few sorts of the pool, so it is several times as long.
-constexpr int kShortestSlice = 8 * kPoolEntries;
+  constexpr int pool() const { return threads * kSortRun; }
+  constexpr int tile() const { return pool() / 2; }
+
+  // With more than this, the pool would fill up again too soon after each sort.
+  constexpr int most_wanted() const { return tile() / 2; }
+
+  // A slice of a line pays for a few sorts of the pool, so it is several times as long.
+  constexpr int shortest_slice() const { return 8 * pool(); }
+
+  int threads;
+};
 
 // Each line is padded to 2^`length_bits` entries, and a block has a thread for each run.
 template <typename Key>
@@ -112,10 +119,14 @@ __global__ void __launch_bounds__(kSelectThreads)
 template <typename Key>
 class Pool {
  public:
-  static constexpr std::size_t kEntryBytes = SharedEntries<Key>::bytes(kPoolEntries);
-  static constexpr std::size_t kBytes = kEntryBytes + sizeof(int);
+  static constexpr std::size_t bytes(Selection selection) {
+    return SharedEntries<Key>::bytes(selection.pool()) + sizeof(int);
+  }
 
-  TESSERA_INLINE explicit Pool(int wanted) : wanted_(wanted) {
+  TESSERA_INLINE Pool(Selection selection, int wanted)
+      : selection_(selection),
+        size_(shared_memory<int>(bytes(selection) - sizeof(int))),
+        wanted_(wanted) {
     if (threadIdx.x == 0) *size_ = 0;
     __syncthreads();
   }
@@ -125,7 +136,7 @@ class Pool {
     if (!(entry < bound_)) return false;
     const int place = atomicAdd(size_, 1);
     entries_[place] = entry;
-    return place >= kPoolEntries - kTileEntries;
+    return place >= selection_.pool() - selection_.tile();
   }
 
   // Keeps the best, in order, with padding if there are too few. All threads call this, after a
@@ -134,7 +145,7 @@ class Pool {
     const int size = *size_;
     int length = kSortRun;
     while (length < size || length < wanted_) length *= 2;
-    for (int i = size + thread_in_block(); i < length; i += kSelectThreads) {
+    for (int i = size + thread_in_block(); i < length; i += selection_.threads) {
       entries_[i] = Entry<Key>::padding();
     }
     sort_entries<Key>(length, length);
@@ -147,7 +158,8 @@ class Pool {
 
  private:
   SharedEntries<Key> entries_;
-  int* size_ = shared_memory<int>(kEntryBytes);
+  Selection selection_;
+  int* size_;
   Entry<Key> bound_ = Entry<Key>::padding();
   int wanted_;
 };
@@ -156,19 +168,20 @@ class Pool {
 // are in `from` if that is not null. The best go to `to`, as [lines, slices, wanted], or else to
 // the results.
 template <typename Key>
-__global__ void __launch_bounds__(kSelectThreads)
+__global__ void __launch_bounds__(Selection::kMostThreads)
     select_best(const __grid_constant__ KeyedLines lines, unsigned length, const Entry<Key>* from,
                 Entry<Key>* to) {
   begin_kernel();
-  constexpr int kLoads = kTileEntries / kSelectThreads;
+  constexpr int kLoads = Selection{1}.tile();
+  const Selection selection = {static_cast<int>(blockDim.x)};
   const std::int64_t line = blockIdx.x;
   const auto origins = lines.origins(static_cast<int>(line));
-  Pool<Key> pool(lines.wanted);
-  for (unsigned tile = blockIdx.y * kTileEntries;; tile += gridDim.y * kTileEntries) {
-    const auto place = [&](int k) { return tile + k * kSelectThreads + threadIdx.x; };
+  Pool<Key> pool(selection, lines.wanted);
+  for (unsigned tile = blockIdx.y * selection.tile();; tile += gridDim.y * selection.tile()) {
+    const auto place = [&](int k) { return tile + k * blockDim.x + threadIdx.x; };
     Entry<Key> loaded[kLoads];
     if (from == nullptr) {
-      const auto keys = lines.keys<Key, kLoads>(origins, place(0), kSelectThreads);
+      const auto keys = lines.keys<Key, kLoads>(origins, place(0), selection.threads);
 #pragma unroll
       for (int k = 0; k < kLoads; ++k) loaded[k] = {place(k), keys[k]};
     } else {
@@ -177,14 +190,14 @@ __global__ void __launch_bounds__(kSelectThreads)
         loaded[k] = from[line * length + std::min(place(k), length - 1)];
       }
     }
-    const bool is_last = tile + gridDim.y * kTileEntries >= length;
+    const bool is_last = tile + gridDim.y * selection.tile() >= length;
     bool is_due = is_last;
 #pragma unroll
     for (int k = 0; k < kLoads; ++k) is_due |= place(k) < length && pool.offer(loaded[k]);
     if (__syncthreads_or(static_cast<int>(is_due)) != 0) pool.prune();
     if (is_last) break;
   }
-  for (int rank = thread_in_block(); rank < lines.wanted; rank += kSelectThreads) {
+  for (int rank = thread_in_block(); rank < lines.wanted; rank += selection.threads) {
     if (to == nullptr) {
       lines.write(origins, rank, static_cast<int>(pool[rank].position));
     } else {
@@ -223,15 +236,16 @@ void select_in_warps(const KeyedLines& lines, Device device) {
 
 // Each round leaves the best of its slices for the next, until one block can take a whole line.
 template <typename Key>
-void select_in_rounds(const KeyedLines& lines, Device device) {
-  const std::int64_t idle = resident_threads(device) / kSelectThreads / lines.count;
+void select_in_rounds(const KeyedLines& lines, Selection selection, Device device) {
+  const std::int64_t idle = resident_threads(device) / selection.threads / lines.count;
   const auto entries_of = [](const Tensor& memory) {
     return memory.defined() ? static_cast<Entry<Key>*>(memory.data_ptr()) : nullptr;
   };
   Tensor from;
   std::int64_t length = lines.length;
   do {
-    const std::int64_t slices = std::max<std::int64_t>(std::min(idle, length / kShortestSlice), 1);
+    const std::int64_t slices =
+        std::max<std::int64_t>(std::min(idle, length / selection.shortest_slice()), 1);
     Tensor to;
     if (slices > 1) {
       to = allocate({lines.count, slices, lines.wanted, std::int64_t{sizeof(Entry<Key>)}},
@@ -240,8 +254,8 @@ void select_in_rounds(const KeyedLines& lines, Device device) {
     launch(select_best<Key>,
            {.device = device,
             .blocks = {lines.count, slices},
-            .threads = kSelectThreads,
-            .shared_bytes = Pool<Key>::kBytes},
+            .threads = selection.threads,
+            .shared_bytes = Pool<Key>::bytes(selection)},
            lines, static_cast<unsigned>(length), entries_of(from), entries_of(to));
     from = std::move(to);
     length = slices * lines.wanted;
@@ -250,9 +264,13 @@ void select_in_rounds(const KeyedLines& lines, Device device) {
 
 template <typename Key>
 void sort_piece(const KeyedLines& lines, Device device) {
-  if (lines.length > kPoolEntries && lines.wanted <= kMostSelected) {
-    select_in_rounds<Key>(lines, device);
-  } else if (lines.wanted <= kSortRun) {
+  for (const Selection selection :
+       {Selection{kSelectThreads}, Selection{Selection::kMostThreads}}) {
+    if (lines.length > selection.pool() && lines.wanted <= selection.most_wanted()) {
+      return select_in_rounds<Key>(lines, selection, device);
+    }
+  }
+  if (lines.wanted <= kSortRun) {
     select_in_warps<Key>(lines, device);
   } else if (lines.length <= kLongestShortLine) {
     sort_in_blocks<Key>(lines, device);

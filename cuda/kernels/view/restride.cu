@@ -12,7 +12,7 @@ __global__ void __launch_bounds__(kRunThreads)
     divide_runs(const __grid_constant__ Runs<2> runs, double* sums, const double* counts) {
   begin_kernel();
   if (thread_in_grid() >= runs.count) return;
-  const auto run = runs.at<kLanes>(thread_in_grid());
+  const auto run = runs.at(thread_in_grid());
   Pack<double> shares = load_run<kLanes>(sums, runs, run, 0);
   const Pack<double> divisors = load_run<kLanes>(counts, runs, run, 1);
 #pragma unroll

@@ -1,5 +1,6 @@
 // Each launch path of the indexing kernels against the CPU, and what a bad index does.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <string>
@@ -64,6 +65,13 @@ TEST(AddOnGpu, CarriesSumsAcrossTiles) {
                           Rows{20000, 6000, 4}, Rows{70000, 6200, 1}, Rows{40, 4500, 132}}) {
     expect_sum_of_cpu(rows, DType::kFloat32);
   }
+}
+
+// The counts lie on both sides of where stretches grow to save a wave of blocks.
+TEST(AddOnGpu, SortsOnceForLongRows) {
+  const std::int64_t width = 128 * std::max(cuda::device_properties().multiprocessors / 3, 4);
+  for (const std::int64_t count : {2049, 2240, 3000})
+    expect_sum_of_cpu({50, count, width}, DType::kFloat32);
 }
 
 // With equal keys in runs of every length up to a few times the rows that a thread loads at once.
@@ -173,7 +181,7 @@ TEST(EmbeddingOnGpu, MaxNormScalesEachNamedRowOnce) {
 // Small and large counts, with a slot for each row and with hashing.
 TEST(ScatterOnGpu, TheLastWriteWinsAndAloneGetsAGradient) {
   for (const Rows rows : {Rows{7, 2048, 1}, Rows{9000, 300, 4}, Rows{1, 5000, 1},
-                          Rows{900, 5000, 8}, Rows{60000, 5000, 1}}) {
+                          Rows{900, 5000, 8}, Rows{60000, 5000, 1}, Rows{200000, 5000, 1}}) {
     SCOPED_TRACE(describe(rows));
     const Tensor column = indices({rows.count, 1}, rows.table).make();
     const auto run = [&](Device device) {

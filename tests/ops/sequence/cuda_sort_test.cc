@@ -79,7 +79,7 @@ TEST(TopkOnGpu, MatchesTheCpuOnEitherSideOfWhatFitsInRegisters) {
 
 TEST(TopkOnGpu, MatchesTheCpuOnLongLines) {
   for (const DType dtype : {DType::kFloat32, DType::kBFloat16, DType::kFloat64, DType::kInt64}) {
-    for (const std::int64_t k : {1, 37, 512, 513}) {
+    for (const std::int64_t k : {1, 37, 512, 513, 1024, 1025}) {
       check_topk(awkward({2, 2049}).make(dtype), k, 1, /*largest=*/true);
       check_topk(uniform({9001, 2}, -1e4, 1e4).make(dtype), k, 0, /*largest=*/false);
     }
@@ -94,6 +94,8 @@ TEST(TopkOnGpu, MatchesTheCpuOnLinesThatBlocksShare) {
     check_topk(input.make(), 5, 1, /*largest=*/true);
     check_topk(input.make(DType::kFloat64), 512, 1, /*largest=*/true);
   }
+  check_topk(computed({1, 70001}, [](IntList at) { return at[1]; }).make(), 1000, 1,
+             /*largest=*/true);
 }
 
 TEST(SortOnGpu, RefusesALineThatItsPositionsCannotCount) {
