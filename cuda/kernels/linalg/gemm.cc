@@ -22,7 +22,7 @@ using matrix_product::Batch;
 using matrix_product::count_positions;
 
 // cuBLAS works in tiles of some hundreds of elements. In a long batch of much smaller products,
-// nearly all of each is wasted.
+// nearly all of each is wasted. A short dot product gains nothing from it either.
 constexpr std::int64_t kLongBatch = 32;
 constexpr std::int64_t kTinyResult = 64;
 constexpr std::int64_t kTinyDepth = 16;
@@ -36,7 +36,7 @@ bool suits_a_thread_per_element(const Gemm& product, const Batch& batch) {
   if (product.k == 0) return true;
   const bool is_tiny = product.k <= kTinyDepth && product.m * product.n <= kTinyResult;
   return (is_tiny || product.k == 1) && batch.summed.empty() &&
-         count_positions(batch.repeated) >= kLongBatch;
+         (product.m * product.n == 1 || count_positions(batch.repeated) >= kLongBatch);
 }
 
 // In the arithmetic of a result of `dtype`.
