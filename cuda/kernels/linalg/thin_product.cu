@@ -19,6 +19,10 @@ constexpr double kMostWork = 400'000;
 // The limit is lower by this where operands are loaded singly, or cuBLAS may use tensor cores.
 constexpr double kHandicap = 4;
 
+// Storing a result takes as long as this many terms, or the second number across the rows of `c`.
+constexpr std::int64_t kStoreTerms = 48;
+constexpr std::int64_t kScatteredStoreTerms = 192;
+
 // One block takes the whole depth, where cuBLAS can share it among several.
 constexpr std::int64_t kMostDepth = 4096;
 
@@ -190,7 +194,11 @@ bool try_terms(Device device, std::span<Gemm> terms, BatchAxis axis) {
   TilingRequest request = {.m = first.m, .n = first.n, .k = depth, .matrices = axis.size};
   if (first.b.col_stride == 1) request.neighbours = Neighbours::kAlongCols;
   const double handicap = loads == kSingleLoads || tf32_allowed() ? kHandicap : 1;
-  if (work_per_multiprocessor(device, request) * handicap > kMostWork) return false;
+  TilingRequest stores = request;
+  stores.k = first.c.col_stride == 1 || first.n == 1 ? kStoreTerms : kScatteredStoreTerms;
+  if (std::max(work_per_multiprocessor(device, request) * handicap,
+               work_per_multiprocessor(device, stores)) > kMostWork)
+    return false;
   const Tiling tiling(device, request);
   const LaunchConfig config = tiling.config(device, request);
   if (std::max(config.blocks.y, config.blocks.z) > kMaxGridHeight) return false;

@@ -150,15 +150,13 @@ void launch_shares(const Operands& operands, const AverageOptions& options) {
          call.divisor == 0 ? 0 : 1 / call.divisor);
 }
 
-// Calls `f.operator()<T, Index, kLanes>()`. Lanes that would mostly be idle are left out.
+// Calls `f.operator()<T, Index, kLanes>()`.
 template <typename F>
 void visit_kernel(const Operands& operands, bool is_narrow, const F& f) {
   visit_floating(operands.elements.dtype, [&]<typename T>(T) {
-    constexpr int kLanes = kLanesOf<T, int>;
     if (!is_narrow) return f.template operator()<T, std::int64_t, 1>();
-    operands.elements.sizes[pooling::kChannels] * 4 <= kLanes
-        ? f.template operator()<T, int, 1>()
-        : f.template operator()<T, int, kLanes>();
+    operands.prefers_one_lane<T>() ? f.template operator()<T, int, 1>()
+                                   : f.template operator()<T, int, kLanesOf<T, int>>();
   });
 }
 

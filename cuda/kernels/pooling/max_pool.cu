@@ -28,9 +28,9 @@ struct Better {
   }
 };
 
-template <typename T, typename Index>
+template <typename T, typename Index, int kLanes>
 struct MaxCall {
-  Walk<Index, kLanesOf<T, Index>> walk;
+  Walk<Index, kLanes> walk;
   Layout<Index> from;
   Layout<Index> to;
   const T* input;
@@ -45,7 +45,7 @@ constexpr int kSide = 3;
 static_assert(kSide < kShortestSharedRow, "a square has no team");
 
 template <typename T, int kLanes, typename Fold>
-TESSERA_INLINE void fold_square(const MaxCall<T, int>& call, const Task<int, kLanes>& task,
+TESSERA_INLINE void fold_square(const MaxCall<T, int, kLanes>& call, const Task<int, kLanes>& task,
                                 const Fold& fold) {
   int places[2][kSide];
 #pragma unroll
@@ -70,13 +70,12 @@ TESSERA_INLINE void fold_square(const MaxCall<T, int>& call, const Task<int, kLa
   }
 }
 
-template <typename T, typename Index, bool kLocates, bool kIsSquare>
+template <typename T, typename Index, int kLanes, bool kLocates, bool kIsSquare>
 __global__ void __launch_bounds__(kThreads, kLeastBlocks)
-    find_maxima(const __grid_constant__ MaxCall<T, Index> call) {
+    find_maxima(const __grid_constant__ MaxCall<T, Index, kLanes> call) {
   begin_kernel();
   using C = Compute<T>;
   using Limits = std::numeric_limits<C>;
-  constexpr int kLanes = kLanesOf<T, Index>;
   constexpr C kLowest = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
   const auto& walk = call.walk;
   if (walk.is_idle()) return;
@@ -116,15 +115,14 @@ __global__ void __launch_bounds__(kThreads, kLeastBlocks)
   });
 }
 
-template <typename T, typename Index, bool kLocates>
+template <typename T, typename Index, bool kLocates, int kLanes = kLanesOf<T, Index>>
 void launch_maxima(const Operands& operands, bool has_indices) {
-  constexpr int kLanes = kLanesOf<T, Index>;
   const auto walk = operands.walk<Index, kLanes>(operands.results.sizes, operands.team());
-  auto* kernel = find_maxima<T, Index, kLocates, false>;
+  auto* kernel = find_maxima<T, Index, kLanes, kLocates, false>;
   if constexpr (kIsNarrow<Index> && !std::is_same_v<T, double>) {
     if (operands.geometry.axes() == 2 && operands.axis(1).kernel == kSide &&
         operands.axis(2).kernel == kSide) {
-      kernel = find_maxima<T, Index, kLocates, true>;
+      kernel = find_maxima<T, Index, kLanes, kLocates, true>;
     }
   }
   launch(kernel, operands.config(walk),
@@ -158,6 +156,8 @@ void max_pool(const pooling::Geometry& geometry, const Tensor& values, const Ten
   visit_floating(input.dtype(), [&]<typename T>(T) {
     if (!operands.is_narrow(operands.team())) {
       pool::launch_maxima<T, std::int64_t, true>(operands, has_indices);
+    } else if (operands.prefers_one_lane<T>()) {
+      pool::launch_maxima<T, int, true, 1>(operands, has_indices);
     } else if (has_indices || operands.team() > 1) {
       pool::launch_maxima<T, int, true>(operands, has_indices);
     } else {

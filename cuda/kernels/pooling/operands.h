@@ -72,6 +72,12 @@ struct Operands {
     return are_far_apart || are_few ? size : 1;
   }
 
+  // Whether most lanes of a narrow kernel would have no channel.
+  template <typename T>
+  bool prefers_one_lane() const {
+    return 4 * elements.sizes[pooling::kChannels] <= kLanesOf<T, int>;
+  }
+
   bool is_narrow(int team = 1) const {
     for (int a = 0; a < kAxes; ++a) {
       if (std::max({axis(a).size, axis(a).stride, axis(a).dilation, reach(axis(a))}) >
