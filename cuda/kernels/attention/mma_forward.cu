@@ -125,7 +125,10 @@ __global__ void __launch_bounds__(kMmaThreads, (kBlocksAtOnce<T, kWidth>))
     }
     return sums.values.is_finite() && is_finite_float(sums.totals[0] + sums.totals[1]);
   });
-  if (pairing.warp_has_rows()) sums.write(batch, task, tasks.runs(), of_runs, multipliers);
+  if (!pairing.warp_has_rows()) return;
+  // The sweep has no registers to keep the task in.
+  sums.write(batch, tasks.at(anew(static_cast<int>(blockIdx.x)), batch), tasks.runs(), of_runs,
+             multipliers);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "tessera/cuda/kernels/attention/tasks.h"
 
+#include <numeric>
+
 namespace tessera::internal::cuda {
 namespace {
 
@@ -9,6 +11,9 @@ constexpr std::int64_t kBlocksPerMultiprocessor = 2;
 // A run of fewer tiles would not pay for its results. The sums of one with more would drift.
 constexpr std::int64_t kFewestTiles = 4;
 constexpr std::int64_t kMostTiles = 1024;
+
+// The keys and values of so many heads mostly fit the L2 cache.
+constexpr std::int64_t kMostHeadsTogether = 16;
 
 }  // namespace
 
@@ -21,6 +26,7 @@ void for_each_batch(const Problem& problem, attention::Axes heads, std::int64_t 
     batch.sizes[batch.rank] = Divider(heads.data[d].size);
     batch.heads *= heads.data[d].size;
   }
+  if (problem.is_causal) batch.together = Divider(std::gcd(batch.heads, kMostHeadsTogether));
   for (std::int64_t turn = 0; turn < turns.count(); ++turn) {
     batch.problem.first = turns.moved(problem.first, turn);
     visit(batch);

@@ -49,6 +49,7 @@ struct Batch {
 
   Problem problem;
   std::int64_t heads = 1;
+  Divider together = {};  // the heads whose blocks take turns
   int rank = 0;
   Divider sizes[kMaxAxes] = {};  // fastest first
   attention::Axis axes[kMaxAxes] = {};
@@ -103,16 +104,14 @@ class Tasks {
     const Problem& problem = batch.problem;
     // Under a causal mask the last queries take longest, so they start first, in several heads
     // together. The launch then ends with short tasks.
-    const int together =
-        problem.is_causal ? static_cast<int>(std::min<std::int64_t>(batch.heads & -batch.heads, 16))
-                          : 1;
-    const auto [tile_number, chunk] = chunks_.divide(block / together);
+    const auto [in_group, seat] = batch.together.divide(block);
+    const auto [tile_number, chunk] = chunks_.divide(in_group);
     const auto [run_number, turn] = tiles_.divide(tile_number);
     const auto [head, run] = runs_.divide(run_number);
     const std::int64_t tile = shape_.owns_keys ? turn : tiles_.divisor() - 1 - turn;
     const std::int64_t own = shape_.owns_keys ? problem.keys : problem.queries;
     const std::int64_t others = shape_.owns_keys ? problem.queries : problem.keys;
-    Task task = {.head = head * together + block % together,
+    Task task = {.head = head * batch.together.divisor() + seat,
                  .run = run,
                  .own = Stretch::of(tile * shape_.own_rows, own, shape_.own_rows),
                  .first_column = std::int64_t{chunk} * shape_.side,

@@ -17,6 +17,9 @@ namespace tessera::internal::cuda::convolution {
 inline constexpr int kDown = 1;
 inline constexpr int kAcross = 2;
 
+// The blocks on a multiprocessor, which leave a thread the registers for its pixels.
+inline constexpr int kColumnBlocks = 3;
+
 // How a band of kRows rows of y meets the rows of x, or with `kTransposed` the other way round.
 template <int kFilterHeight, int kStride, bool kTransposed>
 struct Band {

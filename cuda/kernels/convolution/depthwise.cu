@@ -42,7 +42,7 @@ TESSERA_INLINE void add_column(const RowRange<B::kSources>& rows,
 }
 
 template <typename T, int kHeight, int kStride, bool kTransposed>
-__global__ void __launch_bounds__(kThreads, 3)
+__global__ void __launch_bounds__(kThreads, kColumnBlocks)
     slide_columns(const __grid_constant__ DepthwiseCall<T> call) {
   begin_kernel();
   using B = Band<kHeight, kStride, kTransposed>;

@@ -79,7 +79,7 @@ TESSERA_INLINE void add_position(const ColumnsCall<T>& call, const volume::Site<
 }
 
 template <typename T, int kHeight, int kStride>
-__global__ void __launch_bounds__(kThreads, 3)
+__global__ void __launch_bounds__(kThreads, (kStride == 1 ? kColumnBlocks : kLeastBlocks))
     sum_columns(const __grid_constant__ ColumnsCall<T> call) {
   begin_kernel();
   const int lane = static_cast<int>(threadIdx.x) % kWarpSize;

@@ -138,10 +138,12 @@ __global__ void __launch_bounds__(kMostTeamThreads, kDense ? 1 : 2)
   using Part = LinePart<T, kLanes, kHolds, Accepts::kEdges>;
   using V = typename Part::V;
   const Part part(cut);
-  // These loads wait for each other, and would each wait behind those of the logits.
-  const double given = grads.of(entropy.samples, part.line());
-  const std::int64_t label = entropy.samples.label(part.line());
+  // Its loads follow one another, and would each wait behind those of the logits. With 16-bit
+  // logits there are no registers to keep it in.
+  double given = kIs16BitFloat<T> ? 0 : grads.of(entropy.samples, part.line());
   auto x = entropy.load_logits(part);
+  if constexpr (kIs16BitFloat<T>) given = grads.of(entropy.samples, part.line());
+  const std::int64_t label = entropy.samples.label(part.line());
   const double grad = entropy.samples.takes_part(label) ? given : 0;
   const V label_part = weighted(entropy.confidence * entropy.samples.weight(label), grad);
   const Exponentials exps(part, x, entropy.of_lines, [&](int slot, V distance, V term) {

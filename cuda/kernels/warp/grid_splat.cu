@@ -185,7 +185,7 @@ __global__ void __launch_bounds__(kPointThreads, kLeastPointBlocks<S>)
 
 // The blocks take turns at the crowds.
 template <typename S>
-__global__ void __launch_bounds__(kPointThreads)
+__global__ void __launch_bounds__(kPointThreads, kLeastPointBlocks<S>)
     add_crowds(const __grid_constant__ S sampler, std::int64_t pixels, Crowds crowds,
                float* images) {
   begin_kernel();
