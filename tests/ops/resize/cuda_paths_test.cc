@@ -203,6 +203,13 @@ TEST(InterpolateOnGpu, ATapOfWeightZeroAddsZero) {
   }
 }
 
+// The product of the two lengths does not fit 32 bits.
+TEST(InterpolateOnGpu, AreasOfLongAxesMatchTheCpu) {
+  const Tensor x = uniform({1, 1, 100256}).make();
+  EXPECT_TRUE(is_close(interpolate(on_gpu(x), 59182, {.mode = kArea}),
+                       interpolate(x, 59182, {.mode = kArea}), {.absolute = 2}));
+}
+
 TEST(InterpolateOnGpu, LongSumsStayAccurate) {
   const auto tenths = [](IntList sizes) {
     return computed(sizes, [](IntList) { return 0.1L; }).make();
