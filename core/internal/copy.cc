@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/cuda_storage.h"
@@ -65,7 +66,8 @@ void stream_contiguous(const Tensor& to, const std::byte* source) {
 
 void copy_contiguous(const Tensor& to, const Tensor& from) {
   const auto* const source = static_cast<const std::byte*>(from.data_ptr());
-  if (to.dtype() == from.dtype() && is_streamed(to.numel() * to.element_size()))
+  const std::int64_t bytes = to.numel() * to.element_size();
+  if (to.dtype() == from.dtype() && is_streamed(bytes, 0, bytes))
     return stream_contiguous(to, source);
   write_contiguous(to, [&](void* values, std::int64_t first, std::int64_t count) {
     convert_row(values, to.dtype(), source + first * from.element_size(), from.dtype(), count);
@@ -91,6 +93,30 @@ Tensor as_row(const Tensor& dense) {
   return make_alias(dense, dense.numel(), 1, dense.storage_offset());
 }
 
+// Builds a tile in the first-level cache, and writes it around the others. Its rows are contiguous.
+void stream_tile(const TileView& to, const TileView& from, std::int64_t rows, std::int64_t cols) {
+  alignas(kCacheLineBytes) double buffer[kUnstagedTileElements];
+  std::int64_t bytes = cols * to.col_stride;
+  copy_tile({.data = buffer, .dtype = to.dtype, .row_stride = bytes, .col_stride = to.col_stride},
+            from, rows, cols);
+  if (to.row_stride == bytes) bytes *= std::exchange(rows, 1);
+  with_isa([&](auto isa) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      stream_bytes_cpu(isa, static_cast<std::byte*>(to.data) + row * to.row_stride,
+                       reinterpret_cast<std::byte*>(buffer) + row * bytes, bytes);
+    }
+    end_streaming_cpu(isa);
+  });
+}
+
+// Streaming part of a cache line would cost a trip to memory, so a tile must have few such parts.
+bool suits_streaming(const TileView& to, std::int64_t rows, std::int64_t cols) {
+  const std::int64_t bytes = cols * to.col_stride;
+  const auto address = static_cast<std::int64_t>(reinterpret_cast<std::intptr_t>(to.data));
+  return rows == 1 || to.row_stride == bytes ||
+         (address | to.row_stride | bytes) % kCacheLineBytes == 0;
+}
+
 void copy_strided(const Tensor& to, const Tensor& from) {
   const StridedLoop loop({&to, &from});
   const auto view = [&](const StridedLoop::Tile& tile, int operand, DType dtype) {
@@ -101,8 +127,14 @@ void copy_strided(const Tensor& to, const Tensor& from) {
   };
   const std::int64_t tile_elements =
       to.dtype() == from.dtype() ? kUnstagedTileElements : kTileElements;
+  const std::int64_t bytes = to.numel() * to.element_size();
+  const bool streams = to.dtype() == from.dtype() && loop.col_stride(0) == to.element_size() &&
+                       is_streamed(bytes, 0, impl_of(from).storage->bytes);
   loop.for_each_tile(tile_elements, kCopyGrain, [&](const StridedLoop::Tile& tile) {
-    copy_tile(view(tile, 0, to.dtype()), view(tile, 1, from.dtype()), tile.rows, tile.cols);
+    const TileView target = view(tile, 0, to.dtype());
+    const auto copy =
+        streams && suits_streaming(target, tile.rows, tile.cols) ? stream_tile : copy_tile;
+    copy(target, view(tile, 1, from.dtype()), tile.rows, tile.cols);
   });
 }
 

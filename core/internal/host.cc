@@ -69,6 +69,34 @@ CgroupLimits read_cgroup_limits(const std::string& root) {
   return limits;
 }
 
+std::optional<std::int64_t> read_cache_bytes(const std::string& root,
+                                             const std::vector<int>& cores) {
+  std::vector<std::string> counted;  // a cache goes by the cores that share it
+  std::int64_t bytes = 0;
+  for (const int core : cores) {
+    const std::string folder =
+        root + "/sys/devices/system/cpu/cpu" + std::to_string(core) + "/cache/index3/";
+    std::string sharers;
+    if (!(std::ifstream(folder + "shared_cpu_list") >> sharers)) return std::nullopt;
+    if (std::ranges::find(counted, sharers) != counted.end()) continue;
+    counted.push_back(sharers);
+    const std::optional<std::int64_t> kibibytes = read_limit(folder + "size");
+    if (!kibibytes) return std::nullopt;
+    bytes += *kibibytes << 10;
+  }
+  return bytes > 0 ? std::optional(bytes) : std::nullopt;
+}
+
+std::optional<std::int64_t> available_cache_bytes() {
+  cpu_set_t affinity;
+  if (sched_getaffinity(getpid(), sizeof(affinity), &affinity) != 0) return std::nullopt;
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &affinity)) cores.push_back(core);
+  }
+  return read_cache_bytes("", cores);
+}
+
 int available_cores() {
   cpu_set_t affinity;
   int cores = sched_getaffinity(getpid(), sizeof(affinity), &affinity) == 0

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace tessera::internal {
 
@@ -20,6 +21,14 @@ void leave_core(int core, int least_cores);
 
 // Physical memory, or the cgroup's limit if that is less.
 std::int64_t available_memory_bytes();
+
+// The third-level caches of the cores in the affinity mask, together. Nothing if the system does
+// not say.
+std::optional<std::int64_t> available_cache_bytes();
+
+// The same for `cores`, from `root`/sys.
+std::optional<std::int64_t> read_cache_bytes(const std::string& root,
+                                             const std::vector<int>& cores);
 
 // The tightest limits of a process's cgroup and its ancestors, version 1 or 2.
 struct CgroupLimits {

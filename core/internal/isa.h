@@ -27,6 +27,8 @@ namespace tessera::internal {
 // In order: a processor that has one has those before it.
 enum class InstructionSet : std::uint8_t { kBaseline, kAvx2, kAvx512 };
 
+constexpr int vector_bytes(InstructionSet set) { return 16 << static_cast<int>(set); }
+
 namespace isa {
 struct Baseline {};
 struct Avx2 {};

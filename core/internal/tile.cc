@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/host.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/tile_cpu.h"
 
@@ -29,6 +30,12 @@ void move_tile(const TileView& to, const TileView& from, std::int64_t rows, std:
 }
 
 }  // namespace
+
+bool outgrows_cache(std::int64_t bytes) {
+  // Twice the size, since a virtual machine may report one of two caches that it runs on.
+  static const std::optional<std::int64_t> cache_bytes = available_cache_bytes();
+  return cache_bytes && bytes >= std::max(2 * *cache_bytes, kLeastUncachedBytes);
+}
 
 void convert_row(void* to, DType to_dtype, const void* from, DType from_dtype, std::int64_t count) {
   if (to_dtype == from_dtype) {

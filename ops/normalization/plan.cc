@@ -46,7 +46,8 @@ constexpr std::int64_t kTasksPerThread = 4;
 // with coefficients of its own. A row of a few vectors repays its start, but seldom its sums.
 bool suits_rows(const Grouping& grouping, Parameters parameters) {
   if (grouping.positions >= kShortRow || grouping.samples < kFewRepeats) return true;
-  const std::int64_t vectors = grouping.positions / (4 << static_cast<int>(instruction_set()));
+  const std::int64_t vectors =
+      grouping.positions / (vector_bytes(instruction_set()) / size_of(DType::kFloat32));
   const bool has_sums =
       grouping.method == Method::kBatch || parameters == Parameters::kDifferentiated;
   return has_sums ? vectors >= 4 && grouping.samples <= 2 * kFewRepeats : vectors >= 2;

@@ -28,6 +28,7 @@ constexpr std::int64_t kShortRow = 32;
 // Starting a row costs at most as much as copying so many bytes.
 constexpr std::int64_t kRowStartBytes = 512;
 constexpr std::int64_t kLongestJoinedRow = 256;
+constexpr std::int64_t kLongestJoinedVectors = 16;  // of bytes
 
 constexpr std::int64_t kManyUses = 4;
 
@@ -156,22 +157,26 @@ class Feed {
   bool is_staged_;
 };
 
+bool is_cheap(RowKernel kernel, DType dtype) { return kernel.cost <= (size_of(dtype) > 4 ? 2 : 1); }
+
 // The bytes that could be copied in the time that it takes to start and end a row of `dtype`.
-std::int64_t row_start_bytes(RowKernel kernel, std::int64_t arguments, DType dtype) {
+std::int64_t row_start_bytes(RowKernel kernel, std::int64_t tensors, DType dtype) {
   // Masked moves make the end of a row cheap, and more so without the work of 16-bit pairs.
   if (instruction_set() == InstructionSet::kAvx512) return size_of(dtype) < 4 ? 256 : 160;
-  // So does the overlapping vector of a cheap functor, until the arguments' pointers and steps
+  // So does the overlapping vector of a cheap functor, until the tensors' pointers and steps
   // outnumber the registers.
-  const bool is_cheap = kernel.cost <= (size_of(dtype) > 4 ? 2 : 1);
-  return is_cheap ? std::min(32 * arguments * arguments, kRowStartBytes) : kRowStartBytes;
+  return is_cheap(kernel, dtype) ? std::min(32 * tensors * tensors, kRowStartBytes)
+                                 : kRowStartBytes;
 }
 
 // Whether rows are best joined into one, if that takes `copies` of each. It is nearly free
 // for a repeated row, which is staged once.
 bool joining_pays(std::int64_t cols, std::int64_t copies, DType dtype, bool has_bytes,
                   std::int64_t start_bytes) {
-  if (has_bytes)
-    return cols < kShortRow || (cols <= 2 * kRowStartBytes && copies * cols < kRowStartBytes);
+  if (has_bytes) {
+    const bool is_long = cols > kLongestJoinedVectors * vector_bytes(instruction_set());
+    return cols < kShortRow || (!is_long && copies * cols < kRowStartBytes);
+  }
   const std::int64_t size = std::max(size_of(dtype), size_of(DType::kFloat32));
   return cols < kShortRow / 2 || (cols <= kLongestJoinedRow && copies * cols * size < start_bytes);
 }
@@ -231,7 +236,11 @@ void RowLoop::run(RowKernel kernel, bool is_fresh) {
   const Tensor& output = *tensors_[0];
   row_.output = output.data_ptr();
   row_.count = output.numel();
-  row_.streaming = is_fresh && is_streamed(output.numel() * output.element_size());
+  std::int64_t read = 0;  // by a kernel that is bound by it
+  for (int i = 1; i < operands_ && is_cheap(kernel, kernel_dtypes_[i]); ++i) {
+    read += tensors_[i]->numel() * tensors_[i]->element_size();
+  }
+  row_.streaming = is_fresh && is_streamed(output.numel() * output.element_size(), 0, read);
   if (!is_one_row()) {
     run_tiles(kernel);
   } else if (row_.count * kernel.cost <= kGrainElements) {
@@ -325,8 +334,9 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
     copies += feeds[i].is_copied_to_join(tile.cols) ? 1 : 0;
   }
   const DType dtype = kernel_dtypes_[operands_ - 1];
-  const bool as_one_row = tile.rows > 1 && joining_pays(tile.cols, copies, dtype, has_bytes,
-                                                        row_start_bytes(kernel, arguments_, dtype));
+  const bool as_one_row =
+      tile.rows > 1 && joining_pays(tile.cols, copies, dtype, has_bytes,
+                                    row_start_bytes(kernel, operands_ - 1, dtype));
   const std::int64_t piece = has_bytes ? 4 * kTileElements : kTileElements;
   std::int64_t width = has_rows ? std::min(tile.cols, piece) : tile.cols;
   std::int64_t height = has_rows ? piece / width : tile.rows;

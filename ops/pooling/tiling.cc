@@ -45,7 +45,7 @@ bool has_channels_last(const Block& block) {
 bool gathers_taps(const Axis& row, DType dtype) {
   const InstructionSet set = instruction_set();
   const bool transposes = set != InstructionSet::kAvx512 && row.windows >= 4 * kMostLanes &&
-                          suits_squares(row, (16 << static_cast<int>(set)) / size_of(dtype));
+                          suits_squares(row, vector_bytes(set) / size_of(dtype));
   return row.stride > largest_quick_stride(dtype) && !transposes;
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -230,6 +231,32 @@ TEST(Streaming, CopiesConvertsAndFills) {
     }
     EXPECT_TRUE(written[-1] == 0 && written[kCount] == 0);
   });
+}
+
+// Rows of whole cache lines and others, into a result with gaps between them and without.
+TEST(Streaming, CopiesBroadcastsAndTranspositions) {
+  constexpr std::int64_t kCount = kStreamingBytes / 8;
+  const Tensor source = allocate(kCount + 5000, {.dtype = DType::kInt64});
+  std::iota(source.data<std::int64_t>(), source.data<std::int64_t>() + source.numel(), 1);
+  for (const auto& [cols, gap] : {std::pair{1024, 0}, {1024, 8}, {1001, 0}, {4999, 1}, {40, 0}}) {
+    const std::int64_t rows = kCount / cols + 1;
+    const std::int64_t pitch = cols + gap;
+    const Tensor padded = allocate(rows * pitch, source.options());
+    const auto* const written = padded.data<std::int64_t>();
+    for (const Ints& strides : {Ints{1, 0}, Ints{0, 1}, Ints{1, rows}}) {
+      fill_elements(padded, 0);
+      copy_elements(make_alias(padded, {rows, cols}, {pitch, 1}, 0),
+                    make_alias(source, {rows, cols}, strides, 0));
+      std::int64_t wrong = 0;
+      for (std::int64_t row = 0; row < rows; ++row) {
+        for (std::int64_t col = 0; col < pitch; ++col) {
+          const std::int64_t expected = col < cols ? 1 + row * strides[0] + col * strides[1] : 0;
+          wrong += written[row * pitch + col] == expected ? 0 : 1;
+        }
+      }
+      EXPECT_EQ(wrong, 0) << cols << " columns, strides " << strides[0] << ", " << strides[1];
+    }
+  }
 }
 
 }  // namespace

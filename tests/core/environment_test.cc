@@ -7,7 +7,9 @@
 #include <fstream>
 #include <iostream>
 #include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "gtest/gtest.h"
 
@@ -20,16 +22,40 @@
 namespace tessera::internal {
 namespace {
 
-// The limits of a file system that holds these files.
-CgroupLimits limits_of(const std::map<std::string, std::string>& files) {
-  const std::filesystem::path root = std::filesystem::path(::testing::TempDir()) / "cgroup_root";
+using Files = std::map<std::string, std::string>;
+
+// What `read` makes of the root of a file system that holds these files.
+auto read_from(const Files& files, const auto& read) {
+  const std::filesystem::path root = std::filesystem::path(::testing::TempDir()) / "root";
   for (const auto& [name, text] : files) {
     std::filesystem::create_directories((root / name).parent_path());
     std::ofstream(root / name) << text;
   }
-  const CgroupLimits limits = read_cgroup_limits(root);
+  const auto result = read(root);
   std::filesystem::remove_all(root);
-  return limits;
+  return result;
+}
+
+CgroupLimits limits_of(const Files& files) { return read_from(files, read_cgroup_limits); }
+
+TEST(Caches, CountOnceEachIfACoreOfTheProcessHasThem) {
+  Files files;
+  const auto describe = [&](int core, const char* sharers, const char* size) {
+    const std::string folder = concat("sys/devices/system/cpu/cpu", core, "/cache/index3/");
+    files[folder + "shared_cpu_list"] = sharers;
+    files[folder + "size"] = size;
+  };
+  describe(0, "0,2\n", "8192K\n");
+  describe(1, "1\n", "98304K\n");
+  describe(2, "0,2\n", "8192K\n");
+  describe(3, "3\n", "");
+  const auto bytes_of = [&](const std::vector<int>& cores) {
+    return read_from(files, [&](const std::string& root) { return read_cache_bytes(root, cores); });
+  };
+  EXPECT_EQ(bytes_of({0, 2}), 8 << 20);
+  EXPECT_EQ(bytes_of({0, 1, 2}), 104 << 20);
+  EXPECT_EQ(bytes_of({0, 3}), std::nullopt);
+  EXPECT_EQ(bytes_of({0, 4}), std::nullopt);
 }
 
 TEST(Cgroup, Version2TakesTheTightestAncestor) {

@@ -91,7 +91,7 @@ struct Machine {
   explicit Machine(DType compute, InstructionSet set = instruction_set())
       : dtype(compute),
         element_bytes(size_of(compute)),
-        vector_bytes(16 << static_cast<int>(set)),
+        vector_bytes(internal::vector_bytes(set)),
         lane_bits(std::countr_zero<unsigned>(vector_bytes) -
                   std::countr_zero<unsigned>(element_bytes)) {}
 
