@@ -18,6 +18,11 @@ tessera_library(
 )
 
 tessera_library(
+    name = "interleave",
+    hdrs = ["interleave.h"],
+)
+
+tessera_library(
     name = "prefetch",
     hdrs = ["prefetch.h"],
     deps = [":vec"],

@@ -48,12 +48,17 @@ TESSERA_INLINE V from_bits(Vec<typename Format<V>::Bits, V::kLanes> bits) {
   return bit_cast<typename V::Element>(bits);
 }
 
-// 2^(n + kOffset) for an integer n, if that is a normal number. One step below those it is zero.
-template <int kOffset = 0, FloatVector V>
+// The power of two whose exponent field is in the low bits of `counter`.
+template <FloatVector V>
+TESSERA_INLINE V power_from(V counter) {
+  return from_bits<V>(to_bits(counter) << Format<V>::kFractionBits);
+}
+
+// 2^n for an integer n, if that is a normal number. One step below those it is zero.
+template <FloatVector V>
 TESSERA_INLINE V power_of_two(V n) {
   using F = Format<V>;
-  return from_bits<V>(to_bits(n + (F::kIntegerBase + F::kExponentBias + kOffset))
-                      << F::kFractionBits);
+  return power_from(n + (F::kIntegerBase + F::kExponentBias));
 }
 
 // c[0] + c[1] x + c[2] x^2 + ...

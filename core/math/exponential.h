@@ -12,14 +12,18 @@ template <FloatVector V>
 struct ExpParts {
   V exponent;
   V fraction;
+  V counter;  // a float whose low bits are the exponent field of 2^(exponent + kOffset)
 };
 
-template <FloatVector V>
+template <int kOffset = 0, FloatVector V>
 TESSERA_INLINE ExpParts<V> exp_parts(V x) {
-  constexpr double kRounder = 1.5 * Format<V>::kIntegerBase;  // a sum with it is an integer
-  const V n = fma(x, kLog2E, kRounder) - kRounder;
-  const V r = fma(n, -Format<V>::kLn2Low, fma(n, -Format<V>::kLn2High, x));
-  return {n, fma(r * r, polynomial(r, CoefficientsOf<V>::kExpm1), r)};
+  using F = Format<V>;
+  // A sum with this is an integer.
+  constexpr double kRounder = 1.5 * F::kIntegerBase + F::kExponentBias + kOffset;
+  const V counter = fma(x, kLog2E, kRounder);
+  const V n = counter - kRounder;
+  const V r = fma(n, -F::kLn2Low, fma(n, -F::kLn2High, x));
+  return {n, fma(r * r, polynomial(r, CoefficientsOf<V>::kExpm1), r), counter};
 }
 
 // Beyond this, exp(x) is infinite and exp(-x) is zero.
@@ -36,7 +40,7 @@ inline constexpr double kExpFloor = -(Format<V>::kExponentBias + 64) / kLog2E;
 // exp(x) for x up to kExpRange, with the instruction that scales by any power of two.
 template <FloatVector V>
 TESSERA_INLINE V exp_by_scaling(V x) {
-  const auto [n, fraction] = exp_parts(x);
+  const auto [n, fraction, counter] = exp_parts(x);
   const V floor = -kExpRange<V>;
   if constexpr (kIsSingle<V>) {
     const __mmask16 kept = _mm512_cmp_ps_mask(x.raw, floor.raw, _CMP_NLT_UQ);
@@ -54,8 +58,8 @@ TESSERA_INLINE V exp_nonpositive(V x) {
 #ifdef __AVX512F__
   if constexpr (sizeof(V) == 64) return exp_by_scaling(x);
 #endif
-  const auto [n, fraction] = exp_parts(max(V(kExpFloor<V>), x));
-  const V scale = power_of_two<64>(n);  // normal even where the result is not
+  const auto [n, fraction, counter] = exp_parts<64>(max(V(kExpFloor<V>), x));
+  const V scale = power_from(counter);  // normal even where the result is not
   return fma(fraction, scale, scale) * 0x1p-64;
 }
 
@@ -65,17 +69,17 @@ TESSERA_INLINE V exp(V x) {
 #ifdef __AVX512F__
   if constexpr (sizeof(V) == 64) return exp_by_scaling(x);
 #endif
-  const auto [n, fraction] = exp_parts(max(V(kExpFloor<V>), x));
+  const auto [n, fraction, counter] = exp_parts(max(V(kExpFloor<V>), x));
   const V shift = copysign(V(64), x);
-  const V scale = power_of_two(n - shift);
+  const V scale = power_from(counter - shift);
   return fma(fraction, scale, scale) * power_of_two(shift);
 }
 
 template <FloatVector V>
 TESSERA_INLINE V expm1(V x) {
   // The result is -1 below the first bound, and infinite from the second.
-  const auto [n, fraction] = exp_parts(clamp(x, -40, kIsSingle<V> ? 89 : 710));
-  const V half_scale = power_of_two<-1>(n);  // 2^n overflows a little before the result does
+  const auto [n, fraction, counter] = exp_parts<-1>(clamp(x, -40, kIsSingle<V> ? 89 : 710));
+  const V half_scale = power_from(counter);  // 2^n overflows a little before the result does
   const V result = fma(fraction, half_scale, half_scale - 0.5) * 2;
   return select(abs(x) < 0x1p-60, x, result);  // keeps -0 and the last bit of a subnormal
 }

@@ -12,8 +12,8 @@ inline namespace TESSERA_ISA {
 template <FloatVector V>
 TESSERA_INLINE V quarter_exp(V x, double offset) {
   constexpr double kPastOverflow = kIsSingle<V> ? 89.5 : 710.6;
-  const auto [n, fraction] = exp_parts(min(V(kPastOverflow), abs(x)));
-  const V scale = power_of_two<-2>(n);
+  const auto [n, fraction, counter] = exp_parts<-2>(min(V(kPastOverflow), abs(x)));
+  const V scale = power_from(counter);
   return fma(fraction, scale, scale + offset / 4);
 }
 

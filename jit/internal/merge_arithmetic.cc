@@ -64,7 +64,8 @@ class Run {
       const Instruction& instruction = loop.instructions[i];
       Part part = {.operations = operations_of(loop, instruction),
                    .inputs = instruction.inputs,
-                   .output = instruction.outputs[0]};
+                   .output = instruction.outputs[0],
+                   .clamps = instruction.name.starts_with("clamp")};
       part.inputs.resize(part.operations.size() + 1);  // without an alpha of 1
       for (const int input : part.inputs) {
         if (!last_use_.contains(input)) {
@@ -104,6 +105,7 @@ class Run {
     std::vector<Operation> operations;
     std::vector<int> inputs;
     int output;
+    bool clamps;
   };
 
   int take_register(int stream) {
@@ -123,15 +125,16 @@ class Run {
   }
 
   // The processor's minimum and maximum give their second operand for a NaN or a tie. Ours keep a
-  // NaN in either, and give the second for a tie, which matters for zeros alone.
-  void apply(Assembler& assembler, Operation operation, int to, int first, int second_stream) {
-    const int second = registers_[second_stream];
+  // NaN in either. A tie, which matters for zeros alone, goes to the second unless that is a bound.
+  void apply(Assembler& assembler, Operation operation, int to, int first, int second_stream,
+             bool is_bound) {
+    int second = registers_[second_stream];
     if (operation != Operation::kMin && operation != Operation::kMax) {
       return assembler.compute(operation, to, first, second);
     }
-    if (std::abs(constant_of(loop_, second_stream).value_or(0)) > 0) {
-      return assembler.compute(operation, to, second, first);
-    }
+    const double size = std::abs(constant_of(loop_, second_stream).value_or(NAN));
+    if (size > 0 || (size == 0 && is_bound)) return assembler.compute(operation, to, second, first);
+    if (is_bound) std::swap(first, second);
     assembler.compute(operation, kUnchecked, first, second);
     assembler.is_nan(kMask, first);
     assembler.select(to, kMask, first, kUnchecked);
@@ -139,14 +142,14 @@ class Run {
 
   void write(Assembler& assembler) {
     for (std::size_t i = 0; i < parts_.size(); ++i) {
-      const auto& [operations, inputs, output] = parts_[i];
+      const auto& [operations, inputs, output, clamps] = parts_[i];
       for (const int input : inputs) {
         if (!registers_.contains(input)) assembler.load(take_register(input), row_of(input));
       }
       const int result = take_register(output);
       for (std::size_t k = 0; k < operations.size(); ++k) {
         apply(assembler, operations[k], result, k == 0 ? registers_[inputs[0]] : result,
-              inputs[k + 1]);
+              inputs[k + 1], clamps);
       }
       if (std::ranges::count(rows_, output) > 0) assembler.store(row_of(output), result);
       for (const int input : inputs) release_after(i, input);

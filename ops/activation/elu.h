@@ -6,6 +6,7 @@ namespace tessera::internal::functor {
 
 struct Elu {
   static constexpr int kCost = 4;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V x, V alpha) const {
@@ -15,6 +16,7 @@ struct Elu {
 
 struct EluBackward {
   static constexpr int kCost = 4;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V grad, V x, V alpha) const {

@@ -6,6 +6,7 @@ namespace tessera::internal::functor {
 
 struct GluGate {
   static constexpr int kCost = 4;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V value, V logit) const {
@@ -15,6 +16,7 @@ struct GluGate {
 
 struct GluGateBackward {
   static constexpr int kCost = 4;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V grad, V value, V logit) const {

@@ -10,6 +10,7 @@ inline constexpr double kSiluSaturation = 800;
 
 struct Silu {
   static constexpr int kCost = 4;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V x) const {
@@ -19,6 +20,7 @@ struct Silu {
 
 struct SiluBackward {
   static constexpr int kCost = 5;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V grad, V x) const {

@@ -7,6 +7,7 @@ namespace tessera::internal::functor {
 
 struct Softplus {
   static constexpr int kCost = 7;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V x, V beta, V threshold) const {
@@ -19,6 +20,7 @@ struct Softplus {
 
 struct SoftplusBackward {
   static constexpr int kCost = 4;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V grad, V x, V beta, V threshold) const {

@@ -101,8 +101,7 @@ class Exponential {
                    __attribute__((always_inline)) { sum[i] = fma(sum[i], x[i], kTerms[term]); });
     }
     for_each([&](int i) __attribute__((always_inline)) {
-      const V power = math::from_bits<V>(to_bits(rounded[i]) << Format::kFractionBits);
-      x[i] = fma(sum[i], x[i], 1) * power;
+      x[i] = fma(sum[i], x[i], 1) * power_from(rounded[i]);
     });
   }
 

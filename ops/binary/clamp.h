@@ -5,13 +5,35 @@
 
 namespace tessera::internal::functor {
 
+// A tie keeps `x`, and so the sign of a zero.
+struct ClampMin : Maximum {
+  template <typename V>
+  TESSERA_INLINE V operator()(V x, V low) const {
+    return Maximum()(low, x);
+  }
+};
+
+struct ClampMax : Minimum {
+  template <typename V>
+  TESSERA_INLINE V operator()(V x, V high) const {
+    return Minimum()(high, x);
+  }
+};
+
 struct Clamp {
+  static constexpr int kUsualNumbers = 2;
   static constexpr bool kOnlySelects = true;
   static constexpr bool kTakesBytes = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V x, V low, V high) const {
-    return Minimum()(Maximum()(x, low), high);
+    // With SSE and AVX2, selecting a bound that is NaN takes twice as long as the rest.
+    if constexpr (V::kIsFloat && (sizeof(V) == 16 || sizeof(V) == 32)) {
+      if (all(low <= high)) [[likely]] {
+        return clamp(x, low, high);
+      }
+    }
+    return ClampMax()(ClampMin()(x, low), high);
   }
 };
 

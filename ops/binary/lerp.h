@@ -6,6 +6,8 @@ namespace tessera::internal::functor {
 
 // Steps from the nearer end, so that the weights 0 and 1 give the ends exactly.
 struct Lerp {
+  static constexpr int kUsualNumbers = 1;
+
   template <typename V>
   TESSERA_INLINE V operator()(V start, V end, V weight) const {
     const auto near_start = weight < 0.5;

@@ -338,14 +338,14 @@
   shorthand: [min, max]
 
 - schema: clamp_min(Tensor input, Tensor min) -> Tensor
-  pointwise: Maximum
-  header: maximum.h
+  pointwise: ClampMin
+  header: clamp.h
   forms: [inplace, out]
   internal: true
 
 - schema: clamp_max(Tensor input, Tensor max) -> Tensor
-  pointwise: Minimum
-  header: maximum.h
+  pointwise: ClampMax
+  header: clamp.h
   forms: [inplace, out]
   internal: true
 

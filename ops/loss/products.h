@@ -8,12 +8,19 @@ namespace tessera::internal::functor {
 
 // a * b, except that zero times infinity is zero. A NaN in either still shows.
 template <typename V>
+TESSERA_INLINE V branchless_absorbing_product(V a, V b) {
+  const V product = a * b;
+  return select(is_nan(product) & !is_nan(a + b), 0, product);
+}
+
+// The same in fewer steps, for a functor that is not one chain anyway.
+template <typename V>
 TESSERA_INLINE V absorbing_product(V a, V b) {
   const V product = a * b;
   if (!any(is_nan(product))) [[likely]] {
     return product;
   }
-  return select(is_nan(product) & !is_nan(a + b), 0, product);
+  return branchless_absorbing_product(a, b);
 }
 
 // The gradient through a term with this slope. It is zero for a weight of zero, whatever the slope.
@@ -35,8 +42,8 @@ TESSERA_INLINE V exp_moderate(V x) {
 #ifdef __CUDACC__  // nvcc and NVRTC
   return exp(x);
 #else
-  const auto [n, fraction] = exp_parts(x);
-  const V scale = power_of_two(n);
+  const auto [n, fraction, counter] = exp_parts(x);
+  const V scale = power_from(counter);
   return fma(fraction, scale, scale);
 #endif
 }

@@ -11,20 +11,22 @@ namespace tessera::internal::functor {
 
 struct SoftMargin {
   static constexpr int kCost = 8;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V input, V target) const {
-    return 0 - log_sigmoid(absorbing_product(input, target));  // negation would give -0
+    return 0 - log_sigmoid(branchless_absorbing_product(input, target));  // negation would give -0
   }
 };
 
 // By the input: -target sigmoid(-z).
 struct SoftMarginBackward {
   static constexpr int kCost = 4;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V grad, V input, V target, V scale) const {
-    const V share = sigmoid(-absorbing_product(input, target));
+    const V share = sigmoid(-branchless_absorbing_product(input, target));
     return select(share == 0, 0, share * target) * (grad * -scale);
   }
 };
@@ -32,10 +34,11 @@ struct SoftMarginBackward {
 // By the input twice: target^2 sigmoid(z) sigmoid(-z).
 struct SoftMarginCurvature {
   static constexpr int kCost = 4;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V outer, V grad, V input, V target, V scale) const {
-    const V tail = sigmoid(-abs(absorbing_product(input, target)));
+    const V tail = sigmoid(-abs(branchless_absorbing_product(input, target)));
     const V slope = tail * (1 - tail);
     return select(slope == 0, 0, slope * target * (grad * scale) * outer * target);
   }
@@ -44,10 +47,11 @@ struct SoftMarginCurvature {
 // By the input and by the target: z sigmoid(z) sigmoid(-z) - sigmoid(-z).
 struct SoftMarginMixed {
   static constexpr int kCost = 4;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V outer, V grad, V input, V target, V scale) const {
-    const V z = absorbing_product(input, target);
+    const V z = branchless_absorbing_product(input, target);
     const V tail = sigmoid(-abs(z));
     const V share = select(z > 0, tail, 1 - tail);
     return (select(tail == 0, 0, z * tail * (1 - tail)) - share) * (grad * scale) * outer;

@@ -17,11 +17,13 @@ tessera_library(
     name = "row_kernel",
     hdrs = [
         "bfloat16_pairs.h",
+        "constant_reader.h",
         "row_kernel.h",
     ],
     deps = [
         ":row",
         "//core:runtime",
+        "//core/math:interleave",
         "//core/math:prefetch",
         "//core/math:vec",
     ],

@@ -9,6 +9,7 @@
 
 #include "tessera/core/math/prefetch.h"
 #include "tessera/core/math/vec.h"
+#include "tessera/ops/pointwise/constant_reader.h"
 #include "tessera/ops/pointwise/row.h"
 
 namespace tessera::internal::math {
@@ -19,6 +20,11 @@ struct Pairs {
   T even;
   T odd;
 };
+
+template <typename T>
+TESSERA_INLINE Pairs<T> twice(T x) {
+  return {x, x};
+}
 
 inline constexpr int kPairLanes = Vec<float>::kLanes;
 using PairBits = Vec<std::uint32_t>;
@@ -57,18 +63,23 @@ class Raiser {
   PairBits control_;
 };
 
+// A repeated value is a float, which passes through unchanged unless `kRounds`.
+template <bool kRounds>
+TESSERA_INLINE Vec<float> read_repeated(const void* argument) {
+  const Vec<float> value = *static_cast<const float*>(argument);
+  return kRounds ? bit_cast<float>(round_high_half(value) & 0xffff0000U) : value;
+}
+
 template <typename Kind, bool kRounds>
 class PairReader;
 
-// A repeated value is a float, which passes through unchanged unless `kRounds`.
 template <bool kRounds>
 class PairReader<argument::Value, kRounds> {
  public:
   TESSERA_INLINE PairReader(const void* argument, bool repeats, bool is_fetched, Vec<float>& spare)
       : next_(static_cast<const std::uint16_t*>(argument)), ahead_(is_fetched ? kAheadBytes : 0) {
     if (repeats) {
-      spare = *static_cast<const float*>(argument);
-      if constexpr (kRounds) spare = bit_cast<float>(round_high_half(spare) & 0xffff0000U);
+      spare = read_repeated<kRounds>(argument);
       next_ = reinterpret_cast<const std::uint16_t*>(&spare);
       step_ = 0;
       raise_ = Raiser(false);
@@ -123,20 +134,21 @@ class PairReader<argument::Condition, kRounds> {
   std::int64_t step_ = PairBools::kLanes;
 };
 
-template <typename Enum, bool kRounds>
-class PairReader<argument::Choice<Enum>, kRounds> {
+template <bool kRounds>
+class PairReader<argument::Number, kRounds> : public ConstantReader<Pairs<Vec<float>>> {
  public:
   TESSERA_INLINE PairReader(const void* argument, bool /*repeats*/, bool /*is_fetched*/,
                             Vec<float>& /*spare*/)
-      : choice_(static_cast<Enum>(*static_cast<const std::int64_t*>(argument))) {}
+      : ConstantReader{twice(read_repeated<kRounds>(argument))} {}
+};
 
-  TESSERA_INLINE void fetch_ahead() const {}
-  TESSERA_INLINE void step_back(std::int64_t /*count*/) const {}
-
-  TESSERA_INLINE Pairs<Enum> read(std::int64_t /*count*/) const { return {choice_, choice_}; }
-
- private:
-  Enum choice_;
+template <typename Enum, bool kRounds>
+class PairReader<argument::Choice<Enum>, kRounds> : public ConstantReader<Pairs<Enum>> {
+ public:
+  TESSERA_INLINE PairReader(const void* argument, bool /*repeats*/, bool /*is_fetched*/,
+                            Vec<float>& /*spare*/)
+      : ConstantReader<Pairs<Enum>>{
+            twice(static_cast<Enum>(*static_cast<const std::int64_t*>(argument)))} {}
 };
 
 // The high halves of the two, side by side.

@@ -13,6 +13,7 @@ enum class Domain : std::uint8_t { kAll, kNumeric, kIntegral, kFloating, kToFloa
 // The kinds of a functor's parameters.
 namespace argument {
 struct Value {};
+struct Number {};  // a value that is always repeated, and the same in all rows
 struct Condition {};
 template <typename Enum>
 struct Choice {};

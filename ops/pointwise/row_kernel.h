@@ -11,9 +11,11 @@
 #include <utility>
 
 #include "tessera/core/dtype.h"
+#include "tessera/core/math/interleave.h"
 #include "tessera/core/math/prefetch.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/pointwise/bfloat16_pairs.h"
+#include "tessera/ops/pointwise/constant_reader.h"
 #include "tessera/ops/pointwise/row.h"
 
 namespace tessera::internal::math {
@@ -56,19 +58,18 @@ class Reader {
   std::int64_t step_ = V::kLanes;
 };
 
-template <typename Enum, typename V>
-class Reader<argument::Choice<Enum>, V> {
+template <typename V>
+class Reader<argument::Number, V> : public ConstantReader<V> {
  public:
   TESSERA_INLINE Reader(const void* argument, bool /*repeats*/, bool /*is_fetched*/, V& /*spare*/)
-      : choice_(static_cast<Enum>(*static_cast<const std::int64_t*>(argument))) {}
+      : ConstantReader<V>{*static_cast<const typename V::Element*>(argument)} {}
+};
 
-  TESSERA_INLINE void fetch_ahead() const {}
-  TESSERA_INLINE void step_back(std::int64_t /*count*/) const {}
-
-  TESSERA_INLINE Enum read(std::int64_t /*count*/) const { return choice_; }
-
- private:
-  Enum choice_;
+template <typename Enum, typename V>
+class Reader<argument::Choice<Enum>, V> : public ConstantReader<Enum> {
+ public:
+  TESSERA_INLINE Reader(const void* argument, bool /*repeats*/, bool /*is_fetched*/, V& /*spare*/)
+      : ConstantReader<Enum>{static_cast<Enum>(*static_cast<const std::int64_t*>(argument))} {}
 };
 
 template <Vector V>
@@ -99,6 +100,34 @@ TESSERA_INLINE auto read_last(Reader reader, std::int64_t count) {
 // A row of so many vectors repays a short first one.
 inline constexpr std::int64_t kAlignedVectors = 3;
 
+// A slow functor says so if it is one long chain of dependent steps, with no branch.
+template <typename Functor>
+concept Interleaves = kInterleavedVectors > 1 && Functor::kIsOneChain;
+
+// Advances by whole batches of vectors, whose chains the compiler mixes.
+template <typename Functor, typename V, typename... Readers>
+TESSERA_INLINE void run_batches(typename V::Element*& output, std::int64_t& count, bool streaming,
+                                Readers&... readers) {
+  constexpr std::int64_t kBatch = std::int64_t{kInterleavedVectors} * V::kLanes;
+  for (; count >= kBatch; count -= kBatch, output += kBatch) {
+    V results[kInterleavedVectors];
+#pragma GCC unroll 4
+    for (V& result : results) {
+      result = Functor{}(readers.read(V::kLanes)...);
+      if ((&result - results) % 2 == 0) (readers.fetch_ahead(), ...);  // once for each cache line
+    }
+    if (__builtin_expect(streaming, false)) {
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < kInterleavedVectors; ++i)
+        results[i].stream(output + i * V::kLanes);
+    } else {
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < kInterleavedVectors; ++i)
+        results[i].store(output + i * V::kLanes);
+    }
+  }
+}
+
 // A cheap loop on data in cache would be slowed by prefetching its arguments, so it does that only
 // if it streams. The fence after streaming is the caller's.
 template <typename Functor, typename... Readers>
@@ -128,6 +157,8 @@ TESSERA_INLINE void run_row(void* destination, std::int64_t count, bool may_stre
   }
   const bool streaming = sizeof(Stored) == kVectorBytes && may_stream &&
                          reinterpret_cast<std::uintptr_t>(output) % kVectorBytes == 0;
+  if constexpr (Interleaves<Functor>)
+    run_batches<Functor, Stored>(output, count, streaming, readers...);
   for (const auto* const end = output + (count - tail); output != end; output += Stored::kLanes) {
     const Stored result = to_stored(Functor{}(readers.read(Stored::kLanes)...));
     if constexpr (!kIsCheap) (readers.fetch_ahead(), ...);
@@ -171,8 +202,31 @@ TESSERA_INLINE void run_rows(const Row& row) {
   }(std::index_sequence_for<Readers...>{});
 }
 
+// A functor says so if its last `kUsualNumbers` arguments are seldom tensors. It then gets a loop
+// that keeps them in registers.
+template <typename Functor, typename V, typename... Kinds>
+TESSERA_INLINE bool try_with_numbers(const Row& row) {
+  if constexpr (V::kIsFloat && requires { Functor::kUsualNumbers; }) {
+    constexpr std::size_t kTensors = sizeof...(Kinds) - Functor::kUsualNumbers;
+    if (row.repeated >> kTensors != (1U << Functor::kUsualNumbers) - 1) return false;
+    [&]<std::size_t... K>(std::index_sequence<K...>) {
+      run_rows<Functor, V,
+               Reader<std::conditional_t<(K < kTensors), Kinds, argument::Number>, V>...>(row);
+    }(std::index_sequence_for<Kinds...>{});
+    return true;
+  }
+  return false;
+}
+
 template <typename Functor, typename T, typename... Kinds>
+  requires(!Interleaves<Functor>)
 [[gnu::flatten]] void compute_row(const Row& row) {
+  if (try_with_numbers<Functor, Vec<T>, Kinds...>(row)) return;
+  run_rows<Functor, Vec<T>, Reader<Kinds, Vec<T>>...>(row);
+}
+
+template <Interleaves Functor, typename T, typename... Kinds>
+[[gnu::flatten]] TESSERA_INTERLEAVING void compute_row(const Row& row) {
   run_rows<Functor, Vec<T>, Reader<Kinds, Vec<T>>...>(row);
 }
 
@@ -190,8 +244,9 @@ concept TakesBytes = Functor::kTakesBytes;
 // lane.
 template <typename Functor, typename... Kinds>
 RowKernel bfloat16_kernel() {
-  if constexpr (cost_of<Functor>() == 1 && kVectorBytes > 16) {
-    return {compute_bfloat16_row<Functor, Kinds...>, 1};
+  constexpr std::int64_t kHighestCost = sizeof...(Kinds) == 1 ? 3 : 1;  // as for a square root
+  if constexpr (cost_of<Functor>() <= kHighestCost && kVectorBytes > 16) {
+    return {compute_bfloat16_row<Functor, Kinds...>, cost_of<Functor>()};
   }
   return {nullptr, cost_of<Functor>()};
 }

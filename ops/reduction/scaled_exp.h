@@ -8,6 +8,7 @@ namespace tessera::internal::functor {
 // same, and one of inf has its full share.
 struct ScaledExp {
   static constexpr int kCost = 3;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V x, V shift, V scale) const {

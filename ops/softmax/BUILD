@@ -22,6 +22,7 @@ tessera_library(
     deps = [
         ":panel",
         ":terms",
+        "//core/math:interleave",
         "//core/math:vec",
         "//core/math:vocabulary",
     ],

@@ -9,6 +9,7 @@
 
 #include <cstdint>
 
+#include "tessera/core/math/interleave.h"
 #include "tessera/core/math/vec_shuffle.h"
 #include "tessera/core/math/vocabulary.h"
 #include "tessera/ops/softmax/panel.h"
@@ -53,12 +54,66 @@ struct Cursor {
   std::int64_t count = V::kLanes;
 };
 
+// A function of a Cursor in two parts: a long chain of steps without a branch or a store, and what
+// is done with its result. The chains of several vectors can then be mixed (math/interleave.h).
+template <typename Chain, typename Use>
+struct Chained {
+  TESSERA_INLINE auto operator()(auto at) const {
+    const auto x = chain(at);
+    use(at, x);
+    return x;
+  }
+
+  Chain chain;
+  Use use;
+};
+
+template <typename Chain, typename Use>
+TESSERA_INLINE Chained<Chain, Use> chained(Chain chain, Use use) {
+  return {chain, use};
+}
+
+template <typename Visit>
+concept Interleaves = math::kInterleavedVectors > 1 && requires(Visit visit) { visit.chain; };
+
+// `term`, whose result also goes to `use`.
+template <typename Term, typename Use>
+TESSERA_INLINE auto and_then(const Term& term, const Use& use) {
+  if constexpr (Interleaves<Term>) {
+    return chained(term.chain, [&](auto at, auto x) {
+      term.use(at, x);
+      use(at, x);
+    });
+  } else {
+    return [&](auto at) { use(at, term(at)); };
+  }
+}
+
+// Visits neighbouring whole vectors, one for each of `results`.
+template <bool kSideBySide, typename T, int kCount, typename Visit>
+TESSERA_INLINE void visit_batch(std::int64_t row, std::int64_t col, math::Vec<T> (&results)[kCount],
+                                const Visit& visit) {
+  const auto at = [&](std::int64_t i) {
+    return Cursor<T, kSideBySide, true>{row, col + i * math::Vec<T>::kLanes};
+  };
+#pragma GCC unroll 4
+  for (int i = 0; i < kCount; ++i) results[i] = visit.chain(at(i));
+#pragma GCC unroll 4
+  for (int i = 0; i < kCount; ++i) visit.use(at(i), results[i]);
+}
+
 template <typename T, bool kSideBySide, typename Visit>
 TESSERA_INLINE void visit_rows(std::int64_t begin, std::int64_t end, std::int64_t cols,
                                const Visit& visit) {
   constexpr int kLanes = math::Vec<T>::kLanes;
   for (std::int64_t row = begin; row < end; ++row) {
     std::int64_t col = 0;
+    if constexpr (Interleaves<Visit>) {
+      constexpr int kBatch = math::kInterleavedVectors * kLanes;
+      math::Vec<T> results[math::kInterleavedVectors];
+      for (; col + kBatch <= cols; col += kBatch)
+        visit_batch<kSideBySide>(row, col, results, visit);
+    }
     for (; col + kLanes <= cols; col += kLanes) visit(Cursor<T, kSideBySide, true>{row, col});
     if (col < cols) visit(Cursor<T, kSideBySide, false>{row, col, cols - col});
   }
@@ -119,6 +174,13 @@ TESSERA_INLINE T fold_row(std::int64_t row, std::int64_t cols, const Term& term)
   std::int64_t col = 0;
   while (true) {
     const std::int64_t end = col + kRunLength * kStep < paired ? col + kRunLength * kStep : paired;
+    if constexpr (Interleaves<Term>) {  // two steps at a time, added in the same order
+      for (V x[4]; col + 2 * kStep <= end; col += 2 * kStep) {
+        visit_batch<false>(row, col, x, term);
+        run = Fold::combine(run, Fold::combine(x[0], x[1]));
+        run = Fold::combine(run, Fold::combine(x[2], x[3]));
+      }
+    }
     for (; col < end; col += kStep) {
       const V first = term(Whole{row, col});
       run = Fold::combine(run, Fold::combine(first, term(Whole{row, col + V::kLanes})));
@@ -147,12 +209,13 @@ TESSERA_INLINE void fold_columns(std::int64_t rows, std::int64_t cols, T* result
   using V = math::Vec<T>;
   const std::int64_t vectors = (cols + V::kLanes - 1) / V::kLanes;
   Fold folds[kMaxPanelLines / V::kLanes];
+  const auto absorb = [&](auto at, V x) {
+    Fold::combine(V::load(results + at.col), x).store(results + at.col);
+  };
   for (std::int64_t row = 0; row < rows; row += kRunLength) {
     for (std::int64_t i = 0; i < vectors; ++i) V(Fold::kIdentity).store(results + i * V::kLanes);
-    visit_rows<T, true>(row, row + kRunLength < rows ? row + kRunLength : rows, cols, [&](auto at) {
-      const V x = term(at);
-      Fold::combine(V::load(results + at.col), x).store(results + at.col);
-    });
+    visit_rows<T, true>(row, row + kRunLength < rows ? row + kRunLength : rows, cols,
+                        and_then(term, absorb));
     if (rows <= kRunLength) return;
     for (std::int64_t i = 0; i < vectors; ++i) {
       if (row == 0) folds[i] = empty_fold<Fold>();

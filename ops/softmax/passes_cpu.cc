@@ -17,32 +17,39 @@ template <typename T>
   fold_lines<LargestFold>(panel, results, [&](auto at) { return at.load(panel.input); });
 }
 
-template <bool kFinite, typename T>
-[[gnu::flatten, gnu::noinline]] void sum_exps_of(Panel<T> panel, const T* largest, T* results) {
-  fold_lines<SumFold>(panel, results, [&](auto at) {
-    at.prefetch(panel.input);
+// A prefetch might move out of a branch, so whether there is an output is a constant.
+template <bool kFinite, bool kStores, typename T>
+[[gnu::flatten, gnu::noinline]] TESSERA_INTERLEAVING void sum_exps_of(Panel<T> panel,
+                                                                      const T* largest,
+                                                                      T* results) {
+  const auto exponential = [&](auto at) {
     const Vec<T> x = at.load(panel.input);
     const Vec<T> top = at.of_line(largest);
-    const Vec<T> e = exp_nonpositive(kFinite ? x - top : functor::below_largest(x, top));
-    if (panel.output.data) {
+    return exp_nonpositive(kFinite ? x - top : functor::below_largest(x, top));
+  };
+  const auto keep = [&](auto at, Vec<T> e) {
+    at.prefetch(panel.input);
+    if constexpr (kStores) {
       at.prefetch(panel.output);
       at.store(panel.output, e);
     }
-    return e;
-  });
+  };
+  fold_lines<SumFold>(panel, results, chained(exponential, keep));
 }
 
 // This pass is bound by arithmetic, so it minds infinities only where there are some.
 template <typename T>
 void sum_exps(Panel<T> panel, const T* largest, T* results) {
   constexpr int kLanes = Vec<T>::kLanes;
+  const bool stores = panel.output.data != nullptr;
   for (std::int64_t i = 0; i < panel.lines; i += kLanes) {
     const std::int64_t count = panel.lines - i < kLanes ? panel.lines - i : kLanes;
     if (any(is_inf(Vec<T>::load(largest + i, count)))) {
-      return sum_exps_of<false>(panel, largest, results);
+      return (stores ? sum_exps_of<false, true, T> : sum_exps_of<false, false, T>)(panel, largest,
+                                                                                   results);
     }
   }
-  sum_exps_of<true>(panel, largest, results);
+  (stores ? sum_exps_of<true, true, T> : sum_exps_of<true, false, T>)(panel, largest, results);
 }
 
 template <typename T>
@@ -101,14 +108,17 @@ template <typename T>
 }
 
 template <typename T>
-[[gnu::flatten]] void log_softmax_gradient(Panel<T> panel, const T* sums) {
-  for_each_vector(panel, [&](auto at) {
-    at.prefetch(panel.input);
-    at.prefetch(panel.other);
-    at.prefetch(panel.output);
-    at.store_result(panel, functor::log_softmax_gradient(at.load(panel.input), at.load(panel.other),
-                                                         at.of_line(sums)));
-  });
+[[gnu::flatten]] TESSERA_INTERLEAVING void log_softmax_gradient(Panel<T> panel, const T* sums) {
+  const auto gradient = [&](auto at) {
+    return functor::log_softmax_gradient(at.load(panel.input), at.load(panel.other),
+                                         at.of_line(sums));
+  };
+  for_each_vector(panel, chained(gradient, [&](auto at, Vec<T> x) {
+                    at.prefetch(panel.input);
+                    at.prefetch(panel.other);
+                    at.prefetch(panel.output);
+                    at.store_result(panel, x);
+                  }));
 }
 
 template <typename T>

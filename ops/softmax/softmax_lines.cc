@@ -2,6 +2,7 @@
 
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/ops/softmax/softmax_gpu.h"
@@ -12,6 +13,10 @@ namespace tessera::internal {
 namespace {
 
 using Variant = SoftmaxVariant;
+
+// Whether a call that takes exponentials may write around the cache. With narrower vectors they
+// take long enough to fetch the lines of the result meanwhile, which is quicker.
+bool exponentials_stream() { return instruction_set() == InstructionSet::kAvx512; }
 
 template <typename T>
 void normalize_lines(const Sweep<T>& sweep, Variant variant) {
@@ -58,8 +63,9 @@ Tensor forward(const Tensor& input, std::int64_t dim, std::optional<DType> given
   Tensor source = is_16bit_float(dtype) ? as_dtype(input, dtype) : input;
   if (has_crossed_lines(source, dim)) source = as_contiguous(source, source.dtype());
   with_compute_type(dtype, [&]<typename T>(T) {
-    normalize_lines(Sweep<T>({.output = result, .input = source, .may_stream = true}, dim),
-                    variant);
+    normalize_lines(
+        Sweep<T>({.output = result, .input = source, .may_stream = exponentials_stream()}, dim),
+        variant);
   });
   return result;
 }
@@ -76,10 +82,12 @@ Tensor backward(const Tensor& grad_output, const Tensor& output, std::int64_t di
     cuda::softmax_gradient(result, grad_output, output, dim, variant);
     return result;
   }
+  const bool may_stream = variant != Variant::kLog || exponentials_stream();
   with_compute_type(output.dtype(), [&]<typename T>(T) {
     differentiate_lines(
-        Sweep<T>({.output = result, .input = grad_output, .other = output, .may_stream = true},
-                 dim),
+        Sweep<T>(
+            {.output = result, .input = grad_output, .other = output, .may_stream = may_stream},
+            dim),
         variant);
   });
   return result;

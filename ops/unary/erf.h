@@ -15,6 +15,7 @@ struct Erf {
 
 struct ErfBackward {
   static constexpr int kCost = 4;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V grad, V x) const {

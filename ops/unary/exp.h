@@ -6,6 +6,7 @@ namespace tessera::internal::functor {
 
 struct Exp {
   static constexpr int kCost = 4;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V x) const {

@@ -6,6 +6,7 @@ namespace tessera::internal::functor {
 
 struct Tanh {
   static constexpr int kCost = 3;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V x) const {

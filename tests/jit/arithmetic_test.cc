@@ -69,6 +69,8 @@ TEST(Arithmetic, OfEveryPairOfSpecialValuesInVectorsAndTails) {
     for (const int first : {0, 1}) {
       results.push_back(maximum(x[first], x[1 - first]));
       results.push_back(minimum(x[first], x[1 - first]));
+      results.push_back(clamp(x[first], {.min = x[1 - first]}));
+      results.push_back(clamp(x[first], {.min = -1, .max = x[1 - first]}));
     }
     for (const double bound : kSpecials) {
       results.push_back(clamp(x[0], {.min = bound}));

@@ -26,6 +26,11 @@ std::string kernel_kind(const Type& type) {
   return is_choice(type) ? StrCat("argument::Choice<", type.name, ">") : "argument::Value";
 }
 
+// On the CPU a number has a kind of its own, and stays in a register.
+std::string row_kind(const Type& type) {
+  return driver_kind(type) == "kNumber" ? "argument::Number" : kernel_kind(type);
+}
+
 std::string domain_of(const Overload& overload) {
   return "Domain::k" + pascal_case(overload.dtypes);
 }
@@ -48,10 +53,10 @@ std::set<std::string> functor_headers(const Family& family, const Operator& op) 
 }
 
 // The template arguments that make kernels of an overload's functor.
-std::string kernel_arguments(const Overload& overload) {
+std::string kernel_arguments(const Overload& overload, std::string (*kind_of)(const Type&)) {
   std::vector<std::string> arguments = {"functor::" + overload.functor, domain_of(overload)};
   for (const Parameter& parameter : overload.schema.parameters()) {
-    arguments.push_back(kernel_kind(parameter.type));
+    arguments.push_back(kind_of(parameter.type));
   }
   return comma_list(arguments);
 }
@@ -117,7 +122,7 @@ RowKernel $0(Isa, DType compute) {
 template RowKernel $0(ThisIsa, DType);
 
 )",
-                                row_kernel_name(overload), kernel_arguments(overload)));
+                                row_kernel_name(overload), kernel_arguments(overload, row_kind)));
   }
   return StrCat(banner(family), include_lines(headers), in_namespace("tessera::internal", body));
 }
@@ -135,7 +140,7 @@ $2  };
 }
 
 )",
-                                row_kernel_name(overload), kernel_arguments(overload),
+                                row_kernel_name(overload), kernel_arguments(overload, kernel_kind),
                                 functor_source(family, overload)));
   }
   return StrCat(banner(family), include_lines(headers), in_namespace("tessera::internal", body));

@@ -2,5 +2,10 @@ load("//tests/harness:family_test.bzl", "family_test")
 
 family_test(
     name = "activation",
-    deps = ["//ops:ones_like"],
+    deps = [
+        "//ops:cat",
+        "//ops:narrow",
+        "//ops:ones_like",
+        "//ops:split",
+    ],
 )

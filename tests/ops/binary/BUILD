@@ -6,8 +6,11 @@ family_test(
         "//ops:expand",
         "//ops:narrow",
         "//ops:neg",
+        "//ops:rsqrt",
+        "//ops:sqrt",
         "//ops:sum",
         "//ops:t",
+        "//ops:tanh",
         "//ops:to",
     ],
 )

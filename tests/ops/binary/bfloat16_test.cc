@@ -11,7 +11,10 @@
 #include "tessera/ops/minimum.h"
 #include "tessera/ops/mul.h"
 #include "tessera/ops/narrow.h"
+#include "tessera/ops/rsqrt.h"
+#include "tessera/ops/sqrt.h"
 #include "tessera/ops/t.h"
+#include "tessera/ops/tanh.h"
 #include "tessera/ops/to.h"
 #include "tessera/ops/where.h"
 #include "tessera/tests/harness/assertions.h"
@@ -55,6 +58,15 @@ TEST(BFloat16Pairs, RoundOnceInEveryLayout) {
       expect_as_in_float32(x, narrow(y, 0, 3, 1));
       expect_as_in_float32(x, narrow(y, 1, 0, 1));
     }
+  });
+}
+
+TEST(BFloat16Pairs, RoundRootsAndTanhOnce) {
+  const Tensor x = narrow(every_value(1), 1, 0, kSide - 1);
+  for_each_instruction_set([&] {
+    EXPECT_TRUE(is_identical(sqrt(x), rounded(sqrt(wide(x)))));
+    EXPECT_TRUE(is_identical(rsqrt(x), rounded(rsqrt(wide(x)))));
+    EXPECT_TRUE(is_identical(tanh(x), rounded(tanh(wide(x)))));
   });
 }
 

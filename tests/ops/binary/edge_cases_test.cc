@@ -38,6 +38,21 @@ TEST(Extrema, SplitTheGradientAtATieAndGiveItToBothAtNaN) {
   EXPECT_TRUE(has_elements(b.grad(), {0.5, 1, 1, 1}));
 }
 
+TEST(Clamp, KeepsTheSignOfAZeroAtABound) {
+  const Tensor zeros = tensor({0.0, -0.0});
+  for_each_instruction_set([&] {
+    for (const double zero : {0.0, -0.0}) {
+      EXPECT_TRUE(is_identical(clamp(zeros, {.min = zero}), zeros));
+      EXPECT_TRUE(is_identical(clamp(zeros, {.max = zero}), zeros));
+      EXPECT_TRUE(is_identical(clamp(zeros, {.min = zero, .max = -zero}), zeros));
+    }
+    // Other lanes take the vector down its slower path.
+    const Tensor low = tensor({0.0, kNaN, 2.0});
+    EXPECT_TRUE(is_identical(clamp(tensor({-0.0, 0.0, 0.0}), {.min = low, .max = 1}),
+                             tensor({-0.0, kNaN, 1.0})));
+  });
+}
+
 TEST(Clamp, HasNoGradientAtABoundThatIsANumber) {
   const Tensor x = leaf({-1, 0, 0.5, 1, 2, kNaN});
   sum(clamp(x, {.min = 0, .max = 1})).backward();

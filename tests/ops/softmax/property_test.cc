@@ -89,8 +89,7 @@ TEST(SoftmaxProperties, HoldForTensorsThatFillTheCache) {
   constexpr std::int64_t kPart = 11;  // blocks and chunks of lines straddle its copies
   constexpr std::int64_t kCopies = 300;
   constexpr std::int64_t kLength = 640;
-  static_assert(
-      internal::is_streamed(kCopies * kPart * kLength * 8, kCopies * kPart * kLength * 8));
+  ASSERT_TRUE(internal::is_streamed(kCopies * kPart * kLength * 8, kCopies * kPart * kLength * 8));
   const auto repeated = [](const Tensor& part) {
     return contiguous(expand(part, {kCopies, kPart, kLength}));
   };
