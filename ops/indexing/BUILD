@@ -85,7 +85,10 @@ tessera_library(
         "//cuda/kernels/indexing:pairing",
     ],
     cuda_srcs = ["//cuda/kernels/indexing:take.cu"],
-    implementation_deps = [":sorted_pairs"],
+    implementation_deps = [
+        ":sorted_pairs",
+        ":table_order",
+    ],
     visibility = ["//:internal"],
     deps = [
         ":index_checks",

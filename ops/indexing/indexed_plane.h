@@ -37,9 +37,10 @@ struct IndexedPlane {
 
   // Whether single elements are best visited down the columns rather than along the rows.
   [[gnu::always_inline]] bool runs_down() const {
-    constexpr std::int64_t kShortLoop = 4;
+    constexpr std::int64_t kShortColumn = 6;
+    constexpr std::int64_t kShortRow = 4;
     if (has_rows()) return false;
-    if (rows < kShortLoop || cols < kShortLoop) return rows > cols;
+    if (rows < kShortColumn || cols < kShortRow) return rows > cols;
     // The table decides if the other two do not care, or disagree.
     const bool disagree = values.col_stride > 0 && index.col_stride > 0 &&
                           (__builtin_labs(values.row_stride) < values.col_stride) !=

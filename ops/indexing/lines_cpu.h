@@ -64,6 +64,18 @@ TESSERA_INLINE IndexedLine<Table, Value, Index> line_of(const IndexedPlane& plan
           .length = down ? plane.rows : plane.cols};
 }
 
+// Returns `f(line)`. A line that is contiguous throughout gets a copy of `f` that knows so.
+template <typename Line, typename F>
+TESSERA_INLINE bool with_known_strides(Line line, const F& f) {
+  if (line.row_stride != 1 || line.table_step != 0 || line.value_step != 1 ||
+      line.index_step != 1) {
+    return f(line);
+  }
+  line.row_stride = line.value_step = line.index_step = 1;
+  line.table_step = 0;
+  return f(line);
+}
+
 // The rows of a narrow strip lie too far apart for the hardware to foresee.
 template <typename Line>
 TESSERA_INLINE void prefetch(const Line& line) {

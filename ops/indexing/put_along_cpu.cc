@@ -68,8 +68,10 @@ bool put(const IndexedPlane& plane, RowShare share) {
     return true;
   };
   return all_lines<T, const T>(plane, put_rows, [share](auto line) {
-    return share.mask == 0 ? put_elements<T, false>(line, share)
-                           : put_elements<T, true>(line, share);
+    if (share.mask != 0) return put_elements<T, true>(line, share);
+    return with_known_strides(line, [](const auto& known) __attribute__((always_inline)) {
+      return put_elements<T, false>(known, {});
+    });
   });
 }
 

@@ -14,4 +14,8 @@ namespace tessera::internal {
 Tensor in_table_order(const Tensor& table, std::int64_t dim, const Tensor& index,
                       const Tensor& values);
 
+// The same without the elements, for values that are yet to be taken.
+Tensor empty_in_table_order(const Tensor& table, std::int64_t dim, const Tensor& index,
+                            const Tensor& values);
+
 }  // namespace tessera::internal

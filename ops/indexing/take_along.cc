@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/copy.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/tile.h"
 #include "tessera/ops/indexing/index_checks.h"
 #include "tessera/ops/indexing/indexed_loop.h"
 #include "tessera/ops/indexing/sorted_pairs.h"
+#include "tessera/ops/indexing/table_order.h"
 #include "tessera/ops/indexing/take_along_cpu.h"
 #include "tessera/ops/indexing/take_along_gpu.h"
 
@@ -112,10 +114,12 @@ void take_along(const Tensor& table, std::int64_t dim, const Tensor& index, cons
                 const IndexOrigin& origin) {
   if (index.numel() == 0) return;
   if (table.is_cuda()) return cuda::take_along(table, dim, index, values, origin);
-  const IndexedLoop loop(table, dim, index, values);
+  const Tensor ordered = empty_in_table_order(table, dim, index, values);
+  const IndexedLoop loop(table, dim, index, ordered);
   if (!take(loop, index.numel() * values.element_size())) {
     check_index_range(index, table, dim, origin);
   }
+  if (!ordered.is_same(values)) copy_elements(values, ordered);
 }
 
 }  // namespace tessera::internal

@@ -92,14 +92,9 @@ bool take(const IndexedPlane& plane, bool stream) {
     });
   };
   const auto take_elements = [](auto line) {
-    if (line.row_stride != 1 || line.table_step != 0 || line.value_step != 1 ||
-        line.index_step != 1) {
-      return move_elements<T>(line);
-    }
-    // The same loop, for strides that the compiler knows.
-    line.row_stride = line.value_step = line.index_step = 1;
-    line.table_step = 0;
-    return move_elements<T>(line);
+    return with_known_strides(line, [](const auto& known) __attribute__((always_inline)) {
+      return move_elements<T>(known);
+    });
   };
   const bool in_range = all_lines<const T, T>(plane, take_rows, take_elements);
   if (stream) math::stream_fence();

@@ -168,6 +168,19 @@ TEST(Scatter, WritesAndAddsWholeSlicesBetweenAnyTwoLayouts) {
   }
 }
 
+TEST(Gather, TakesWholeSlicesOfATableInAnyLayout) {
+  const Tensor table = uniform({3, 20, 9, 11}).make();
+  for (const std::int64_t dim : {0, 2, 3}) {
+    Ints sizes = {1, 1, 1, 1};
+    sizes[dim] = table.size(dim);
+    const Tensor index = expand(indices(sizes, table.size(dim)).make(), table.sizes());
+    const Array expected = plain_gather(Array(table), dim, Array(index));
+    for (const Layout layout : {Layout::kTransposed, Layout::kChannelsLast}) {
+      EXPECT_TRUE(is_close(gather(with_layout(table, layout), dim, index), expected, kExact));
+    }
+  }
+}
+
 TEST(ScatterAdd, AddsSmallPlanesOfSixteenBitFloatsInFloat32) {
   for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
     for (const std::int64_t count : {3, 20}) {
