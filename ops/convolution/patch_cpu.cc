@@ -113,13 +113,78 @@ template <typename T>
   }
 }
 
+// The lines of one channel of a small patch, which are then worked out once for all channels.
+struct LineTable {
+  static constexpr std::int64_t kMostLines = 128;
+
+  struct Offsets {
+    std::int64_t to;
+    std::int64_t from;
+  };
+
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): filled up to `count`.
+  [[gnu::noinline]] explicit LineTable(const PatchCopy& copy) {
+    for (std::int64_t row = 0; row < copy.rows; ++row) {
+      for (std::int64_t slice = 0; slice < copy.slices; ++slice) {
+        const std::int64_t target = copy.to.slice_offset(slice);
+        const std::int64_t source = copy.from.slice_offset(slice);
+        if (target == kNoSlice || source == kNoSlice) continue;
+        lines[count++] = {target + row * copy.to.row_stride, source + row * copy.from.row_stride};
+      }
+    }
+  }
+
+  Offsets lines[kMostLines];
+  std::int64_t count = 0;
+};
+
+TESSERA_INLINE const Patch& image_of(const PatchCopy& copy) {
+  return copy.to.slice_offsets != nullptr ? copy.to : copy.from;
+}
+
+// Whether the image's planes are so small that the hardware sees a copy run through its channels.
+template <typename T>
+TESSERA_INLINE bool has_small_planes(const PatchCopy& copy) {
+  constexpr std::int64_t kSmallPlaneBytes = 2048;
+  constexpr std::int64_t kFewestChannels = 2;
+  return copy.channels >= kFewestChannels && copy.rows * copy.slices <= LineTable::kMostLines &&
+         image_of(copy).channel_stride <= kSmallPlaneBytes / std::int64_t{sizeof(T)};
+}
+
+// Calls `move(to, from)` for each row of each slice of each channel of such planes.
+template <typename T, typename Move>
+TESSERA_INLINE void for_each_small_line(const PatchCopy copy, const Move& move) {
+  const LineTable table(copy);
+  const std::int64_t count = table.count;
+  for (std::int64_t channel = 0; channel < copy.channels; ++channel) {
+    T* const to = static_cast<T*>(copy.to.data) + channel * copy.to.channel_stride;
+    const T* const from =
+        static_cast<const T*>(copy.from.data) + channel * copy.from.channel_stride;
+    for (std::int64_t i = 0; i < count; ++i)
+      move(to + table.lines[i].to, from + table.lines[i].from);
+  }
+}
+
+// Rows of one to two vectors of kLanes, which then overlap, move with no mask and no branch.
+template <typename T, int kLanes = Vec<T>::kLanes>
+void copy_small_planes(const PatchCopy& copy) {
+  if constexpr (kLanes > 1) {
+    if (copy.cols < kLanes) return copy_small_planes<T, kLanes / 2>(copy);
+  }
+  using V = Vec<T, kLanes>;
+  for_each_small_line<T>(copy, [last = copy.cols - kLanes](T* to, const T* from) {
+    V::load(from).store(to);
+    V::load(from + last).store(to + last);
+  });
+}
+
 // Calls `move(to, from)` for each row of each slice of the first `channels` channels. The runs of a
 // patch are too short for the hardware to learn, so those two channels on are asked for.
 template <typename T, typename Move>
 TESSERA_INLINE void for_each_line(const PatchCopy copy, std::int64_t channels, const Move& move) {
   constexpr std::int64_t kLine = kCacheLineBytes / sizeof(T);
   const bool to_image = copy.to.slice_offsets != nullptr;
-  const Patch image = to_image ? copy.to : copy.from;
+  const Patch image = image_of(copy);
   const std::int64_t ahead = 2 * image.channel_stride;
   const std::int64_t run = image.col_stride <= 2 ? copy.cols * image.col_stride : 0;
   for (std::int64_t channel = 0; channel < channels; ++channel) {
@@ -154,6 +219,9 @@ void copy_patch(const PatchCopy& copy) {
   if (odd_columns != 0) {
     for_each_line<T>(copy, channels,
                      [&](T* to, const T* from) { interleave(to, from, from + odd_columns, cols); });
+  } else if (to_step == 1 && from_step == 1 && cols <= 2 * Vec<T>::kLanes &&
+             has_small_planes<T>(copy)) {
+    copy_small_planes<T>(copy);
   } else if (to_step == 1 && from_step == 1) {
     for_each_line<T>(copy, channels,
                      [&](T* to, const T* from) { copy_run(to, from, cols, may_overrun); });
