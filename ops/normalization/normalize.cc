@@ -28,6 +28,9 @@ namespace {
 // The CPU takes columns one matrix at a time, which a smaller one does not pay for.
 constexpr std::int64_t kSmallestMatrix = 256;
 
+// Nor do many rows that are shorter than this, such as points in space, pay for their statistics.
+constexpr std::int64_t kShortestRow = 8;
+
 // What a vector is multiplied by if its norm overflows.
 constexpr double kRescale = 0x1p-64;
 
@@ -41,7 +44,8 @@ std::optional<Tensor> divide_by_length(const Tensor& input, std::uint64_t reduce
   const std::int64_t length = normalization::product_of(sizes.drop_first(first).first(count));
   const std::int64_t inner = normalization::product_of(sizes.drop_first(first + count));
   const bool has_small_matrices = outer > 1 && inner > 1 && length * inner < kSmallestMatrix;
-  if (has_small_matrices && !input.is_cuda()) return std::nullopt;
+  const bool has_short_rows = outer >= kSmallestMatrix && inner == 1 && length < kShortestRow;
+  if ((has_small_matrices || has_short_rows) && !input.is_cuda()) return std::nullopt;
   return standardize(input, {}, {}, {}, {}, number_of(normalization::Method::kUnit),
                      {outer, 1, length, inner}, 0, eps)
       .output;

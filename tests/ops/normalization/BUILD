@@ -6,6 +6,7 @@ family_test(
     deps = [
         "//ops:clone",
         "//ops:equal",
+        "//ops:expand",
         "//ops:mul",
         "//ops:narrow",
         "//ops:rand",

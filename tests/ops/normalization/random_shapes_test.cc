@@ -10,7 +10,9 @@
 #include "tessera/autograd/grad.h"
 #include "tessera/core/threads.h"
 #include "tessera/ops/batch_norm.h"
+#include "tessera/ops/clone.h"
 #include "tessera/ops/equal.h"
+#include "tessera/ops/expand.h"
 #include "tessera/ops/group_norm.h"
 #include "tessera/ops/instance_norm.h"
 #include "tessera/ops/layer_norm.h"
@@ -240,6 +242,16 @@ TEST(RandomShapes, Normalize) {
           << x.sizes() << " over " << IntList(dims);
     });
   }
+}
+
+TEST(Normalize, TakesManyShortRows) {
+  for (const std::int64_t length : {2, 7, 8}) {
+    const Tensor x = uniform({300, length}).make();
+    EXPECT_TRUE(is_close(normalize(x), plain_normalize(Array(x), 2, {1}, 1e-12), {.relative = 4}));
+  }
+  const Tensor extremes = clone(expand(tensor({{{2.4e38, 3.2e38}, {3e-30, 4e-30}}}), {200, 2, 2}));
+  EXPECT_TRUE(is_close(normalize(extremes, {.dim = -1, .eps = 0}),
+                       expand(tensor({0.6, 0.8}), {200, 2, 2}), {.relative = 4}));
 }
 
 // Results this large are written around the cache. A part of the same call is not.
