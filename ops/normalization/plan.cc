@@ -14,6 +14,9 @@ namespace {
 // A shorter row spends more time on its sums and its coefficients than on its elements.
 constexpr std::int64_t kShortRow = 64;
 
+// Large images with fewer columns, which cannot be widened, are better transposed there and back.
+constexpr std::int64_t kFewestColumns = 12;
+
 // With fewer repeats, a coefficient per column costs more than short rows do.
 constexpr std::int64_t kFewRepeats = 8;
 
@@ -58,6 +61,15 @@ bool suits_rows(const Grouping& grouping, Parameters parameters) {
 MemoryFormat format_for(const Grouping& grouping, const Tensor& input) {
   if (input.is_contiguous() || !grouping.has_channel_dim()) return MemoryFormat::kContiguousFormat;
   return suggested_format(input);
+}
+
+MemoryFormat working_format(const Grouping& grouping, MemoryFormat format) {
+  if (format == MemoryFormat::kContiguousFormat || grouping.positions < 4 * kShortRow ||
+      grouping.groups * grouping.channels >= kFewestColumns) {
+    return format;
+  }
+  const Plan plan(grouping, format, Parameters::kNone);
+  return plan.lines_per_block() < kFewestColumns ? MemoryFormat::kContiguousFormat : format;
 }
 
 Plan::Plan(const Grouping& grouping, MemoryFormat format, Parameters parameters) {

@@ -30,8 +30,11 @@ struct Block {
   std::int64_t ahead;  // from here to the next block, or 0 if that is not worth prefetching
 };
 
-// The layout that the kernels read and write for this input.
+// The layout of the results for this input.
 MemoryFormat format_for(const Grouping& grouping, const Tensor& input);
+
+// The layout that the CPU's kernels read and write, for results in `format`.
+MemoryFormat working_format(const Grouping& grouping, MemoryFormat format);
 
 // What a pass does with the weight and the bias.
 enum class Parameters : std::uint8_t { kNone, kRead, kDifferentiated };

@@ -200,9 +200,10 @@ StandardizeResult standardize_kernel(const Tensor& input, const Tensor& weight, 
                                      double eps) {
   namespace n = normalization;
   const n::Grouping grouping(method, shape);
-  const MemoryFormat format = format_for(grouping, input);
-  StandardizeResult result = {.output = allocate_in_format(input.sizes(), format, input.options()),
-                              .statistics = {}};
+  const MemoryFormat result_format = format_for(grouping, input);
+  StandardizeResult result = {
+      .output = allocate_in_format(input.sizes(), result_format, input.options()),
+      .statistics = {}};
   const DType compute = compute_dtype(input.dtype());
   const std::int64_t sets = input.numel() == 0 ? 0 : grouping.sets();
   if (is_grad_enabled() &&
@@ -211,12 +212,16 @@ StandardizeResult standardize_kernel(const Tensor& input, const Tensor& weight, 
   }
   if (sets == 0) return result;
 
+  const MemoryFormat format =
+      input.is_cuda() ? result_format : working_format(grouping, result_format);
+  const Tensor target =
+      format == result_format ? result.output : allocate_in_format(input, format, input.options());
   Tensor source = input;
   if (!has_format(input, format)) {
     // In place, the load of a set that fills no vector would wait for the store of the one before.
     const bool is_short =
         !input.is_cuda() && grouping.set_size() * size_of(compute) < kCacheLineBytes;
-    source = is_short ? allocate_like(result.output, input.options()) : result.output;
+    source = is_short ? allocate_like(target, input.options()) : target;
     copy_elements(source, input);
   }
   if (input.is_cuda()) {
@@ -229,7 +234,7 @@ StandardizeResult standardize_kernel(const Tensor& input, const Tensor& weight, 
   const n::Operands operands = {.dtype = input.dtype(),
                                 .input = source.data_ptr(),
                                 .grad = nullptr,
-                                .output = result.output.data_ptr(),
+                                .output = target.data_ptr(),
                                 .numel = input.numel()};
   std::optional<Scratch> scratch;
   double* const moments =
@@ -245,6 +250,7 @@ StandardizeResult standardize_kernel(const Tensor& input, const Tensor& weight, 
   const auto run =
       compute == DType::kFloat32 ? n::standardize_as<float> : n::standardize_as<double>;
   run(grouping, plan, operands, weight, bias, result.statistics, moments, eps);
+  if (format != result_format) copy_elements(result.output, target);
   if (moments != nullptr && !is_given) {
     const std::int64_t samples = sets / grouping.groups;
     const auto size = static_cast<double>(grouping.set_size());

@@ -234,7 +234,8 @@ Tensor in_format(const Tensor& tensor, MemoryFormat format, Tensor spare) {
 // Nothing if T is float and a sum may have overflowed.
 template <typename T>
 std::optional<StandardizeBackwardResult> gradients_as(Request request) {
-  const MemoryFormat format = format_for(request.grouping, request.input);
+  const MemoryFormat result_format = format_for(request.grouping, request.input);
+  const MemoryFormat format = working_format(request.grouping, result_format);
   const bool of_parameters = !request.weight_size.empty() || !request.bias_size.empty();
   const Parameters unless_differentiated =
       request.weight.defined() ? Parameters::kRead : Parameters::kNone;
@@ -276,6 +277,8 @@ std::optional<StandardizeBackwardResult> gradients_as(Request request) {
     plan.for_each_task(
         [&](std::int64_t begin, std::int64_t end) { backward.scale_gradient(begin, end); });
   }
+  if (result.grad_input.defined())
+    result.grad_input = in_format(result.grad_input, result_format, {});
   return result;
 }
 

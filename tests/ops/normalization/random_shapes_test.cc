@@ -204,6 +204,23 @@ TEST(RandomShapes, InstanceNorm) {
   }
 }
 
+TEST(ChannelsLast, TakesFewChannelsAtAPrimeNumberOfPixels) {
+  for (int seed = 0; seed < 6; ++seed) {
+    Draw draw(seed);
+    const Tensor x = with_layout(uniform({1 + seed % 2, 3, 17, 19}).make(), Layout::kChannelsLast);
+    EXPECT_EQ(instance_norm(x).strides(), x.strides());
+    compare(draw, x, {Array(x), Membership::of_groups(x.sizes(), 3), kEps},
+            [](const Tensor& input, const Tensor& weight, const Tensor& bias) {
+              return instance_norm(input, {.weight = weight, .bias = bias, .eps = kEps});
+            });
+    compare(draw, x.detach(), {Array(x), Membership::of_batch(x.sizes()), kEps},
+            [](const Tensor& input, const Tensor& weight, const Tensor& bias) {
+              return batch_norm(input, {}, {},
+                                {.weight = weight, .bias = bias, .training = true, .eps = kEps});
+            });
+  }
+}
+
 TEST(RandomShapes, GroupNorm) {
   for (int seed = 300; seed < 300 + kTrials; ++seed) {
     Draw draw(seed);
