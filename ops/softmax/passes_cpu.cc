@@ -27,7 +27,7 @@ template <bool kFinite, bool kStores, typename T>
     const Vec<T> top = at.of_line(largest);
     return exp_nonpositive(kFinite ? x - top : functor::below_largest(x, top));
   };
-  const auto keep = [&](auto at, Vec<T> e) {
+  const auto keep = [&](auto at, [[maybe_unused]] Vec<T> e) {
     at.prefetch(panel.input);
     if constexpr (kStores) {
       at.prefetch(panel.output);
