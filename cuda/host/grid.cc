@@ -37,6 +37,7 @@ struct Warp {
   unsigned runnable;  // not the running lane
   unsigned exited;
   unsigned meeting;  // those that wait in a warp function
+  unsigned asleep;
   Context contexts[kWarpLanes];
 
   // What each lane has brought to its warp function, and what it gets.
@@ -106,6 +107,11 @@ void become(int warp, int lane) {
 }
 
 [[noreturn]] void report_deadlock() {
+  for (int index = 0; index < block.warp_count; ++index) {
+    if (block.warps[index].asleep == 0) continue;
+    become(index, std::countr_zero(block.warps[index].asleep));
+    die_in_kernel("a thread waits for a phase of an mbarrier that nothing will end");
+  }
   for (int index = 0; index < block.warp_count; ++index) {
     const Warp& warp = block.warps[index];
     if (warp.meeting == 0) continue;
@@ -306,6 +312,20 @@ int meet_block(bool predicate, int line) noexcept {
   }
   yield(own);
   return block.barrier_result;
+}
+
+void sleep_until_woken() {
+  Warp& warp = block.warps[block.warp];
+  warp.asleep |= 1U << block.lane;
+  yield(&warp.contexts[block.lane]);
+}
+
+void wake_sleepers() {
+  for (int index = 0; index < block.warp_count; ++index) {
+    Warp& warp = block.warps[index];
+    if (warp.asleep != 0 && index != block.warp) block.runnable_warps |= 1U << index;
+    warp.runnable |= std::exchange(warp.asleep, 0);
+  }
 }
 
 void trap() noexcept { die_in_kernel("__trap(), as for a misaligned pack"); }

@@ -33,6 +33,10 @@ const Grid* running_grid();
 // The number in its block of the thread that runs.
 int running_thread();
 
+// Lets the other threads of the block run, until one of them calls `wake_sleepers`.
+void sleep_until_woken();
+void wake_sleepers();
+
 // Aborts, naming the running kernel, block and thread.
 [[noreturn]] void die_in_kernel(const std::string& message);
 

@@ -17,11 +17,13 @@ tessera_test(
         "cub_test.cc",
         "kernel_test.cc",
         "runtime_test.cc",
+        "warpgroups_test.cc",
     ],
     tags = ["cuda"],
     target_compatible_with = REQUIRES_STAND_IN,
     deps = [
         ":kernels",
         "//cuda/host/cub",
+        "//cuda/host/warpgroups",
     ],
 )
