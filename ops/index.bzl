@@ -36,7 +36,7 @@ OPERATORS = {
     "atan2": {"family": "binary", "derivatives": True, "functors": ["atan2.h"], "uses": ["atan2_backward"]},
     "atan2_backward": {"family": "binary", "internal": True, "derivatives": True, "functors": ["atan2.h"], "uses": ["mul", "sub"]},
     "atan_backward": {"family": "unary", "internal": True, "derivatives": True, "functors": ["atan.h"], "uses": ["mul", "nan_to_num"]},
-    "attend": {"family": "attention", "internal": True, "libraries": ["attend"], "uses": ["blocked_attention", "dropout_key", "to"]},
+    "attend": {"family": "attention", "internal": True, "libraries": ["attend"], "uses": ["blocked_attention", "dropout_key"]},
     "attention_backward_by_weights": {"family": "attention", "internal": True, "libraries": ["attention_backward_by_weights"], "uses": ["attention_weights", "dropout_with_key", "expand", "matmul", "mul", "softmax_backward", "to", "transpose"]},
     "attention_weights": {"family": "attention", "internal": True, "libraries": ["attention_weights"], "uses": ["add_mask", "matmul", "ones", "safe_softmax", "to", "transpose", "tril", "where"]},
     "avg_pool": {"family": "pooling", "internal": True, "derivatives": True, "libraries": ["avg_pool"], "uses": ["avg_pool_backward"]},

@@ -1,8 +1,9 @@
 blocked_attention:
   node: ScaledDotProductAttentionBackward0
   query, key, value, mask: >
-    blocked_attention_backward(grad_output, query, key, value, mask, output, statistics, is_causal,
-    scale, coins, dropout_p, needs(query), needs(key), needs(value), needs(mask))
+    blocked_attention_backward(grad_rounded.defined() ? grad_rounded : grad_output, query, key,
+    value, mask, output, statistics, is_causal, scale, coins, dropout_p, needs(query), needs(key),
+    needs(value), needs(mask))
 
 blocked_attention_backward:
   composite: >

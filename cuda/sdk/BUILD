@@ -23,12 +23,18 @@ package(default_visibility = ["//:internal"])
     }.items()
 ]
 
-# On a GPU, mma.sync is an instruction and needs no library.
-alias(
-    name = "tensor_cores",
-    actual = select({
-        "//cuda:uses_stand_in": "//cuda/host:tensor_cores",
-        "//conditions:default": ":cudart",
-    }),
-    tags = ["manual"],
-)
+# On a GPU, these are instructions and need no library.
+[
+    alias(
+        name = instructions,
+        actual = select({
+            "//cuda:uses_stand_in": stand_in,
+            "//conditions:default": ":cudart",
+        }),
+        tags = ["manual"],
+    )
+    for instructions, stand_in in {
+        "tensor_cores": "//cuda/host:tensor_cores",
+        "warpgroups": "//cuda/host/warpgroups",
+    }.items()
+]

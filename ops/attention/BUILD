@@ -62,6 +62,8 @@ operator_library(
         "//cuda/kernels/attention:forward.cu",
         "//cuda/kernels/attention:mma_backward.cu",
         "//cuda/kernels/attention:mma_forward.cu",
+        "//cuda/kernels/attention:wgmma_backward.sm_90a.cu",
+        "//cuda/kernels/attention:wgmma_forward.sm_90a.cu",
     ],
     deps = [
         ":kernels",

@@ -5,7 +5,6 @@
 #include "tessera/ops/attention/attend.gen.h"
 #include "tessera/ops/internal/blocked_attention.h"
 #include "tessera/ops/internal/dropout_key.h"
-#include "tessera/ops/to.h"
 
 namespace tessera::internal {
 
@@ -22,10 +21,9 @@ Tensor attend_composite(const Tensor& query, const Tensor& key, const Tensor& va
   const bool saves_output = is_grad_enabled() && (query.requires_grad() || key.requires_grad() ||
                                                   (mask.defined() && mask.requires_grad()));
   const DType dtype = saves_output ? compute_dtype(query.dtype()) : query.dtype();
-  return to(
-      blocked_attention(query, key, value, mask, batch, is_causal, scale, coins, dropout_p, dtype)
-          .output,
-      query.dtype());
+  const BlockedAttentionResult result =
+      blocked_attention(query, key, value, mask, batch, is_causal, scale, coins, dropout_p, dtype);
+  return result.rounded.defined() ? result.rounded : result.output;
 }
 
 }  // namespace tessera::internal

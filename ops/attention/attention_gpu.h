@@ -9,7 +9,7 @@
 
 namespace tessera::internal::cuda {
 
-// Writes the output, which has elements, and the statistics.
+// Writes the output, which has elements, its rounded form if there is one, and the statistics.
 TESSERA_CUDA_ENTRY void attend(const attention::Problem& problem, attention::Axes heads,
                                Device device);
 

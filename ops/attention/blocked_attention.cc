@@ -110,7 +110,7 @@ class Description {
     if (!has_heads(kQuery) || has_heads(kKey) || has_heads(kValue)) return;
     const Axis last = axes_.back();
     for (const Operand operand :
-         {kQuery, kMask, kOutput, kStatistics, kGradOutput, kGradQuery, kGradMask}) {
+         {kQuery, kMask, kOutput, kStatistics, kGradOutput, kGradQuery, kGradMask, kRounded}) {
       problem_.first.matrices[operand].row_stride = last.strides[operand];
     }
     problem_.queries = last.size;
@@ -193,19 +193,25 @@ BlockedAttentionResult blocked_attention_kernel(const Tensor& query, const Tenso
   DimVector sizes = to_dims(batch);
   sizes.insert(sizes.end(), {query.size(-2), value.size(-1)});
   Tensor output = attention::allocate_rows(sizes, query, dtype);
+  Tensor rounded;
+  if (dtype != query.dtype()) rounded = allocate_strided(sizes, output.strides(), query.options());
   sizes.back() = 2;
   Tensor statistics = allocate(sizes, {compute_dtype(dtype), query.device()});
   if (output.numel() > 0) {
-    const attention::Description description({query, key, value, mask, output, statistics},
-                                             is_causal, scale, coins, dropout_p);
+    attention::Tensors tensors = {query, key, value, mask, output, statistics};
+    tensors[attention::kRounded] = rounded;
+    const attention::Description description(tensors, is_causal, scale, coins, dropout_p);
     const attention::Axes heads = attention::view_of(description.axes());
     if (query.is_cuda()) {
       cuda::attend(description.problem(), heads, query.device());
     } else {
       with_isa([&](auto isa) { attend_cpu(isa, description.problem(), heads); });
+      if (rounded.defined()) copy_elements(rounded, output);
     }
   }
-  return {.output = std::move(output), .statistics = std::move(statistics)};
+  return {.output = std::move(output),
+          .statistics = std::move(statistics),
+          .rounded = std::move(rounded)};
 }
 
 BlockedAttentionBackwardResult blocked_attention_backward_kernel(

@@ -61,16 +61,17 @@
   doc: >-
     scaled_dot_product_attention of arguments that have been checked, and broadcast to `batch`.
   composite: attend
-  uses: [blocked_attention, dropout_key, to]
+  uses: [blocked_attention, dropout_key]
   internal: true
 
 - schema: >-
     blocked_attention(Tensor query, Tensor key, Tensor value, Tensor? mask, int[] batch,
     bool is_causal, float scale, IndexTensor? coins, float dropout_p, DType dtype)
-    -> (Tensor output, Tensor statistics)
+    -> (Tensor output, Tensor statistics, Tensor rounded)
   doc: >-
     The kernel of `attend`, with an output of `dtype`. `statistics` lets the backward pass recompute
-    any weight, and takes no gradient. `coins` comes from dropout_key.
+    any weight, and takes no gradient. If `dtype` is not the query's, `rounded` is the output in the
+    query's, and takes the gradient in its place. `coins` comes from dropout_key.
   kernel: blocked_attention
   any_device: [coins]
   internal: true

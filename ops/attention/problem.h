@@ -24,6 +24,7 @@ enum Operand : std::uint8_t {
   kGradKey,
   kGradValue,
   kGradMask,
+  kRounded,  // the output in 16 bits, with its strides, for a GPU to write
   kOperands,
 };
 

@@ -74,6 +74,16 @@ def _architectures(ctx):
         fail("--//cuda:architectures must be a list such as sm_80,sm_90, got %s" % names)
     return sorted([int(name[3:]) for name in names])
 
+def _code_options(source, architectures):
+    """Returns what tells nvcc which GPUs to compile `source` for."""
+    if source.basename.endswith(".sm_90a.cu"):
+        without = [] if 90 in architectures else ["-DTESSERA_WITHOUT_SM_90"]
+        return ["--generate-code=arch=compute_90a,code=sm_90a"] + without
+
+    # The last is PTX, which the driver compiles for GPUs newer than these.
+    codes = [(n, "sm") for n in architectures] + [(architectures[-1], "compute")]
+    return ["--generate-code=arch=compute_%d,code=%s_%d" % (n, kind, n) for n, kind in codes]
+
 def _compilation_context(ctx):
     return cc_common.merge_cc_infos(cc_infos = [dep[CcInfo] for dep in ctx.attr.deps]).compilation_context
 
@@ -92,17 +102,13 @@ def _nvcc_objects(ctx):
     options.add_all(context.system_includes, before_each = "-isystem")
     if _USES_MODULES:  # Abseil's module has its headers at its root
         options.add_all(context.quote_includes, before_each = "-isystem")
-    options.add_all(["--generate-code=arch=compute_%d,code=sm_%d" % (n, n) for n in architectures])
-
-    # PTX, which the driver compiles for GPUs newer than these.
-    options.add("--generate-code=arch=compute_{0},code=compute_{0}".format(architectures[-1]))
 
     objects = []
     for source in ctx.files.srcs:
         objects.append(ctx.actions.declare_file("_nvcc/%s/%s.o" % (ctx.label.name, source.basename)))
         ctx.actions.run(
             executable = toolkit.nvcc,
-            arguments = [options, "-c", source.path, "-o", objects[-1].path],
+            arguments = [options] + _code_options(source, architectures) + ["-c", source.path, "-o", objects[-1].path],
             inputs = depset([source] + toolkit.files, transitive = [context.headers, host.all_files]),
             outputs = objects[-1:],
             use_default_shell_env = True,
@@ -133,7 +139,7 @@ def cuda_library(name, srcs = [], hdrs = [], device_hdrs = [], deps = [], teston
     Args:
       name: The target's name.
       srcs: `.cu` files for nvcc, or for the host compiler under --config=cuda_host; and `.cc`
-        files, which have no device code.
+        files, which have no device code. A `.sm_90a.cu` file is compiled for that GPU alone.
       hdrs: Headers, included as `tessera/<package>/<file>`.
       device_hdrs: Those that only `.cu` files can include.
       deps: C++ libraries, beside the CUDA runtime.

@@ -7,12 +7,20 @@ exports_files([
     "forward.cu",
     "mma_backward.cu",
     "mma_forward.cu",
+    "wgmma_backward.sm_90a.cu",
+    "wgmma_forward.sm_90a.cu",
 ])
 
 cuda_library(
     name = "tiles",
-    srcs = ["tasks.cc"],
-    hdrs = ["tasks.h"],
+    srcs = [
+        "tasks.cc",
+        "wgmma_plan.cc",
+    ],
+    hdrs = [
+        "tasks.h",
+        "wgmma_plan.h",
+    ],
     device_hdrs = [
         "instructions.h",
         "mma_kernels.h",
@@ -25,6 +33,8 @@ cuda_library(
         "stage.h",
         "strip.h",
         "weights.h",
+        "wgmma_kernels.h",
+        "wgmma_tiles.h",
     ],
     deps = [
         "//cuda/kernels",
@@ -32,6 +42,7 @@ cuda_library(
         "//cuda/kernels/teams",
         "//cuda/kernels/teams:any_floats",
         "//cuda/kernels/teams:handover",
+        "//cuda/kernels/warpgroups",
         "//cuda/sdk:tensor_cores",
         "//ops/attention:problem",
         "//ops/random:coins",

@@ -8,10 +8,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <numbers>
 
 #include "tessera/core/internal/copy.h"
 #include "tessera/cuda/kernels/attention/mma_kernels.h"
 #include "tessera/cuda/kernels/attention/scores.h"
+#include "tessera/cuda/kernels/attention/wgmma_kernels.h"
 #include "tessera/cuda/kernels/begin.h"
 #include "tessera/cuda/kernels/teams/handover.h"
 #include "tessera/ops/attention/attention_gpu.h"
@@ -52,29 +54,25 @@ __global__ void __launch_bounds__(kTermThreads, kTermBlocksAtOnce)
   const StridedMatrix& outputs = batch[kOutput];
   const std::int64_t first_grad = batch.offset(kGradOutput, head) + query * grads.row_stride;
   const std::int64_t first_output = batch.offset(kOutput, head) + query * outputs.row_stride;
-  const C* const grad_row = static_cast<const C*>(grads.data) + first_grad;
   const C* const output_row = static_cast<const C*>(outputs.data) + first_output;
   C sum = 0;
-  if (grads.dtype == dtype_of<C>() && outputs.dtype == dtype_of<C>() && grads.col_stride == 1 &&
-      width % kLanes == 0 && is_pack_aligned<kLanes>(grad_row) &&
-      is_pack_aligned<kLanes>(output_row)) {
+  // Returns false, having added nothing, unless dO has whole packs of G.
+  const auto add_packs = [&]<typename G>(G) {
+    const G* const grad_row = static_cast<const G*>(grads.data) + first_grad;
+    if (grads.dtype != dtype_of<G>() || grads.col_stride != 1 || !is_pack_aligned<kLanes>(grad_row))
+      return false;
 #pragma unroll 2
     for (std::int64_t e = lane * kLanes; e < width; e += kTermLanes * kLanes) {
-      const Pack<C> grad = load_pack<kLanes>(grad_row + e);
-      const Pack<C> output = load_pack<kLanes>(output_row + e);
+      const auto grad = cast_pack<C>(load_pack<kLanes>(grad_row + e));
+      const auto output = load_pack<kLanes>(output_row + e);
 #pragma unroll
       for (int i = 0; i < kLanes; ++i) sum = ::fma(grad[i], output[i], sum);
-      // Rows like these are only copied to be narrowed.
-      if (dense.data == nullptr) continue;
-      if (dense.dtype == DType::kFloat16) {
-        store_pack(static_cast<Float16*>(dense.data) + number * width + e,
-                   cast_pack<Float16>(grad));
-      } else {
-        store_pack(static_cast<BFloat16*>(dense.data) + number * width + e,
-                   cast_pack<BFloat16>(grad));
-      }
     }
-  } else {
+    return true;
+  };
+  const bool has_packs = outputs.dtype == dtype_of<C>() && width % kLanes == 0 &&
+                         is_pack_aligned<kLanes>(output_row) && dense.data == nullptr;
+  if (!has_packs || !(add_packs(C()) || add_packs(BFloat16()) || add_packs(Float16()))) {
 #pragma unroll 1
     for (std::int64_t e = lane; e < width; e += kTermLanes) {
       const auto grad =
@@ -87,7 +85,10 @@ __global__ void __launch_bounds__(kTermThreads, kTermBlocksAtOnce)
   sum = warp_reduce(sum, Plus{}, kTermLanes);
   if (query >= problem.queries || lane != 0) return;
   const C* const saved = statistics_of<C>(batch, head, query);
-  terms[number] = {saved[0], saved[1] * unit, sum};
+  const C factor = saved[1] * unit;
+  const C base = ::fma(saved[0], std::numbers::log2e_v<C>, -::log2(factor));
+  terms[number] = {saved[0], factor, sum,
+                   is_moderate(saved[0]) ? base : static_cast<C>(math::kNan)};
 }
 
 template <typename C>
@@ -273,8 +274,7 @@ void differentiate_in_tiles(const Batch& batch, const Sides& sides, const Axis& 
          terms.data());
 }
 
-// Tensor cores take dO in rows of the operands' dtype. A 16-bit one arrives widened, like the
-// output that was saved, so narrowing it loses nothing.
+// Tensor cores take dO in rows, so any other is copied.
 void differentiate_in_strips(const Batch& given, const Sides& sides, const Axis& runs,
                              Device device) {
   Batch batch = given;
@@ -293,7 +293,10 @@ void differentiate_in_strips(const Batch& given, const Sides& sides, const Axis&
       batch.axes[d].strides[kGradOutput] = elements;
     }
   }
-  differentiate_by_mma(batch, sides, runs, terms.data(), device);
+  const Handover<Doubt> doubts = sides.by_key.runs() == 1 && sides.by_query.runs() == 1
+                                     ? differentiate_by_wgmma(batch, sides, terms.data(), device)
+                                     : Handover<Doubt>();
+  differentiate_by_mma(batch, sides, runs, terms.data(), doubts.data(), device);
 }
 
 // Heads and runs that would add to the same gradient get a copy each.

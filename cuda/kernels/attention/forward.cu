@@ -6,6 +6,7 @@
 
 #include "tessera/cuda/kernels/attention/mma_kernels.h"
 #include "tessera/cuda/kernels/attention/scores.h"
+#include "tessera/cuda/kernels/attention/wgmma_kernels.h"
 #include "tessera/cuda/kernels/begin.h"
 #include "tessera/cuda/kernels/teams/handover.h"
 #include "tessera/ops/attention/attention_gpu.h"
@@ -86,6 +87,10 @@ class OnlineSoftmax {
                                     ? batch.offset(kOutput, task.head) + task.own.first * stride
                                     : first_of_run * stride;
     values_.store(to, offset + columns.first, stride, task.own.count, columns.count);
+    if (const StridedMatrix& rounded = batch[kRounded]; runs == 1 && rounded.data != nullptr) {
+      values_.store({rounded.data, rounded.dtype}, offset + columns.first, stride, task.own.count,
+                    columns.count);
+    }
   }
 
  private:
@@ -155,10 +160,13 @@ __global__ void __launch_bounds__(kMergeThreads)
   }
   const C normaliser =
       finish_query(batch, head, query, largest, static_cast<C>(total), unit, column == 0);
-  const StridedMatrix& output = batch[kOutput];
-  AnyFloats{output.data, output.dtype}.set(
-      batch.offset(kOutput, head) + query * output.row_stride + column,
-      static_cast<C>(sum * normaliser));
+  const std::int64_t offset =
+      batch.offset(kOutput, head) + query * batch[kOutput].row_stride + column;
+  for (const Operand result : {kOutput, kRounded}) {
+    const StridedMatrix& to = batch[result];
+    if (to.data != nullptr)
+      AnyFloats{to.data, to.dtype}.set(offset, static_cast<C>(sum * normaliser));
+  }
 }
 
 // Calls attend_runs(of_runs), and merges the runs if there are several.
@@ -202,8 +210,10 @@ void attend_in_tiles(const Batch& batch, Device device) {
 
 void attend_in_strips(const Batch& batch, Device device) {
   const Tasks tasks(batch.problem, batch.heads, mma_tasks(/*owns_keys=*/false), device);
-  attend_and_merge(batch, tasks.runs(), Multipliers(batch.problem).unit, device,
-                   [&](RunSums<float> of_runs) { attend_by_mma(batch, tasks, of_runs, device); });
+  const auto doubts = tasks.runs() == 1 ? attend_by_wgmma(batch, device) : Handover<Doubt>();
+  attend_and_merge(
+      batch, tasks.runs(), Multipliers(batch.problem).unit, device,
+      [&](RunSums<float> of_runs) { attend_by_mma(batch, tasks, of_runs, doubts.data(), device); });
 }
 
 }  // namespace

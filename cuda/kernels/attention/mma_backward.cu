@@ -30,6 +30,8 @@ struct Plan {
   Axis runs;  // from the gradients of one run to those of the next
   Multipliers multipliers;
   const QueryTerms<float>* terms;
+  const Doubt* key_doubts;
+  const Doubt* query_doubts;
 };
 
 // The work of one block.
@@ -205,9 +207,11 @@ __global__ void __launch_bounds__(kMmaThreads, (kBlocksAtOnce<T, kWidth>))
   const auto block = static_cast<int>(blockIdx.x);
   if (block < plan.key_blocks) {
     const Task task = plan.by_key.at(block, plan.batch);
+    if (is_settled(plan.key_doubts, task, plan.batch.problem.keys)) return;
     Backward<T, kWidth, true>(plan, task).run();
   } else {
     const Task task = plan.by_query.at(block - plan.key_blocks, plan.batch);
+    if (is_settled(plan.query_doubts, task, plan.batch.problem.queries)) return;
     Backward<T, kWidth, false>(plan, task).run();
   }
 }
@@ -215,7 +219,7 @@ __global__ void __launch_bounds__(kMmaThreads, (kBlocksAtOnce<T, kWidth>))
 }  // namespace
 
 void differentiate_by_mma(const Batch& batch, const Sides& sides, const Axis& runs,
-                          const QueryTerms<float>* terms, Device device) {
+                          const QueryTerms<float>* terms, const Doubt* doubts, Device device) {
   const std::int64_t key_blocks = batch.heads * sides.key_blocks;
   const Plan plan = {.batch = batch,
                      .by_key = sides.by_key,
@@ -223,7 +227,9 @@ void differentiate_by_mma(const Batch& batch, const Sides& sides, const Axis& ru
                      .key_blocks = static_cast<int>(key_blocks),
                      .runs = runs,
                      .multipliers = Multipliers(batch.problem),
-                     .terms = terms};
+                     .terms = terms,
+                     .key_doubts = doubts,
+                     .query_doubts = doubts == nullptr ? nullptr : doubts + key_blocks};
   visit_mma_shape(batch.problem,
                   [&]<typename T, int kWidth>(T, std::integral_constant<int, kWidth>) {
                     launch(differentiate_strips<T, kWidth>,

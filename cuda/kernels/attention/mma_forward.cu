@@ -78,6 +78,9 @@ struct RunningSums {
     Destination to = {of_runs.values, first_of_run * width, width, task.own.count, width, true};
     if (runs == 1) to = destination(batch, kOutput, task, width);
     store_sums<T>(values, scales, to);
+    if (kIs16BitFloat<T> && runs == 1 && batch[kRounded].data != nullptr) {
+      drain<T>(Panel<float, kWidth>{0, width}, destination(batch, kRounded, task, width));
+    }
   }
 
   float largest[2] = {kNoScore<float>, kNoScore<float>};
@@ -88,9 +91,10 @@ struct RunningSums {
 template <typename T, int kWidth>
 __global__ void __launch_bounds__(kMmaThreads, (kBlocksAtOnce<T, kWidth>))
     attend_strips(const __grid_constant__ Batch batch, const __grid_constant__ Tasks tasks,
-                  Multipliers multipliers, RunSums<float> of_runs) {
+                  Multipliers multipliers, RunSums<float> of_runs, const Doubt* doubts) {
   begin_kernel();
   const Task task = tasks.at(static_cast<int>(blockIdx.x), batch);
+  if (is_settled(doubts, task, batch.problem.queries)) return;
   const Pairing<T, kKeys, false> pairing(batch, task);
   const Feed<T, kWidth, kMmaRows> queries(batch, kQuery, task.head, 0);
   queries.start(pairing.own());
@@ -133,7 +137,8 @@ __global__ void __launch_bounds__(kMmaThreads, (kBlocksAtOnce<T, kWidth>))
 
 }  // namespace
 
-void attend_by_mma(const Batch& batch, const Tasks& tasks, RunSums<float> of_runs, Device device) {
+void attend_by_mma(const Batch& batch, const Tasks& tasks, RunSums<float> of_runs,
+                   const Doubt* doubts, Device device) {
   visit_mma_shape(batch.problem,
                   [&]<typename T, int kWidth>(T, std::integral_constant<int, kWidth>) {
                     launch(attend_strips<T, kWidth>,
@@ -141,7 +146,7 @@ void attend_by_mma(const Batch& batch, const Tasks& tasks, RunSums<float> of_run
                             .blocks = batch.heads * tasks.per_head(),
                             .threads = kMmaThreads,
                             .shared_bytes = (kMmaRows + 2 * kKeys) * Panel<T, kWidth>::kRowBytes},
-                           batch, tasks, Multipliers(batch.problem), of_runs);
+                           batch, tasks, Multipliers(batch.problem), of_runs, doubts);
                   });
 }
 

@@ -40,14 +40,16 @@ inline constexpr float kFloat16Unit = 0x1p15F;
 struct Multipliers {
   explicit Multipliers(const Problem& problem)
       : scale(static_cast<float>(problem.scale)),
+        inverse_scale(1 / scale),
         unit(problem.first[attention::kQuery].dtype == DType::kFloat16
                  ? kFloat16Unit
                  : weight_unit<float>(problem)),
         kept(static_cast<float>(dropout_scale(problem.dropout_p))) {}
 
   float scale;  // of the scores
-  float unit;   // of the exponentials
-  float kept;   // of the weights that dropout leaves
+  float inverse_scale;
+  float unit;  // of the exponentials
+  float kept;  // of the weights that dropout leaves
 };
 
 // Calls visit(element, width) with the type of the operands, and as a constant the width that
@@ -65,10 +67,32 @@ void visit_mma_shape(const Problem& problem, const Visit& visit) {
   with(float());
 }
 
-void attend_by_mma(const Batch& batch, const Tasks& tasks, RunSums<float> of_runs, Device device);
+// Whether a kernel of wgmma_kernels.h may have got a task wrong. They are [heads, tiles].
+struct alignas(4) Doubt {
+  static constexpr std::int64_t count(std::int64_t heads, std::int64_t rows) {
+    return heads * blocks_for(rows, kMmaRows);
+  }
+  static constexpr std::int64_t index(int head, std::int64_t first_row, std::int64_t rows) {
+    return count(head, rows) + first_row / kMmaRows;
+  }
+
+  constexpr bool is_raised() const {
+    return (of_warps[0] | of_warps[1] | of_warps[2] | of_warps[3]) != 0;
+  }
+
+  std::uint8_t of_warps[4];
+};
+
+constexpr bool is_settled(const Doubt* doubts, const Task& task, std::int64_t rows) {
+  return doubts != nullptr && !doubts[Doubt::index(task.head, task.own.first, rows)].is_raised();
+}
+
+// Unless `doubts` is null, these two do only the tasks for which one is raised.
+void attend_by_mma(const Batch& batch, const Tasks& tasks, RunSums<float> of_runs,
+                   const Doubt* doubts, Device device);
 
 // The incoming gradient has the dtype of the queries.
 void differentiate_by_mma(const Batch& batch, const Sides& sides, const attention::Axis& runs,
-                          const QueryTerms<float>* terms, Device device);
+                          const QueryTerms<float>* terms, const Doubt* doubts, Device device);
 
 }  // namespace tessera::internal::cuda

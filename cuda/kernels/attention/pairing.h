@@ -61,12 +61,29 @@ class Pairing {
       hide_edges(scores, others);
       return true;
     }
+    return any_in_warp(add_mask(scores, others));
+  }
+
+  TESSERA_INLINE bool has_mask() const { return batch_[attention::kMask].data != nullptr; }
+
+  // Returns whether the thread has a score that is not hidden. Rows beyond the last repeat it.
+  TESSERA_INLINE bool add_mask(Scores& scores, Span others) const {
     const DType dtype = batch_[attention::kMask].dtype;
-    const bool sees = dtype == DType::kBool ? add_mask<std::uint8_t>(scores, others)
-                      : std::is_same_v<T, float> || dtype == DType::kFloat32
-                          ? add_mask<float>(scores, others)
-                          : add_mask<T>(scores, others);
-    return any_in_warp(sees);
+    return dtype == DType::kBool ? add_mask_of<std::uint8_t>(scores, others)
+           : std::is_same_v<T, float> || dtype == DType::kFloat32
+               ? add_mask_of<float>(scores, others)
+               : add_mask_of<T>(scores, others);
+  }
+
+  // What a mask that all queries share adds to the scores of a key.
+  TESSERA_INLINE float term_of_key(int key) const {
+    if (key >= batch_.problem.keys) return kHiddenScore;
+    const StridedMatrix& mask = batch_[attention::kMask];
+    const auto at = [&]<typename M>(M) {
+      return static_cast<const M*>(mask.data)[mask_offset_ + key];
+    };
+    if (mask.dtype == DType::kBool) return at(std::uint8_t{}) != 0 ? 0 : kHiddenScore;
+    return mask.dtype == DType::kFloat32 ? at(float{}) : cast<float>(at(T{}));
   }
 
   // Each lane flips the coins of one query, and passes them to the lanes that have its weights.
@@ -100,7 +117,6 @@ class Pairing {
 
  private:
   TESSERA_INLINE Span others_from(int first) const { return {first, min(end_ - first, kOthers)}; }
-  TESSERA_INLINE bool has_mask() const { return batch_[attention::kMask].data != nullptr; }
 
   TESSERA_INLINE unsigned flip(int query, int key, int count) const {
     const Problem& problem = batch_.problem;
@@ -127,9 +143,8 @@ class Pairing {
     }
   }
 
-  // Returns whether the thread has a score that is not hidden. Rows beyond the last repeat it.
   template <typename M>
-  TESSERA_INLINE bool add_mask(Scores& scores, Span others) const {
+  TESSERA_INLINE bool add_mask_of(Scores& scores, Span others) const {
     const StridedMatrix& mask = batch_[attention::kMask];
     const std::int64_t own_stride = kOwnsKeys ? 1 : mask.row_stride;
     const std::int64_t other_stride = kOwnsKeys ? mask.row_stride : 1;

@@ -166,9 +166,8 @@ struct RowScales {
 };
 
 // Weights as sums of 16-bit numbers, the largest first, in fragments with a depth of 16.
-template <typename T, int kOthers>
+template <typename T, int kOthers, int kParts = std::is_same_v<T, Float16> ? 2 : 3>
 struct NarrowParts {
-  static constexpr int kParts = std::is_same_v<T, Float16> ? 2 : 3;
   static constexpr int kSteps = kOthers / 16;
 
   TESSERA_INLINE NarrowParts(const Strip<kOthers>& weights, const float (&factors)[2]) {

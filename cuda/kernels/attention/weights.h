@@ -73,7 +73,16 @@ struct alignas(kPackBytes) QueryTerms {
   C largest;
   C factor;      // of exp(score - largest)
   C mean_slope;  // sum(dO * O)
+  C base;        // a weight is exp2(score * log2(e) - base); NaN unless `largest` is moderate
 };
+
+// A score of smaller magnitude may be rounded once more on the way to its weight.
+inline constexpr float kImmoderateScore = 1024;
+
+template <typename C>
+TESSERA_INLINE bool is_moderate(C score) {
+  return ::fabs(score) < kImmoderateScore;
+}
 
 // What a score's gradient has of the difference between its slope and the mean. For a key with all
 // the weight the two are the same sum, and differ only by rounding.

@@ -2,7 +2,10 @@ load("//tests/harness:family_test.bzl", "family_test")
 
 family_test(
     name = "attention",
-    cuda_deps = ["//cuda:memory"],
+    cuda_deps = [
+        "//cuda:device",
+        "//cuda:memory",
+    ],
     deps = [
         "//ops:add",
         "//ops:amax",

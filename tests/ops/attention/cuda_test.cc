@@ -21,50 +21,17 @@
 #include "tessera/ops/sum.h"
 #include "tessera/ops/where.h"
 #include "tessera/tests/harness/assertions.h"
+#include "tessera/tests/ops/attention/gpu_outcome.h"
 #include "tessera/tests/ops/attention/outcome.h"
 
 namespace tessera::harness {
 namespace {
 
 using std::int64_t;
-using Options = ScaledDotProductAttentionOptions;
-
-// The gradient of a score is the difference of two sums over the width.
-constexpr Tolerance kTolerance = {.relative = 8, .absolute = 64};
 
 constexpr DType kOnTensorCores[] = {DType::kFloat32, DType::kFloat16, DType::kBFloat16};
 constexpr DType kAllFloats[] = {DType::kFloat32, DType::kFloat64, DType::kFloat16,
                                 DType::kBFloat16};
-
-Tensor gpu(const Tensor& x) { return x.defined() ? internal::on_device(x, kCUDA) : x; }
-
-Tensor unit(IntList sizes, std::uint64_t seed, DType dtype = DType::kFloat32) {
-  return uniform(sizes, -1, 1).make(dtype, seed);
-}
-
-// Of query, key, value and mask.
-Outcome attend(TensorList inputs, Options options = {}) {
-  return outcome_of(
-      [&](TensorList x) {
-        options.attn_mask = x[3];
-        return scaled_dot_product_attention(x[0], x[1], x[2], options);
-      },
-      inputs);
-}
-
-Outcome attend_on_gpu(TensorList x, const Options& options = {}) {
-  return attend({gpu(x[0]), gpu(x[1]), gpu(x[2]), gpu(x[3])}, options);
-}
-
-void compare(const std::vector<Tensor>& inputs, const Options& options = {}) {
-  SCOPED_TRACE(::testing::Message() << inputs[0].dtype() << inputs[0].sizes() << " and "
-                                    << inputs[2].sizes() << " causal " << options.is_causal);
-  std::vector<Tensor> wide = inputs;
-  for (Tensor& x : wide) {
-    if (x.defined() && x.is_floating_point()) x = to(x, DType::kFloat64);
-  }
-  expect_close(attend_on_gpu(inputs, options), attend(wide, options), kTolerance);
-}
 
 struct Sizes {
   int64_t queries;
