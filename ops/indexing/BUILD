@@ -111,6 +111,7 @@ tessera_library(
     cpu_deps = [":lines_cpu"],
     cpu_srcs = ["add_along_cpu.cc"],
     cuda_deps = [
+        "//cuda/kernels/indexing:lines",
         "//cuda/kernels/indexing:owners",
         "//cuda/kernels/indexing:segmented_sum",
         "//cuda/kernels/indexing:sort",
@@ -137,7 +138,10 @@ tessera_library(
     ],
     cpu_deps = [":lines_cpu"],
     cpu_srcs = ["put_along_cpu.cc"],
-    cuda_deps = ["//cuda/kernels/indexing:owners"],
+    cuda_deps = [
+        "//cuda/kernels/indexing:lines",
+        "//cuda/kernels/indexing:owners",
+    ],
     cuda_srcs = ["//cuda/kernels/indexing:put.cu"],
     implementation_deps = [":table_order"],
     visibility = ["//:internal"],

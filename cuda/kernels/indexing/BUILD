@@ -40,6 +40,13 @@ cuda_library(
 )
 
 cuda_library(
+    name = "lines",
+    srcs = ["lines.cu"],
+    hdrs = ["lines.h"],
+    deps = [":owners"],
+)
+
+cuda_library(
     name = "sort",
     srcs = ["sort.cu"],
     hdrs = ["sort.h"],

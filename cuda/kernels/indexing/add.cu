@@ -9,6 +9,7 @@
 
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/shape.h"
+#include "tessera/cuda/kernels/indexing/lines.h"
 #include "tessera/cuda/kernels/indexing/owners.h"
 #include "tessera/cuda/kernels/indexing/segmented_sum.h"
 #include "tessera/cuda/kernels/indexing/sort.h"
@@ -206,6 +207,11 @@ Tensor first_row(const IndexPairing& pairing, const Tensor& tensor) {
 void add_along(const Tensor& table, std::int64_t dim, const Tensor& index, const Tensor& values,
                const IndexOrigin& origin, const AddOptions& options) {
   const IndexPairing pairing = pair_up(table, dim, index, values, origin);
+  const bool sums_in_place = table.is_floating_point() && !is_16bit_float(table.dtype());
+  if (sums_in_place && options.skipped_row < 0 && !options.divisors.defined()) {
+    if (const auto lines = warp_lines_of(pairing))
+      return add_lines(*lines, pairing, options.weight);
+  }
   const Device device = table.device();
   const std::int64_t line_size = pairing.index.size(dim);
   const Tensor top = first_row(pairing, pairing.top);

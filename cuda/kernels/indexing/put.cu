@@ -6,6 +6,7 @@
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/shape.h"
 #include "tessera/cuda/kernels/begin.h"
+#include "tessera/cuda/kernels/indexing/lines.h"
 #include "tessera/cuda/kernels/indexing/owners.h"
 #include "tessera/cuda/kernels/indexing/rows.h"
 #include "tessera/cuda/kernels/pieces.h"
@@ -85,6 +86,8 @@ void put_along(const Tensor& table, std::int64_t dim, const Tensor& index, const
                const IndexOrigin& origin) {
   const IndexPairing pairing = pair_up(table, dim, index, values, origin);
   const bool has_marks = is_contested(pairing, origin);
+  if (const auto lines = has_marks ? warp_lines_of(pairing) : std::nullopt)
+    return put_lines(*lines, pairing);
   IndexPairing marking = pairing;
   if (has_marks) marking.values = allocate_marks(pairing);
   const Tensor verdict = screen_writes(marking, has_marks);

@@ -247,6 +247,43 @@ TEST(MasksOnGpu, CountAcrossWordsWarpsAndBlocks) {
   }
 }
 
+// Short lines and long ones, one after another and side by side, with few and many collisions.
+TEST(LinesOnGpu, WriteAndAddAsTheCpuDoes) {
+  const std::int64_t multiprocessors = cuda::device_properties().multiprocessors;
+  for (const Rows& rows : {Rows{3, 2, 700}, Rows{40, 7, 200}, Rows{1, 270, 5}, Rows{300, 270, 5},
+                           Rows{5, 35, 70}, Rows{9, 5, 1100}}) {
+    SCOPED_TRACE(describe(rows));
+    const std::int64_t lines = rows.width * multiprocessors + 1;
+    for (const std::int64_t dim : {0, 1}) {
+      const auto sizes = [&](std::int64_t size) {
+        return dim == 0 ? Ints{size, lines} : Ints{lines, size};
+      };
+      const Tensor index = indices(sizes(rows.count), rows.table).make();
+      for (const DType dtype : {DType::kFloat32, DType::kFloat64, DType::kInt8}) {
+        const Tensor table = whole(sizes(rows.table), dtype);
+        const Tensor src = whole(index.sizes(), dtype, 1);
+        EXPECT_TRUE(is_identical(scatter(on_gpu(table), dim, on_gpu(index), on_gpu(src)),
+                                 scatter(table, dim, index, src)));
+        EXPECT_TRUE(is_close(scatter_add(on_gpu(table), dim, on_gpu(index), on_gpu(src)),
+                             scatter_add(table, dim, index, src), kExact));
+      }
+    }
+  }
+}
+
+TEST(LinesOnGpu, ChangeNothingThroughABadIndex) {
+  const Tensor start = whole({1000, 6});
+  const Tensor index = indices({1000, 8}, 6).make();
+  index.data<std::int64_t>()[7777] = 6;
+  const Tensor x = on_gpu(start);
+  const Tensor src = on_gpu(whole({1000, 8}));
+  scatter_(x, 1, on_gpu(index), src);
+  EXPECT_TRUE(reports("scatter_: index must be in [-6, 6)"));
+  scatter_add_(x, 1, on_gpu(index), src);
+  EXPECT_TRUE(reports("scatter_add_: index must be in [-6, 6)"));
+  EXPECT_TRUE(is_identical(x, start));
+}
+
 TEST(BadIndexOnGpu, ChangesNothingOnAnyPathAndTheNextCallWorks) {
   const Tensor start = whole(50);
   for (const std::int64_t count : {3, 3000, 9000}) {
