@@ -85,11 +85,6 @@ TESSERA_INLINE void load(const Plan& plan, const OwnTile<kOwnsKeys>& own, Rings<
   }
 }
 
-// 1 / x for a power of two.
-TESSERA_INLINE float inverse_of_power(float x) {
-  return __uint_as_float(2 * word_of(1) - word_of(x));
-}
-
 // The gradients of a warpgroup's rows.
 template <typename V, bool kOwnsKeys>
 class Gradients {
@@ -178,6 +173,11 @@ class Gradients {
   static constexpr float kFirstUnit = kIsFloat16 ? std::numeric_limits<float>::min() : 1;
 
   TESSERA_INLINE float kept() const { return V::kIsPlain ? 1 : plan_.multipliers.kept; }
+
+  // 1 / x for a power of two.
+  TESSERA_INLINE static float inverse_of_power(float x) {
+    return __uint_as_float(2 * word_of(1) - word_of(x));
+  }
 
   // The slopes of a row are scaled for the largest so far to fit float16, and its sums with them.
   TESSERA_INLINE void fit_scales() {

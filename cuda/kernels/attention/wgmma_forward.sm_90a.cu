@@ -13,8 +13,6 @@ namespace {
 
 using enum attention::Operand;
 
-constexpr float kLog2E = std::numbers::log2e_v<float>;
-
 struct Plan {
   TileMap queries;
   TileMap keys;
@@ -53,6 +51,8 @@ struct Rings {
 // The softmax of a thread's two queries, so far.
 template <typename T>
 struct RunningSoftmax {
+  static constexpr float kLog2E = std::numbers::log2e_v<float>;
+
   // The largest weight is 2 to this power.
   static constexpr float kTop = std::is_same_v<T, Float16> ? 15 : 0;
   static constexpr float kUnit = std::is_same_v<T, Float16> ? kFloat16Unit : 1;
