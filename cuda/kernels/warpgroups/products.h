@@ -2,7 +2,7 @@
 // and go on while the tensor cores work. Registers hold what they would for `mma.sync`.
 //
 //   begin_products(sums);
-//   start_product<T>(sums, left, right, adds);
+//   start_product<T>(sums, left, right);
 //   commit_products();
 //   await_products<0>(sums);
 
