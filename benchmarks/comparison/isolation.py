@@ -6,14 +6,20 @@ an operator, so the child's thread pool and allocator start afresh, and end with
 
 import bisect
 import ctypes
+import multiprocessing
 import os
 import pickle
 import re
-from collections.abc import Callable, Sequence
+import signal
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn, cast
 
 from benchmarks.comparison.results import MeasurementError
+
+
+class _OverdueError(MeasurementError):
+    """The child's own alarm ended it."""
 
 
 def _answer(function: Callable[[], object], pipe: int) -> NoReturn:
@@ -43,7 +49,10 @@ def run_in_child[T](function: Callable[[], T]) -> T:
             outcome = pickle.load(channel)
         except (EOFError, pickle.UnpicklingError):
             outcome = None  # the exit code says why
-    if code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if code == -signal.SIGALRM:
+        raise _OverdueError("it did not finish in time")
+    if code:
         raise MeasurementError(f"the process ended with code {code}; it may have run out of memory")
     if isinstance(outcome, MeasurementError):
         raise outcome
@@ -66,22 +75,40 @@ def _fewest_that_fail[Item](
 
 
 def run_batch_in_child[Item, T](
-    function: Callable[[Sequence[Item]], list[T]], items: Sequence[Item]
+    function: Callable[[Iterable[Item]], list[T]], items: Sequence[Item], patience: float
 ) -> list[T | MeasurementError]:
     """One result for each item. If the child fails, the halves run apart, to find the cause.
 
-    A failure that neither half repeats goes to the item that it took to bring it about.
+    A failure that neither half repeats goes to the item that it took to bring it about. An item
+    that `function` spends over `patience` seconds on fails at once.
     """
+    current = multiprocessing.RawValue(ctypes.c_int)
+
+    def watched(batch: Sequence[Item]) -> Iterator[Item]:
+        for current.value, item in enumerate(batch):
+            signal.setitimer(signal.ITIMER_REAL, patience)  # a hang in native code ends too
+            yield item
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def run(batch: Sequence[Item]) -> list[T]:
+        return function(watched(batch))
+
+    def again(batch: Sequence[Item]) -> list[T | MeasurementError]:
+        return run_batch_in_child(function, batch, patience)
+
     try:
-        return [*run_in_child(lambda: function(items))]
+        return [*run_in_child(lambda: run(items))]
+    except _OverdueError:
+        late = MeasurementError(f"it did not finish in {patience:g} s")
+        return [*again(items[: current.value]), late, *again(items[current.value + 1 :])]
     except MeasurementError as error:
         middle = len(items) // 2
         halves = (items[:middle], items[middle:]) if middle else ()
-        results = [result for half in halves for result in run_batch_in_child(function, half)]
+        results = [result for half in halves for result in again(half)]
         if not halves:
             return [error] * len(items)
         if not any(isinstance(result, MeasurementError) for result in results):
-            last = _fewest_that_fail(function, items, middle + 1) - 1
+            last = _fewest_that_fail(run, items, middle + 1) - 1
             results[last] = MeasurementError(f"after those before it, {error}")
         return results
 

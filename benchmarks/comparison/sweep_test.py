@@ -5,6 +5,7 @@ import math
 import os
 import re
 import runpy
+import signal
 import statistics
 import unittest
 
@@ -64,12 +65,13 @@ class DrawingTest(unittest.TestCase):
 
 class CrashTest(unittest.TestCase):
     def results(self, crashes):
-        def doubled(items):
+        def doubled(batch):
+            items = list(batch)
             if crashes(items):
                 os._exit(3)
             return [2 * item for item in items]
 
-        results = run_batch_in_child(doubled, range(7))
+        results = run_batch_in_child(doubled, range(7), patience=600)
         return ["crash" if "code 3" in str(result) else result for result in results]
 
     def test_only_the_case_that_crashes_is_lost(self):
@@ -79,6 +81,14 @@ class CrashTest(unittest.TestCase):
         for second in range(3, 7):
             expected = ["crash" if item == second else 2 * item for item in range(7)]
             self.assertEqual(self.results({0, second}.issubset), expected)
+
+    def test_only_the_case_that_hangs_is_lost(self):
+        def doubled(items):
+            return [signal.pause() if item == 4 else 2 * item for item in items]
+
+        results = run_batch_in_child(doubled, range(7), patience=2)
+        self.assertEqual(results[:4] + results[5:], [0, 2, 4, 6, 10, 12])
+        self.assertEqual(str(results[4]), "it did not finish in 2 s")
 
 
 def outcome(name, ratio):

@@ -71,7 +71,7 @@ def _measure(cases: list[Case], options: argparse.Namespace) -> Sweep:
     # PyTorch takes seconds to import, and must not look at the cores before they are pinned.
     from benchmarks.comparison.sweep.runner import Runner
 
-    runner = Runner(threads, options.device)
+    runner = Runner(threads, options.device, options.scale)
     first: list[Outcome] = []
     if not options.names:
         for family, batch in itertools.groupby(cases, lambda case: case.family):

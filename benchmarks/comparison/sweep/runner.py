@@ -4,7 +4,7 @@ import functools
 import math
 import operator
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,9 @@ from benchmarks.comparison.turn import Step, seconds_per_call, step_with_backwar
 
 _SHORTEST_REPEAT_SECONDS = 0.0003
 _FEWEST_REPEATS = 2
+
+# A turn at a case of the usual size takes under a tenth of this, unless the library hangs.
+_PATIENCE_SECONDS = 30
 
 # Of each result and gradient. Sending them whole would take longer than timing them.
 _COMPARED_ELEMENTS = 4096
@@ -75,8 +78,9 @@ def _disagreement(case: Case, ours: Sequence[Any], theirs: Sequence[Any]) -> str
 
 
 class Runner:
-    def __init__(self, threads: int, device: str) -> None:
+    def __init__(self, threads: int, device: str, scale: float) -> None:
         self._threads, self._device, self._pool = threads, device, Pool()
+        self._patience = _PATIENCE_SECONDS * max(scale, 1)
         self._on_gpu = device != "cpu"
         self._libraries = [TESSERA, *pytorches(self._on_gpu)]
 
@@ -138,7 +142,7 @@ class Runner:
             return _Turn(error=f"{library.name}: {str(error).splitlines()[0]}")
 
     def _take_turn(
-        self, library: Library, cases: Sequence[Case], seconds: float, report: bool
+        self, library: Library, cases: Iterable[Case], seconds: float, report: bool
     ) -> list[_Turn]:
         library.start(self._threads)
         return [self._run(library, case, seconds, report) for case in cases]
@@ -151,7 +155,7 @@ class Runner:
             return take(cases)
         return [
             turn if isinstance(turn, _Turn) else _Turn(error=f"{library.name}: {turn}")
-            for turn in run_batch_in_child(take, cases)
+            for turn in run_batch_in_child(take, cases, self._patience)
         ]
 
     def _problem(self, case: Case, ours: _Turn, theirs: _Turn) -> str | None:
