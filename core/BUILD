@@ -40,6 +40,7 @@ tessera_library(
     copts = ["-O3"],  # the conversions are left to the vectoriser
     cpu_deps = [
         "//core/math:prefetch",
+        "//core/math:round_in_halves",
         "//core/math:vec",
     ],
     cpu_srcs = [
@@ -74,6 +75,12 @@ tessera_library(
     hdrs = ["internal/cuda_pinned.h"],
     visibility = ["//:internal"],
     deps = [":cuda_entry"],
+)
+
+tessera_library(
+    name = "in_batches",
+    hdrs = ["internal/in_batches.h"],
+    visibility = ["//:internal"],
 )
 
 tessera_library(

@@ -6,6 +6,7 @@
 
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/tile_cpu.h"
+#include "tessera/core/math/round_in_halves.h"
 #include "tessera/core/math/vec.h"
 
 namespace tessera::internal {
@@ -82,33 +83,23 @@ std::int64_t widen_by_shuffles([[maybe_unused]] float* to, [[maybe_unused]] cons
   return i;
 }
 
-// Rounds to bfloat16 with the halves of each float in 16-bit lanes, which takes half the steps of
-// the compiler's loop. Returns how far it got, which is nowhere if there is a NaN.
-std::int64_t round_in_halves([[maybe_unused]] BFloat16* to, [[maybe_unused]] const float* from,
-                             [[maybe_unused]] std::int64_t count) {
+// Two vectors at a time. Returns how far it got, which is nowhere if there is a NaN.
+std::int64_t round_by_pairs([[maybe_unused]] BFloat16* to, [[maybe_unused]] const float* from,
+                            [[maybe_unused]] std::int64_t count) {
   std::int64_t i = 0;
-#if defined(__AVX2__) && !defined(__AVX512F__)
-  using Halves = math::Vec<std::int16_t>;
-  const __m256i lows_first = _mm256_broadcastsi128_si256(
-      _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
-  __m256 unordered = _mm256_setzero_ps();
+#ifdef TESSERA_ROUNDS_IN_HALVES
+  using V = math::Vec<float>;
+  constexpr std::int64_t kPair = std::int64_t{2} * V::kLanes;
+  auto unordered = V::first(0);
   const std::int64_t fetching = fetching_part(count);
-  for (; i + Halves::kLanes <= count; i += Halves::kLanes) {
+  for (; i + kPair <= count; i += kPair) {
     if (i < fetching) __builtin_prefetch(to + i + kElementsAhead);
-    const __m256 x = _mm256_loadu_ps(from + i);
-    const __m256 y = _mm256_loadu_ps(from + i + 8);
-    unordered = _mm256_or_ps(unordered, _mm256_cmp_ps(x, y, _CMP_UNORD_Q));
-    const __m256i a = _mm256_shuffle_epi8(__m256i(x), lows_first);
-    const __m256i b = _mm256_shuffle_epi8(__m256i(y), lows_first);
-    const Halves low(Halves::Raw(_mm256_unpacklo_epi64(a, b)));
-    const Halves high(Halves::Raw(_mm256_unpackhi_epi64(a, b)));
-    // What lies beyond a half is positive with its top bit flipped, and so is a half after an odd.
-    const Halves::Mask up = ((low ^ INT16_MIN) | (high & 1)) > 0;
-    const auto rounded = __m256i((high - Halves(up.raw)).raw);
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + i),
-                        _mm256_permute4x64_epi64(rounded, 0xd8));
+    const V x = V::load(from + i);
+    const V y = V::load(from + i + V::kLanes);
+    unordered = unordered | either_is_nan(x, y);
+    round_in_halves(x, y).store(&to[i].bits);
   }
-  if (_mm256_movemask_ps(unordered) != 0) return 0;
+  if (any(unordered)) return 0;
 #endif
   return i;
 }
@@ -145,7 +136,7 @@ template <typename To, typename From>
   } else if constexpr (std::is_same_v<To, float> && std::is_same_v<From, BFloat16>) {
     i = widen_by_shuffles(to, from, count);
   } else if constexpr (std::is_same_v<To, BFloat16> && std::is_same_v<From, float>) {
-    i = round_in_halves(to, from, count);
+    i = round_by_pairs(to, from, count);
   } else if constexpr (math::kVectorBytes < 64 &&
                        ((std::is_same_v<To, std::int64_t> && std::is_floating_point_v<From>) ||
                         (std::is_same_v<From, std::int64_t> && std::is_floating_point_v<To>))) {

@@ -175,7 +175,14 @@ bool move_channels(Matrix<T> to, Matrix<T> from, std::int64_t rows, std::int64_t
 // One channel of such pixels, or one column of a few.
 template <int kStep, typename T>
 [[gnu::noinline]] void pick_every(T* __restrict to, const T* __restrict from, std::int64_t count) {
-  for (std::int64_t i = 0; i < count; ++i) to[i] = from[i * kStep];
+  std::int64_t i = 0;
+  if constexpr (kStep == 2 && sizeof(T) == 4) {  // the compiler's shuffles are slower
+    using V = Vec<T>;
+    for (; i + V::kLanes < count; i += V::kLanes) {
+      even_lanes(V::load(from + 2 * i), V::load(from + 2 * i + V::kLanes)).store(to + i);
+    }
+  }
+  for (; i < count; ++i) to[i] = from[i * kStep];
 }
 
 template <int kStep, typename T>

@@ -26,6 +26,9 @@ constexpr std::int64_t kFewestSharedRows = 32;
 // The side of the squares that are transposed in registers.
 constexpr std::int64_t kSquareSide = 8;
 
+// Rounding so many rows to such a side leaves the threads' shares about even.
+constexpr std::int64_t kManyRows = 64;
+
 // A side of at most `most` that cuts `size` about evenly, so that no sliver is left over.
 std::int64_t even_side(std::int64_t size, std::int64_t most) {
   const std::int64_t side = ceil_div(size, ceil_div(size, most));
@@ -99,6 +102,11 @@ void StridedLoop::for_each_tile(std::int64_t tile_elements, std::int64_t grain,
     tile_rows = std::min(tile_rows, std::max(kSharedBytes / row_stride(0), kFewestSharedRows));
   } else if (axes_.size() == 2 && all_rows * cols() > grain) {
     tile_rows = even_grain(all_rows, tile_rows);
+  }
+  // Then each tile is aligned like the first, whatever the length of its rows.
+  if (!transposed_ && tile_rows < all_rows && tile_rows >= kManyRows) {
+    const std::int64_t more = ceil_div(tile_rows, kSquareSide) * kSquareSide;
+    tile_rows = more * tile_cols <= tile_elements ? more : more - kSquareSide;
   }
   if (axes_.size() == 2 && tile_cols == cols() && tile_rows == all_rows) {
     visit({.data = data_, .rows = tile_rows, .cols = tile_cols});

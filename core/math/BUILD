@@ -12,6 +12,21 @@ tessera_library(
 )
 
 tessera_library(
+    name = "copy_row",
+    hdrs = ["copy_row.h"],
+    deps = [
+        ":prefetch",
+        ":vec",
+    ],
+)
+
+tessera_library(
+    name = "round_in_halves",
+    hdrs = ["round_in_halves.h"],
+    deps = [":vec"],
+)
+
+tessera_library(
     name = "finite",
     hdrs = ["finite.h"],
     deps = [":vec"],

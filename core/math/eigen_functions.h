@@ -52,11 +52,6 @@ TESSERA_INLINE_EIGEN V erf(V x) {
   }
 }
 
-template <FloatVector V>
-TESSERA_INLINE_EIGEN V erfc(V x) {
-  return V(Eigen::internal::perfc(to_packet(x)));
-}
-
 #undef TESSERA_INLINE_EIGEN
 
 }  // namespace TESSERA_ISA

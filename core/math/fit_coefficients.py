@@ -53,6 +53,11 @@ def scaled_tail(a: Decimal) -> Decimal:
     return 1 / (fraction * (2 * PI).sqrt())
 
 
+def scaled_erfc(a: Decimal) -> Decimal:
+    """erfc(a) exp(a^2)."""
+    return 2 * scaled_tail(a * Decimal(2).sqrt())
+
+
 def atan_remainder(z: Decimal) -> Decimal:
     """(atan(t) - t) / t^3 for z = t^2, by Euler's series, which converges at 1 too."""
     term = total = 1 / (1 + z)
@@ -181,6 +186,16 @@ def fits(single: bool) -> list[Fit]:
             denominator_degree=4 if single else 10,
             # Exact at 0, and looser where the rounding of a^2 costs more anyway.
             unit=lambda a: scaled_tail(a) * (1 + a * a / 2) * min(ONE, 100 * a),
+        ),
+        Fit(
+            "Erfc",
+            "erfc(a) = exp(-a^2) P(a) / Q(a), from 0 until it underflows.",
+            scaled_erfc,
+            low=0,
+            high=10.1 if single else 27.3,
+            degree=4 if single else 10,
+            denominator_degree=5 if single else 11,
+            unit=lambda a: scaled_erfc(a) * min(ONE, 100 * a),  # exact at 0
         ),
     ]
     wide_log = Fit(

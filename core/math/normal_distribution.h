@@ -1,12 +1,14 @@
-// The density and the distribution function of the standard normal distribution.
+// The density and the distribution function of the standard normal distribution, and erfc.
 //
-// Both are exp(-x^2 / 2) times something simple, and have no branch, so a formula that uses both
-// computes the exponential once. Unlike (1 + erf(x / sqrt(2))) / 2, the lower tail keeps its
-// relative accuracy. Values below the smallest normal number may become zero.
+// The first two are exp(-x^2 / 2) times something simple, and have no branch, so a formula that
+// uses both computes the exponential once. Unlike (1 + erf(x / sqrt(2))) / 2, the lower tail keeps
+// its relative accuracy. Values below the smallest normal number may become zero.
 
 #pragma once
 
 #include "tessera/core/math/approximation.h"
+#include "tessera/core/math/exponential.h"
+#include "tessera/core/math/wide.h"
 
 namespace tessera::internal::math {
 inline namespace TESSERA_ISA {
@@ -45,6 +47,18 @@ template <FloatVector V>
 TESSERA_INLINE V normal_cdf(V x) {
   const V tail = normal_tail(x);
   return select(x < 0, tail, 1 - tail);
+}
+
+// This is 2 normal_cdf(-x sqrt(2)), but without the rounding of the square, which the exponential
+// would magnify, and down to the subnormal numbers.
+template <FloatVector V>
+TESSERA_INLINE V erfc(V x) {
+  using C = CoefficientsOf<V>;
+  const V a = min(V(kIsSingle<V> ? 10.1 : 27.3), abs(x));
+  const auto [square, lost] = exact_product(a, a);
+  const V ratio = polynomial(a, C::kErfc) / polynomial(a, C::kErfcDenominator);
+  const V tail = fma(-lost, ratio, ratio) * exp_nonpositive(-square);
+  return select(x < 0, 2 - tail, tail);
 }
 
 }  // namespace TESSERA_ISA

@@ -31,15 +31,28 @@ TESSERA_INLINE V interleave_high(V a, V b) {
   return shuffle(a, b, [](int i) { return (V::kLanes + i) / 2 + i % 2 * V::kLanes; });
 }
 
+template <int kParity, Vector V>
+TESSERA_INLINE V lanes_of_parity(V a, V b) {
+  if constexpr (kVectorBytes == 32 && sizeof(V) == 32 && V::kLanes == 8) {
+    // One shuffle within the halves and one of pairs. GCC would permute both vectors, and blend.
+    const V by_halves =
+        shuffle(a, b, [](int i) { return i / 4 * 4 + i % 4 / 2 * 8 + i % 2 * 2 + kParity; });
+    const auto pairs = __builtin_bit_cast(Vec<double>, by_halves);
+    return __builtin_bit_cast(V, shuffle(pairs, pairs, [](int i) { return i % 2 * 2 + i / 2; }));
+  } else {
+    return shuffle(a, b, [](int i) { return 2 * i + kParity; });
+  }
+}
+
 // a0 a2 ... b0 b2 ..., and a1 a3 ... b1 b3 ...
 template <Vector V>
 TESSERA_INLINE V even_lanes(V a, V b) {
-  return shuffle(a, b, [](int i) { return 2 * i; });
+  return lanes_of_parity<0>(a, b);
 }
 
 template <Vector V>
 TESSERA_INLINE V odd_lanes(V a, V b) {
-  return shuffle(a, b, [](int i) { return 2 * i + 1; });
+  return lanes_of_parity<1>(a, b);
 }
 
 template <Vector V>

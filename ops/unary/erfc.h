@@ -5,7 +5,8 @@
 namespace tessera::internal::functor {
 
 struct Erfc {
-  static constexpr int kCost = 8;
+  static constexpr int kCost = 6;
+  static constexpr bool kIsOneChain = true;
 
   template <typename V>
   TESSERA_INLINE V operator()(V x) const {
