@@ -46,7 +46,8 @@ tessera_library(
     hdrs = ["lines_cpu.h"],
     deps = [
         ":indexed_loop",
-        "//core/math:prefetch",
+        "//core:in_batches",
+        "//core/math:copy_row",
         "//core/math:vec",
     ],
 )

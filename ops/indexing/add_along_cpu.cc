@@ -80,12 +80,9 @@ TESSERA_INLINE void add_row(Stored<T>* row, const Value* values, std::int64_t st
 template <typename T, typename Line>
 TESSERA_INLINE bool add_elements(const Line& line, std::int64_t begin, std::int64_t end,
                                  Stored<T> weight) {
-  for (std::int64_t i = begin; i < end; ++i) {
-    Stored<T>* const element = line.find(i);
-    if (element == nullptr) return false;
-    *element = plus<T>(*element, weighted<T, Stored<T>>(*line.value(i), weight));
-  }
-  return true;
+  return write_elements(line, begin, end, [weight](Stored<T>* element, Stored<T> value) {
+    *element = plus<T>(*element, weighted<T>(value, weight));
+  });
 }
 
 template <typename Line>
@@ -129,44 +126,59 @@ bool add_plane(const IndexedPlane& plane) {
     return true;
   };
   return all_lines<Stored<T>, const Value>(
-      plane, add_rows, [weight](auto line) { return add_line<T>(line, weight); });
+      plane, add_rows,
+      [weight](auto line) __attribute__((always_inline)) { return add_line<T>(line, weight); });
 }
 
-// Calls `visit` with each column of the plane, until it returns false.
-template <typename T, typename Visit>
-TESSERA_INLINE bool all_columns(const IndexedPlane& plane, const Visit& visit) {
-  const auto walk = [&]<typename Index>(Index) {
-    for (std::int64_t col = 0; col < plane.cols; ++col) {
-      if (!visit(line_of<T, const T, Index>(plane, /*down=*/true, col))) return false;
+// Adds to some columns of 16-bit floats. While they are added up, each element that they name holds
+// the place of its sum.
+template <typename T, typename Index>
+bool add_few_halves(const IndexedPlane& plane) {
+  static_assert(kShortSum <= 1 << 16);
+  T* elements[kShortSum];
+  float terms[kShortSum];
+  float sums[kShortSum];
+  const auto weight = static_cast<float>(plane.weight);
+  const bool down = plane.rows >= plane.cols;
+  std::int64_t count = 0;
+  for (std::int64_t number = 0; number < (down ? plane.cols : plane.rows); ++number) {
+    const auto line = line_of<T, const T, Index>(plane, down, number);
+    for (std::int64_t i = 0; i < line.length; ++i, ++count) {
+      elements[count] = line.find(i);
+      if (elements[count] == nullptr) return false;
+      sums[count] = *elements[count];
+      terms[count] = *line.value(i) * weight;
     }
+  }
+  T rounded[kShortSum];
+  if (plane.rows == 1) {  // nothing collides
+    for (std::int64_t i = 0; i < count; ++i) rounded[i] = T(sums[i] + terms[i]);
+    for (std::int64_t i = 0; i < count; ++i) *elements[i] = rounded[i];
     return true;
-  };
-  return plane.index.dtype == DType::kInt64 ? walk(std::int64_t{}) : walk(std::int32_t{});
+  }
+  std::uint16_t places[kShortSum];
+  for (std::int64_t i = 0; i < count; ++i) elements[i]->bits = static_cast<std::uint16_t>(i);
+  for (std::int64_t i = 0; i < count; ++i) {
+    places[i] = elements[i]->bits;
+    sums[places[i]] += terms[i];
+  }
+  for (std::int64_t i = 0; i < count; ++i) rounded[i] = T(sums[i]);
+  for (std::int64_t i = 0; i < count; ++i) *elements[i] = rounded[places[i]];
+  return true;
 }
 
-// While a column is added up, each of its named elements holds the place of its sum.
+// Short columns go several at a time, so that the loops are long.
 template <typename T>
 bool add_halves(const IndexedPlane& plane) {
-  static_assert(kShortSum <= 1 << 16);
-  const auto weight = static_cast<float>(plane.weight);
-  T* elements[kShortSum];
-  float sums[kShortSum];
-  std::uint16_t places[kShortSum];
-  return all_columns<T>(plane, [&](auto line) __attribute__((always_inline)) {
-    for (std::int64_t i = 0; i < line.length; ++i) {
-      elements[i] = line.find(i);
-      if (elements[i] == nullptr) return false;
-      sums[i] = *elements[i];
-    }
-    for (std::int64_t i = 0; i < line.length; ++i)
-      elements[i]->bits = static_cast<std::uint16_t>(i);
-    for (std::int64_t i = 0; i < line.length; ++i) {
-      places[i] = elements[i]->bits;
-      sums[places[i]] += *line.value(i) * weight;
-    }
-    for (std::int64_t i = 0; i < line.length; ++i) *elements[i] = T(sums[places[i]]);
-    return true;
-  });
+  constexpr std::int64_t kPositions = kShortSum / 4;
+  const std::int64_t width = plane.rows < kPositions ? kPositions / plane.rows : 1;
+  const auto add = plane.index.dtype == DType::kInt64 ? add_few_halves<T, std::int64_t>
+                                                      : add_few_halves<T, std::int32_t>;
+  for (std::int64_t col = 0; col < plane.cols; col += width) {
+    const std::int64_t left = plane.cols - col;
+    if (!add(plane.part(0, plane.rows, col, left < width ? left : width))) return false;
+  }
+  return true;
 }
 
 // Four rows at a time share a load and a store of the sums, and are fetched side by side.

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "tessera/core/math/prefetch.h"
+#include "tessera/core/internal/in_batches.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/indexing/indexed_plane.h"
 
@@ -64,16 +64,36 @@ TESSERA_INLINE IndexedLine<Table, Value, Index> line_of(const IndexedPlane& plan
           .length = down ? plane.rows : plane.cols};
 }
 
-// Returns `f(line)`. A line that is contiguous throughout gets a copy of `f` that knows so.
-template <typename Line, typename F>
-TESSERA_INLINE bool with_known_strides(Line line, const F& f) {
-  if (line.row_stride != 1 || line.table_step != 0 || line.value_step != 1 ||
-      line.index_step != 1) {
-    return f(line);
-  }
-  line.row_stride = line.value_step = line.index_step = 1;
-  line.table_step = 0;
-  return f(line);
+// Calls `write(element, value)` for the positions [begin, end) of a line, where `find(i)` is the
+// element or null. Returns whether none was.
+template <typename Line, typename Find, typename Write>
+TESSERA_INLINE bool write_elements(const Line& line, std::int64_t begin, std::int64_t end,
+                                   const Find& find, const Write& write) {
+  using Table = std::remove_pointer_t<decltype(line.table)>;
+  using Item = Placed<Table, std::remove_cvref_t<decltype(*line.values)>>;
+  Table dummy = 0;
+  bool in_range = true;
+  const auto read = [&](std::int64_t i) __attribute__((always_inline)) {
+    Item item = {.place = find(i), .value = 0};
+    if (item.place == nullptr) [[unlikely]] {
+      in_range = false;
+      item.place = &dummy;
+    }
+    __builtin_memcpy(&item.value, line.value(i), sizeof(item.value));
+    return item;
+  };
+  for_each_in_batches(begin, end, read, [&](Item item) __attribute__((always_inline)) {
+    write(item.place, item.value);
+  });
+  return in_range;
+}
+
+template <typename Line, typename Write>
+TESSERA_INLINE bool write_elements(const Line& line, std::int64_t begin, std::int64_t end,
+                                   const Write& write) {
+  return write_elements(
+      line, begin, end, [&](std::int64_t i) __attribute__((always_inline)) { return line.find(i); },
+      write);
 }
 
 // The rows of a narrow strip lie too far apart for the hardware to foresee.
@@ -110,14 +130,36 @@ TESSERA_INLINE std::int64_t rows_ahead(const IndexedPlane& plane) {
   return is_far ? kElementsAhead / plane.cols : 0;
 }
 
+// Returns whether `elements` holds for every column, of which `line` is the first. All are
+// contiguous. Short ones cost as much to find as to visit, so each is a step from the one before.
+template <typename Line, typename Elements>
+TESSERA_INLINE bool all_columns(const IndexedPlane& plane, Line line, const Elements& elements) {
+  const std::int64_t table_step = plane.table.col_stride;
+  const std::int64_t value_step = plane.values.col_stride;
+  const std::int64_t index_step = plane.index.col_stride;
+  for (std::int64_t left = plane.cols; left > 0; --left) {
+    if (!elements(line)) return false;
+    line.table += table_step;
+    line.values += value_step;
+    line.index += index_step;
+  }
+  return true;
+}
+
 // Returns whether `rows` holds for the first column, if whole rows move, or else whether `elements`
-// holds for every line. Either gets an IndexedLine.
+// holds for every line. Either gets an IndexedLine. Columns that are contiguous throughout get a
+// copy of `elements` that knows so.
 template <typename Table, typename Value, typename Rows, typename Elements>
 TESSERA_INLINE bool all_lines(const IndexedPlane& plane, const Rows& rows,
                               const Elements& elements) {
   const auto walk = [&]<typename Index>(Index) {
-    if (plane.has_rows()) return rows(line_of<Table, Value, Index>(plane, true, 0));
+    auto column = line_of<Table, Value, Index>(plane, /*down=*/true, 0);
+    if (plane.has_rows()) return rows(column);
     const bool down = plane.runs_down();
+    if (down && column.row_stride == 1 && column.value_step == 1 && column.index_step == 1) {
+      column.row_stride = column.value_step = column.index_step = 1;
+      return all_columns(plane, column, elements);
+    }
     const std::int64_t lines = down ? plane.cols : plane.rows;
     const bool strip =
         !down && __builtin_labs(plane.index.row_stride) > plane.cols * plane.index.col_stride;
@@ -134,21 +176,6 @@ TESSERA_INLINE bool all_lines(const IndexedPlane& plane, const Rows& rows,
     return true;
   };
   return plane.index.dtype == DType::kInt64 ? walk(std::int64_t{}) : walk(std::int32_t{});
-}
-
-// `kInOrder` says that the memory after the row is likely to be written next.
-template <bool kInOrder = false>
-TESSERA_INLINE void copy_row(std::uint8_t* to, const std::uint8_t* from, std::int64_t bytes) {
-  using Bytes = math::Vec<std::uint8_t>;
-  if (bytes < Bytes::kLanes) return math::copy_first<Bytes::kLanes>(to, from, bytes);
-  const std::int64_t last = bytes - Bytes::kLanes;  // this vector may overlap the one before it
-  const auto move_at = [&](std::int64_t i) {
-    if constexpr (kInOrder) math::prefetch_for_stores<Bytes>(to + i);
-    Bytes::load(from + i).store(to + i);
-  };
-#pragma GCC unroll 2
-  for (std::int64_t i = 0; i < last; i += Bytes::kLanes) move_at(i);
-  move_at(last);
 }
 
 }  // namespace TESSERA_ISA

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "tessera/core/internal/isa.h"
+#include "tessera/core/math/copy_row.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/indexing/lines_cpu.h"
 
@@ -35,18 +36,17 @@ TESSERA_INLINE bool is_in_share(const Line& line, std::int64_t i, RowShare share
   return (line.row(i) & share.mask) == share.bits;
 }
 
-// Which share an element is in cannot be predicted, so the others are written to a dummy.
-template <typename T, bool kShared, typename Line>
+template <typename T, typename Line>
 TESSERA_INLINE bool put_elements(const Line& line, RowShare share) {
+  const auto put = [](T* element, T value) { __builtin_memcpy(element, &value, sizeof(T)); };
+  if (share.mask == 0) return write_elements(line, 0, line.length, put);
+  // Which share an element is in cannot be predicted, so the others are written to a dummy.
   T dummy;
-#pragma GCC unroll 2
-  for (std::int64_t i = 0; i < line.length; ++i) {
-    T* const element = line.find(i);
-    if (element == nullptr) return false;
-    T* const targets[] = {&dummy, element};
-    __builtin_memcpy(targets[!kShared || is_in_share(line, i, share)], line.value(i), sizeof(T));
-  }
-  return true;
+  const auto find = [&](std::int64_t i) __attribute__((always_inline)) {
+    T* const targets[] = {&dummy, line.find(i)};
+    return targets[1] == nullptr ? nullptr : targets[is_in_share(line, i, share)];
+  };
+  return write_elements(line, 0, line.length, find, put);
 }
 
 template <typename T>
@@ -60,18 +60,13 @@ bool put(const IndexedPlane& plane, RowShare share) {
       if (fills) {
         update_row(row, line.value(i), 0, cols, [](Vec<T> /*old*/, Vec<T> value) { return value; });
       } else {
-        copy_row(reinterpret_cast<std::uint8_t*>(row),
-                 reinterpret_cast<const std::uint8_t*>(line.value(i)),
-                 cols * std::int64_t{sizeof(T)});
+        math::copy_row(row, line.value(i), cols * std::int64_t{sizeof(T)});
       }
     }
     return true;
   };
-  return all_lines<T, const T>(plane, put_rows, [share](auto line) {
-    if (share.mask != 0) return put_elements<T, true>(line, share);
-    return with_known_strides(line, [](const auto& known) __attribute__((always_inline)) {
-      return put_elements<T, false>(known, {});
-    });
+  return all_lines<T, const T>(plane, put_rows, [share](auto line) __attribute__((always_inline)) {
+    return put_elements<T>(line, share);
   });
 }
 
@@ -89,15 +84,20 @@ bool drain(const IndexedPlane& plane) {
   const bool cached = plane.table_rows * std::int64_t{sizeof(T)} <= kCachedBytes;
   const auto drain_elements = [cached](auto line) {
     const std::int64_t last_prefetch = cached ? 0 : line.length - kPrefetchDistance;
-#pragma GCC unroll 2
-    for (std::int64_t i = 0; i < line.length; ++i) {
+    const auto find = [&](std::int64_t i) __attribute__((always_inline)) {
       if (i < last_prefetch) __builtin_prefetch(line.find(i + kPrefetchDistance));
-      T* const element = line.find(i);
-      if (element == nullptr) return false;
-      __builtin_memcpy(line.value(i), element, sizeof(T));
-      __builtin_memset(element, 0, sizeof(T));
-    }
-    return true;
+      return Placed<T, T*>{.place = line.find(i), .value = line.value(i)};
+    };
+    bool in_range = true;
+    for_each_in_batches(0, line.length, find, [&](Placed<T, T*> item) {
+      if (item.place == nullptr) [[unlikely]] {
+        in_range = false;
+        return;
+      }
+      __builtin_memcpy(item.value, item.place, sizeof(T));
+      __builtin_memset(item.place, 0, sizeof(T));
+    });
+    return in_range;
   };
   return all_lines<T, T>(plane, drain_rows, drain_elements);
 }
@@ -113,12 +113,9 @@ bool multiply(const IndexedPlane& plane) {
     return true;
   };
   const auto multiply_elements = [](auto line) {
-    for (std::int64_t i = 0; i < line.length; ++i) {
-      T* const element = line.find(i);
-      if (element == nullptr) return false;
-      *element = static_cast<T>(1U * *element * *line.value(i));  // unsigned, so that it wraps
-    }
-    return true;
+    return write_elements(line, 0, line.length, [](T* element, T value) {
+      *element = static_cast<T>(1U * *element * value);  // unsigned, so that it wraps
+    });
   };
   return all_lines<T, const T>(plane, multiply_rows, multiply_elements);
 }

@@ -26,7 +26,7 @@ bool lies_across_rows(const Tensor& table, std::int64_t dim, const Tensor& index
   return crosses;
 }
 
-Tensor allocate_like(const Tensor& table, const Tensor& values) {
+Tensor allocate_in_order_of(const Tensor& table, const Tensor& values) {
   return allocate_strided(values.sizes(), dense_strides(values.sizes(), table.strides()),
                           values.options());
 }
@@ -36,7 +36,7 @@ Tensor allocate_like(const Tensor& table, const Tensor& values) {
 Tensor in_table_order(const Tensor& table, std::int64_t dim, const Tensor& index,
                       const Tensor& values) {
   if (!lies_across_rows(table, dim, index, values)) return values;
-  Tensor copy = allocate_like(table, values);
+  Tensor copy = allocate_in_order_of(table, values);
   copy_elements(copy, values);
   return copy;
 }
@@ -46,7 +46,7 @@ Tensor empty_in_table_order(const Tensor& table, std::int64_t dim, const Tensor&
   // Reading a few neighbours one by one, such as the colours of a pixel, is cheap enough.
   if (!lies_across_rows(table, dim, index, values) || table.stride(dim) < kShortestRow)
     return values;
-  return allocate_like(table, values);
+  return allocate_in_order_of(table, values);
 }
 
 }  // namespace tessera::internal

@@ -7,6 +7,7 @@
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
+#include "tessera/core/math/copy_row.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/indexing/lines_cpu.h"
 
@@ -87,15 +88,12 @@ bool take(const IndexedPlane& plane, bool stream) {
       if (may_stream && can_stream(to, bytes)) {
         stream_row(to, from, bytes);
       } else {
-        copy_row</*kInOrder=*/true>(to, from, bytes);
+        math::copy_row</*kInOrder=*/true>(to, from, bytes);
       }
     });
   };
-  const auto take_elements = [](auto line) {
-    return with_known_strides(line, [](const auto& known) __attribute__((always_inline)) {
-      return move_elements<T>(known);
-    });
-  };
+  const auto take_elements = [](auto line)
+                                 __attribute__((always_inline)) { return move_elements<T>(line); };
   const bool in_range = all_lines<const T, T>(plane, take_rows, take_elements);
   if (stream) math::stream_fence();
   return in_range;

@@ -88,6 +88,7 @@ operator_library(
     deps = [
         ":passes",
         ":pooling_gpu",
+        "//core:in_batches",
         "//ops/indexing:take_along",
     ],
 )

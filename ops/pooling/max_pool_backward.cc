@@ -8,6 +8,7 @@
 
 #include "tessera/core/internal/check.h"
 #include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/in_batches.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/ops/indexing/take_along.h"
 #include "tessera/ops/pooling/max_pool_backward.gen.h"
@@ -43,20 +44,20 @@ void scatter(const Block& sums, const Block& terms, const Block& indices, Order 
   const Index* index = reinterpret_cast<const Index*>(indices.data);
   // Takes what belongs to other tiles, which spares a branch that is hard to guess.
   T elsewhere = 0;
-  const auto add = [&](T* channel, std::int64_t step) {
+  const auto find = [&](T* channel, std::int64_t step) {
     const auto position = static_cast<std::uint64_t>(*index++ - first);
-    *(position < positions ? channel + position * step : &elsewhere) += *term++;
+    return Placed<T>{position < positions ? channel + position * step : &elsewhere, *term++};
   };
+  const auto add = [](Placed<T> item) { *item.place += item.value; };
   for (std::int64_t i = 0; i < planes; ++i, plane += positions * channels) {
     std::memset(plane, 0, positions * channels * sizeof(T));
     if (channels == 1) {
-#pragma GCC unroll 4
-      for (std::int64_t j = 0; j < windows; ++j) add(plane, 1);
+      for_each_in_batches(0, windows, [&](std::int64_t) { return find(plane, 1); }, add);
       continue;
     }
     for (std::int64_t j = 0; j < windows; ++j) {
-#pragma GCC unroll 4
-      for (std::int64_t c = 0; c < channels; ++c) add(plane + c, channels);
+      for_each_in_batches(
+          0, channels, [&](std::int64_t c) { return find(plane + c, channels); }, add);
     }
   }
 }

@@ -132,5 +132,8 @@ operator_library(
     hdrs = ["randperm_gpu.h"],
     cuda_deps = ["//cuda/kernels/random:stream"],
     cuda_srcs = ["//cuda/kernels/random:randperm.cu"],
-    deps = [":draw"],
+    deps = [
+        ":draw",
+        "//core:in_batches",
+    ],
 )

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tessera/core/internal/copy.h"
+#include "tessera/core/internal/in_batches.h"
 #include "tessera/core/internal/make_tensor.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/internal/shape.h"
@@ -35,10 +36,12 @@ constexpr std::int64_t kMaxStretches = 256;
 void shuffle(std::int64_t* values, std::int64_t begin, std::int64_t end,
              const Fractions<double>& fractions) {
   fractions.for_each_tile(begin, end, [=](std::int64_t i, std::span<const double> tile) {
-    for (const double u : tile) {
-      const auto pick = static_cast<std::int64_t>(u * static_cast<double>(i - begin + 1));
-      std::swap(values[i++], values[begin + pick]);
-    }
+    const auto pick = [=](std::int64_t at) {
+      const auto choices = static_cast<double>(at - begin + 1);
+      return std::pair(at, begin + static_cast<std::int64_t>(tile[at - i] * choices));
+    };
+    for_each_in_batches(i, i + std::ssize(tile), pick,
+                        [=](auto pair) { std::swap(values[pair.first], values[pair.second]); });
   });
 }
 
@@ -48,7 +51,8 @@ std::vector<std::int64_t> deal(std::int64_t* values, std::int64_t n, std::int64_
   const std::int64_t stretch = std::max(kGroupElements, ceil_div(n, kMaxStretches));
   const std::int64_t stretches = ceil_div(n, stretch);
   std::vector<std::int64_t> places(stretches * groups);
-  // Calls `visit(i, entry)` with the entry of `places` for the stretch and group of each value.
+  // Counts up the entry of `places` for the stretch and group of each value, and calls
+  // `visit(value, entry before)`.
   const auto for_each_value = [&](const auto& visit) {
     parallel_for(n, stretch, [&](std::int64_t begin, std::int64_t end) {
       std::int64_t* const shared = places.data() + begin / stretch * groups;
@@ -56,13 +60,19 @@ std::vector<std::int64_t> deal(std::int64_t* values, std::int64_t n, std::int64_
       std::copy_n(shared, groups, own);
       const auto scale = static_cast<float>(groups);
       fractions.for_each_tile(begin, end, [&](std::int64_t i, std::span<const float> tile) {
-        for (const float u : tile) visit(i++, own[static_cast<int>(u * scale)]);
+        // First all the groups, whose stores do not have to wait for each other.
+        std::int32_t drawn[kTileElements];
+        std::ranges::transform(tile, drawn, [=](float u) { return static_cast<int>(u * scale); });
+        for_each_in_batches(
+            0, std::ssize(tile),
+            [&](std::int64_t at) { return std::pair(i + at, own[drawn[at]]++); },
+            [&](auto pair) { visit(pair.first, pair.second); });
       });
       std::copy_n(own, groups, shared);
     });
   };
 
-  for_each_value([](std::int64_t /*value*/, std::int64_t& count) { ++count; });
+  for_each_value([](std::int64_t /*value*/, std::int64_t /*count*/) {});
   std::vector<std::int64_t> starts = {0};
   std::int64_t next = 0;
   for (std::int64_t group = 0; group < groups; ++group) {
@@ -71,7 +81,7 @@ std::vector<std::int64_t> deal(std::int64_t* values, std::int64_t n, std::int64_
     }
     starts.push_back(next);
   }
-  for_each_value([=](std::int64_t value, std::int64_t& place) { values[place++] = value; });
+  for_each_value([=](std::int64_t value, std::int64_t place) { values[place] = value; });
   return starts;
 }
 

@@ -43,6 +43,7 @@ tessera_library(
     copts = ["-O3"],  # making keys is left to the vectoriser
     cpu_deps = ["//core/math:vec_bits"],
     cpu_srcs = ["keys_cpu.cc"],
+    implementation_deps = ["//core:in_batches"],
     deps = [
         ":sort_key",
         "//core:runtime",

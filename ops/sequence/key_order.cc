@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "tessera/core/internal/in_batches.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/ops/lines/block_memory.h"
@@ -41,8 +42,7 @@ void distribute(std::uint64_t* to, std::int64_t length, int width, Digit digit_o
     const Digit digit = digit_of;  // a copy, which the stores cannot alias
     std::int64_t* const own = counters + begin / grain * bins;
     std::fill_n(own, bins, 0);
-#pragma GCC unroll 4
-    for (std::int64_t i = begin; i < end; ++i) ++own[digit(i)];
+    for_each_in_batches(begin, end, digit, [=](std::uint64_t bin) { ++own[bin]; });
   });
   std::int64_t place = 0;
   if (chunks == 1) {
@@ -59,11 +59,12 @@ void distribute(std::uint64_t* to, std::int64_t length, int width, Digit digit_o
     const Item item = item_of;
     std::uint64_t* const target = to;
     std::int64_t* const own = counters + begin / grain * bins;
-#pragma GCC unroll 4
-    for (std::int64_t i = begin; i < end; ++i) {
-      const std::uint64_t moved = item(i);
-      target[own[digit(i)]++] = moved;
-    }
+    for_each_in_batches(
+        begin, end,
+        [=](std::int64_t i) {
+          return Placed<std::uint64_t>{.place = target + own[digit(i)]++, .value = item(i)};
+        },
+        [](Placed<std::uint64_t> moved) { *moved.place = moved.value; });
   });
 }
 

@@ -196,6 +196,36 @@ TEST(ScatterAdd, AddsSmallPlanesOfSixteenBitFloatsInFloat32) {
   }
 }
 
+// Whole numbers, whose sums are exact in float32 but not in 16 bits.
+TEST(ScatterAdd, RoundsShortColumnsOfSixteenBitFloatsOnce) {
+  for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
+    const auto whole = [&](IntList sizes) {
+      return Array(uniform(sizes, -2000, 2000).make(DType::kInt16)).cast(dtype).to_tensor();
+    };
+    for (const std::int64_t count : {1, 2, 7, 300}) {
+      const Tensor table = whole({4 * count, 301});
+      const Tensor index = indices({count, 301}, (count + 3) / 4).make();
+      const Tensor src = whole({count, 301});
+      const Array expected =
+          plain_scatter_add(Array(table), 0, Array(index), Array(src)).cast(dtype);
+      for_each_instruction_set([&] {
+        EXPECT_TRUE(is_close(scatter_add(table, 0, index, src), expected, kExact)) << count;
+      });
+    }
+  }
+}
+
+TEST(Scatter, FindsABadIndexAtAnyPlaceInALine) {
+  const Tensor table = uniform({3, 5}).make();
+  const Tensor src = uniform({3, 11}).make();
+  for (std::int64_t place = 0; place < src.numel(); ++place) {
+    const Tensor index = indices({3, 11}, 5).make();
+    index.data<std::int64_t>()[place] = 5;
+    EXPECT_TRUE(throws([&] { scatter(table, 1, index, src); }, "got 5")) << place;
+    EXPECT_TRUE(throws([&] { scatter_add(table, 1, index, src); }, "got 5")) << place;
+  }
+}
+
 TEST(ScatterAdd, AnExpandedIndexMayBeNarrowerThanInput) {
   const Tensor table = uniform({2, 32}).make();
   const Tensor index = expand(tensor({{0}, {1}}), {2, 16});
