@@ -44,6 +44,7 @@ operator_library(
     cpu_deps = [
         ":counting",
         ":grid_axis",
+        "//core:in_batches",
     ],
     cpu_srcs = [
         "grid_sample_cpu.cc",

@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "tessera/core/internal/allocator.h"
+#include "tessera/core/internal/in_batches.h"
 #include "tessera/core/internal/isa.h"
 #include "tessera/core/internal/parallel.h"
 #include "tessera/core/math/vec.h"
@@ -275,12 +276,18 @@ class Splatter {
                   Canvas<T, kWidth>& canvas) const {
     using V = std::conditional_t<kWidth == 1, T, Vec<T, kWidth>>;
     const std::int64_t strides[kMaxAxes] = {1, strides_[1], strides_[2]};
-    const std::int64_t count = selection.count;
     T* const sums = canvas.sums();
     std::uint8_t* const counts = canvas.counts();
-    for (std::int64_t i = 0; i < count; ++i) {
+    struct Located {
+      std::int64_t point;
+      std::int64_t offset;
+    };
+    const auto locate = [&](std::int64_t i) {
       const std::int64_t point = selection.points[i];
-      const std::int64_t offset = table.offsets[point];
+      return Located{point, table.offsets[point]};
+    };
+    const auto add = [&](Located located) __attribute__((always_inline)) {
+      const auto [point, offset] = located;
       V weights[WindowTable<T>::kRows];
 #pragma GCC unroll 8
       for (int row = 0; row < kAxes * kTaps; ++row) weights[row] = table.weights[row][point];
@@ -290,6 +297,12 @@ class Splatter {
       if (++counts[offset] == 0) [[unlikely]] {
         spill_window(offset, canvas);
       }
+    };
+    // The stores of a larger window outlast the wait for its address.
+    if constexpr (kTaps == 1 || (kAxes == 2 && kTaps == 2)) {
+      for_each_in_batches(0, selection.count, locate, add);
+    } else {
+      for (std::int64_t i = 0; i < selection.count; ++i) add(locate(i));
     }
   }
 

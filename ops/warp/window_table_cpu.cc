@@ -47,10 +47,66 @@ void locate_axis(const GridAxis<Real>& shared_axis, std::int64_t stride, const T
 template <int kTaps, typename T, typename Real>
 auto axis_locator(Purpose purpose) {
   if (purpose == Purpose::kSplat) return locate_axis<kTaps, Purpose::kSplat, T, Real>;
-  if constexpr (kTaps > 1) {
-    if (purpose == Purpose::kSlope) return locate_axis<kTaps, Purpose::kSlope, T, Real>;
-  }
+  if (purpose == Purpose::kSlope) return locate_axis<kTaps, Purpose::kSlope, T, Real>;
   return locate_axis<kTaps, Purpose::kSample, T, Real>;
+}
+
+// What window_at<1> gives for an order of 0, without a branch that depends on the coordinate.
+template <typename V>
+TESSERA_INLINE Window<V, 1> nearest_window_at(const GridAxis<typename V::Element>& axis,
+                                              V coordinate) {
+  if (V direction; axis.padding == PaddingMode::kReflection) {
+    coordinate = reflect_coordinate(coordinate, direction);
+  }
+  const V pixel = round(pixel_position(axis, coordinate));
+  const V nearest = max(min(V(axis.size - 1), pixel), 0);  // NaN becomes 0
+  const V zero_or_nan = abs(pixel) * 0;
+  const auto touches = axis.padding == PaddingMode::kZeros ? nearest == pixel : !is_nan(pixel);
+  return {.start = nearest,
+          .weights = {select(touches, 1, zero_or_nan)},
+          .slopes = {0},
+          .touches = touches};
+}
+
+// Fills a table for single taps, all axes at once. These take so few steps that branches on the
+// padding would count, and that one axis alone would keep the processor waiting.
+template <int kAxes, PaddingMode kPadding, typename T, typename Real>
+void locate_nearest(const GridAxis<Real> (&shared_axes)[kMaxAxes],
+                    const std::int64_t (&shared_strides)[kMaxAxes],
+                    const PerPoint<T> (&coordinates)[kMaxAxes], std::int64_t count, Purpose purpose,
+                    OffsetFor<Real>* offsets, PerPoint<T>* weights) {
+  constexpr int kLanes = Vec<Real>::kLanes;
+  using Offset = OffsetFor<Real>;
+  GridAxis<Real> axes[kAxes];
+  Vec<Offset> strides[kAxes];
+#pragma GCC unroll 3
+  for (int a = 0; a < kAxes; ++a) {
+    axes[a] = shared_axes[a];
+    axes[a].padding = kPadding;
+    axes[a].fused = kAxes == 2;
+    strides[a] = shared_strides[a];
+  }
+  for (std::int64_t i = 0; i < count; i += kLanes) {
+    Vec<Offset> offset = 0;
+    auto touches = Vec<Real>::first(kLanes);
+#pragma GCC unroll 3
+    for (int a = 0; a < kAxes; ++a) {
+      const auto window =
+          nearest_window_at(axes[a], convert<Real>(Vec<T, kLanes>::load(coordinates[a] + i)));
+      offset += convert<Offset>(window.start) * strides[a];
+      touches = touches & window.touches;
+      convert<T>(window.weights[0]).store(weights[a] + i);
+    }
+    if (purpose == Purpose::kSplat) offset = select(touches, offset, kUntouched<Offset>);
+    offset.store(offsets + i);
+  }
+}
+
+template <int kAxes, typename T, typename Real>
+auto nearest_locator(PaddingMode padding) {
+  if (padding == PaddingMode::kZeros) return locate_nearest<kAxes, PaddingMode::kZeros, T, Real>;
+  return padding == PaddingMode::kBorder ? locate_nearest<kAxes, PaddingMode::kBorder, T, Real>
+                                         : locate_nearest<kAxes, PaddingMode::kReflection, T, Real>;
 }
 
 void widen(const std::int32_t* from, std::int64_t count, std::int64_t* to) {
@@ -137,14 +193,18 @@ void Locator<T>::locate_in(const GridAxis<Real> (&axes)[kMaxAxes], const Block& 
 
   const std::int64_t count = whole_vectors<T>(block.count);
   alignas(kCacheLineBytes) PerPoint<OffsetFor<Real>> offsets;
-  __builtin_memset(offsets, 0, count * sizeof(offsets[0]));
-  const int taps = sampling_.taps;
-  const auto fill = taps == 1   ? axis_locator<1, T, Real>(purpose_)
-                    : taps == 2 ? axis_locator<2, T, Real>(purpose_)
-                                : axis_locator<4, T, Real>(purpose_);
-  for (int axis = 0, row = 0; axis < sampling_.axes; ++axis, row += taps) {
-    fill(axes[axis], strides_[axis], coordinates[axis], count, offsets, table.weights + row,
-         table.slopes + row);
+  if (const int taps = sampling_.taps; taps == 1) {
+    const auto fill = sampling_.axes == 2 ? nearest_locator<2, T, Real>(sampling_.padding)
+                                          : nearest_locator<3, T, Real>(sampling_.padding);
+    fill(axes, strides_, coordinates, count, purpose_, offsets, table.weights);
+  } else {
+    __builtin_memset(offsets, 0, count * sizeof(offsets[0]));
+    const auto fill =
+        taps == 2 ? axis_locator<2, T, Real>(purpose_) : axis_locator<4, T, Real>(purpose_);
+    for (int axis = 0, row = 0; axis < sampling_.axes; ++axis, row += taps) {
+      fill(axes[axis], strides_[axis], coordinates[axis], count, offsets, table.weights + row,
+           table.slopes + row);
+    }
   }
   widen(offsets, count, table.offsets);
 }

@@ -26,6 +26,7 @@ std::vector<Variant> variants_for(IntList input_size) {
       {{"bilinear", "zeros", false}, {}},
       {{"bilinear", "reflection", true},
        {.padding_mode = PaddingMode::kReflection, .align_corners = true}},
+      {{"nearest", "zeros", false}, {.mode = GridSampleMode::kNearest}},
       {{"nearest", "border", false},
        {.mode = GridSampleMode::kNearest, .padding_mode = PaddingMode::kBorder}}};
   if (input_size.size() == 4) {
