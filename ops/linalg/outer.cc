@@ -11,7 +11,7 @@ namespace tessera::internal {
 Tensor outer_kernel(const Tensor& input, const Tensor& vec2) {
   check(input.dim() == 1, "input must have 1 dimension, got shape ", input.sizes());
   check(vec2.dim() == 1, "vec2 must have 1 dimension, got shape ", vec2.sizes());
-  return unsqueeze(input, 1) * vec2;
+  return vec2 * unsqueeze(input, 1);  // a second factor that repeats stays in a register
 }
 
 }  // namespace tessera::internal

@@ -180,6 +180,35 @@ template <int kRows, bool kAdjacent = false, typename T, typename B>
   compute_tile<kRows, kAdjacent>(a, b, ahead, depth, epilogue, row, col);
 }
 
+// Multiplies one row by columns that lie end to end, and end in part of a vector. Whole vectors are
+// read there, since a masked load takes ten cycles on some processors. Returns how many columns
+// that was.
+template <typename T>
+TESSERA_INLINE std::int64_t multiply_ragged_columns(const T* a, const T* b, std::int64_t cols,
+                                                    std::int64_t depth,
+                                                    const Epilogue<T>& epilogue) {
+  using V = Vec<T>;
+  const std::int64_t whole = depth / V::kLanes * V::kLanes;
+  const V last_of_a = V::load(a + whole, depth - whole);
+  const auto is_own = V::first(depth - whole);
+  const std::int64_t readable = cols - pieces_of(V::kLanes, depth);
+  std::int64_t col = 0;
+  for (; col + kCols <= readable; col += kCols, b += kCols * depth) {
+    V sums[kCols] = {0, 0, 0, 0};
+    for (std::int64_t at = 0; at < whole; at += V::kLanes) {
+#pragma GCC unroll 4
+      for (int j = 0; j < kCols; ++j)
+        sums[j] = fma(V::load(a + at), V::load(b + j * depth + at), sums[j]);
+    }
+#pragma GCC unroll 4
+    for (int j = 0; j < kCols; ++j) {
+      sums[j] = fma(last_of_a, select(is_own, V::load(b + j * depth + whole), 0), sums[j]);
+    }
+    finish_row(sums, epilogue, 0, col);
+  }
+  return col;
+}
+
 // Multiplies one row by columns that are too short to repay a call for each tile. Returns how many
 // columns that was. The epilogue is a copy, which no store to `c` can change.
 template <typename T, typename B>
@@ -187,6 +216,12 @@ template <typename T, typename B>
                                                       std::int64_t depth,
                                                       const Epilogue<T> epilogue) {
   std::int64_t col = 0;
+  if constexpr (!math::kHasMaskedMoves && std::is_floating_point_v<T> && std::is_same_v<T, B>) {
+    if (b.stride == depth && depth % Vec<T>::kLanes != 0) {
+      col = multiply_ragged_columns(a.first, b.first, cols, depth, epilogue);
+      b.first += col * depth;
+    }
+  }
   for (; col + kCols <= cols; col += kCols, b.first += kCols * b.stride) {
     compute_tile<1>(a, b, static_cast<const B*>(nullptr), depth, epilogue, 0, col);
   }

@@ -30,14 +30,38 @@ inline constexpr std::int64_t kBandedTiles = 4;
 template <int kVectors>
 inline constexpr int kNarrowRows = kVectors == 1 ? 8 : kTileRows;
 
+// The deepest block whose rows are padded to whole vectors, where masked loads are slow.
+inline constexpr std::int64_t kPaddedDepth = 256;
+
+// The same block in `buffer`, with zeros to the end of each row's last vector.
+template <int kVectors, typename T>
+TESSERA_INLINE Panels<T> padded(Panels<T> panels, T* buffer) {
+  using V = math::Vec<T>;
+  constexpr std::int64_t kLast = std::int64_t{kVectors - 1} * V::kLanes;
+  for (std::int64_t term = 0; term < panels.depth; ++term) {
+    const T* const from = panels.data + term * panels.row_stride;
+    T* const to = buffer + term * (kLast + V::kLanes);
+    for (std::int64_t j = 0; j < kLast; j += V::kLanes) V::load(from + j).store(to + j);
+    V::load(from + kLast, panels.cols - kLast).store(to + kLast);
+  }
+  panels.data = buffer;
+  panels.row_stride = kLast + V::kLanes;
+  return panels;
+}
+
 // The arguments are copies, which no store to `c` can change.
 template <int kVectors, typename T>
 [[gnu::noinline]] std::int64_t multiply_narrow_strips(const Typed<T> a, std::int64_t first_row,
-                                                      std::int64_t rows, const Panels<T> panels,
+                                                      std::int64_t rows, Panels<T> panels,
                                                       const Epilogue<T> epilogue) {
   constexpr int kRows = kNarrowRows<kVectors>;
   constexpr std::int64_t kLanes = math::Vec<T>::kLanes;
   const std::int64_t count = panels.cols - (kVectors - 1) * kLanes;
+  alignas(kCacheLineBytes) T buffer[math::kHasMaskedMoves ? 1 : kPaddedDepth * kVectors * kLanes];
+  if (!math::kHasMaskedMoves && count < kLanes) {
+    if (panels.depth > kPaddedDepth) return 0;
+    panels = padded<kVectors>(panels, buffer);
+  }
   // Where storing part of a vector is slow, a row may spill into later ones that it touches.
   const bool may_spill = !math::kHasMaskedMoves && epilogue.c.row_stride == panels.cols &&
                          epilogue.addend.data != epilogue.c.data;
@@ -51,7 +75,7 @@ template <int kVectors, typename T>
     for (std::int64_t terms = panels.depth; terms > 0; --terms) {
       math::prefetch_ahead_of(column, ahead);
       ahead += (kRows - 1) * sizeof(T);
-      tile.add_term(column, a.row_stride, b, count);
+      tile.add_term(column, a.row_stride, b, math::kHasMaskedMoves ? count : kLanes);
       column += a.col_stride;
       b += panels.row_stride;
     }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <random>
 #include <vector>
@@ -184,6 +185,29 @@ TEST(Gemm, ATallProductSpillsNothingPastItsLastRow) {
       }
     }
   });
+}
+
+// The last vector of such a row reaches into the rows after it.
+TEST(Gemm, ShortRowsTimesAVectorIgnoreTheirNeighbours) {
+  constexpr std::int64_t kRows = 45;
+  constexpr std::int64_t kSpoiled = 22;
+  Cases cases;
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    for (std::int64_t k = 3; k <= 19; ++k) {
+      cases.check({.m = kRows, .n = 1, .k = k}, dtype, dtype, {});
+      const Tensor a = computed({kRows, k}, [](IntList at) -> Real {
+                         return at[0] == kSpoiled ? std::numeric_limits<Real>::infinity() : 1;
+                       }).make(dtype);
+      const Array expected = generate({kRows, 1}, dtype, [&](IntList at) -> Real {
+        return at[0] == kSpoiled ? std::numeric_limits<Real>::infinity() : k;
+      });
+      for_each_instruction_set([&] {
+        const Tensor c = uniform({kRows, 1}).make(dtype);
+        gemm(product_of(a, uniform({k, 1}, 1, 1).make(dtype), c));
+        EXPECT_TRUE(is_close(c, expected, kExact)) << k;
+      });
+    }
+  }
 }
 
 TEST(Gemm, AnyStridesAndDTypes) {
