@@ -5,11 +5,13 @@
 namespace tessera::internal::functor {
 
 struct LeakyRelu {
+  static constexpr int kUsualNumbers = 1;
+
   template <typename V>
   TESSERA_INLINE V operator()(V x, V slope) const {
     V scaled = slope * x;
     // A slope of zero gives zero even at -inf.
-    if (any(is_nan(scaled))) [[unlikely]] {
+    if (any(slope == 0)) [[unlikely]] {
       scaled = slope * select(slope == 0, max(V(-1), x), x);
     }
     return select(x > 0, x, scaled);

@@ -5,6 +5,7 @@
 namespace tessera::internal::functor {
 
 struct Mul {
+  static constexpr int kUsualNumbers = 1;
   static constexpr bool kTakesBytes = true;
 
   template <typename V>

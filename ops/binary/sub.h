@@ -5,6 +5,7 @@
 namespace tessera::internal::functor {
 
 struct Sub {
+  static constexpr int kUsualNumbers = 2;
   static constexpr bool kTakesBytes = true;
 
   template <typename V>

@@ -32,6 +32,14 @@ constexpr std::int64_t kLongestJoinedVectors = 16;  // of bytes
 
 constexpr std::int64_t kManyUses = 4;
 
+// A broadcast tensor may be repeated to make rows of the first length, if the copy then has no more
+// elements than the second, which stay in the second-level cache.
+constexpr std::int64_t kLongRow = 128;
+constexpr std::int64_t kMostRepeatedElements = 32 << 10;
+
+// So many joined rows of any length are whole vectors of AVX2, which keeps the next ones aligned.
+constexpr std::int64_t kAlignedRows = 8;
+
 // A tile of whole rows is bounded only by the need to share the work.
 constexpr std::int64_t kLargeTileElements = 16 * kTileElements;
 
@@ -50,18 +58,44 @@ bool is_readable_in_rows(const StridedLoop& loop, int operand, DType dtype, DTyp
   return dtype == wanted && (stride == size_of(dtype) || (stride == 0 && operand > 0));
 }
 
-// A tensor that is broadcast against the grain would be transposed at each of its uses. Returns a
-// copy in the order of `output` for such a one, and otherwise nothing.
-Tensor reordered_for(const Tensor& output, const Tensor& tensor) {
-  if (output.numel() < kLargeTileElements || tensor.numel() > output.numel() / kManyUses) return {};
-  const IntList order = output.strides().last(tensor.dim());
-  bool crosses = false;
-  for (std::int64_t d = 0; d < tensor.dim(); ++d) {
-    crosses |= order[d] == 1 && tensor.size(d) > 1 && tensor.stride(d) > 1;
+// The shape in which `tensor` has rows of kLongRow in common with `output`, if that takes repeating
+// it along some of the output's fastest dimensions but not all. Otherwise it is empty.
+DimVector shape_for_long_rows(const Tensor& output, const Tensor& tensor) {
+  DimVector sizes(output.dim() - tensor.dim(), 1);
+  sizes.insert(sizes.end(), tensor.sizes().begin(), tensor.sizes().end());
+  bool repeats = false;
+  bool varies = false;
+  for (std::int64_t row = 1; row < kLongRow;) {
+    std::int64_t d = 0;
+    while (d < output.dim() && (output.stride(d) != row || output.size(d) == 1)) ++d;
+    if (d == output.dim()) return {};
+    (sizes[d] == 1 ? repeats : varies) = true;
+    row *= sizes[d] = output.size(d);
   }
-  if (!crosses) return {};
-  Tensor copy =
-      allocate_strided(tensor.sizes(), dense_strides(tensor.sizes(), order), tensor.options());
+  return repeats && varies ? sizes : DimVector();
+}
+
+// Whether `tensor` would be transposed at each of its uses.
+bool lies_against_grain(const Tensor& output, const Tensor& tensor) {
+  const IntList order = output.strides().last(tensor.dim());
+  for (std::int64_t d = 0; d < tensor.dim(); ++d) {
+    if (order[d] == 1 && tensor.size(d) > 1 && tensor.stride(d) > 1) return true;
+  }
+  return false;
+}
+
+// Returns a copy in the order of `output` for a small tensor that is broadcast, if that makes for
+// longer or plainer rows, and otherwise nothing.
+Tensor arranged_for(const Tensor& output, const Tensor& tensor) {
+  if (output.numel() < kLargeTileElements || tensor.numel() > output.numel() / kManyUses) return {};
+  DimVector sizes = shape_for_long_rows(output, tensor);
+  const std::int64_t most = std::min(output.numel() / (2 * kManyUses), kMostRepeatedElements);
+  if (sizes.empty() || checked_numel(sizes) > most) {
+    if (!lies_against_grain(output, tensor)) return {};
+    sizes = to_dims(tensor.sizes());
+  }
+  const IntList order = output.strides().last(sizes.size());
+  Tensor copy = allocate_strided(sizes, dense_strides(sizes, order), tensor.options());
   copy_elements(copy, tensor);
   return copy;
 }
@@ -284,7 +318,7 @@ void RowLoop::run_tiles(RowKernel kernel) {
   Tensor copies[kMaxOperands];
   const Tensor* operands[kMaxOperands] = {tensors_[0]};
   for (int i = 1; i < operands_; ++i) {
-    copies[i] = reordered_for(*tensors_[0], *tensors_[i]);
+    copies[i] = arranged_for(*tensors_[0], *tensors_[i]);
     operands[i] = copies[i].defined() ? &copies[i] : tensors_[i];
   }
   const StridedLoop loop(ListRef<const Tensor*>(operands, operands_));
@@ -325,21 +359,26 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
   Feed feeds[kMaxOperands];
   bool has_rows = true;
   bool has_bytes = true;  // alone, and the kernel takes them as they are
+  bool is_narrow = true;  // and of the kernel's own dtypes
   std::int64_t copies = 0;
   for (int i = 0; i < operands_; ++i) {
     feeds[i].locate(tile.data[i], tensors_[i]->dtype(), loop.row_stride(i), loop.col_stride(i),
                     kernel_dtypes_[i]);
     has_rows &= feeds[i].has_rows();
-    has_bytes &= tensors_[i]->dtype() == kernel_dtypes_[i] && size_of(kernel_dtypes_[i]) == 1;
+    is_narrow &= tensors_[i]->dtype() == kernel_dtypes_[i] && size_of(kernel_dtypes_[i]) <= 4;
+    has_bytes &= is_narrow && size_of(kernel_dtypes_[i]) == 1;
     copies += feeds[i].is_copied_to_join(tile.cols) ? 1 : 0;
   }
   const DType dtype = kernel_dtypes_[operands_ - 1];
   const bool as_one_row =
       tile.rows > 1 && joining_pays(tile.cols, copies, dtype, has_bytes,
                                     row_start_bytes(kernel, operands_ - 1, dtype));
-  const std::int64_t piece = has_bytes ? 4 * kTileElements : kTileElements;
+  const std::int64_t piece = kTileElements * (has_bytes ? 4 : is_narrow ? 2 : 1);
   std::int64_t width = has_rows ? std::min(tile.cols, piece) : tile.cols;
   std::int64_t height = has_rows ? piece / width : tile.rows;
+  if (has_rows && height > kAlignedRows / 2) {
+    height -= height % (height < kAlignedRows ? kAlignedRows / 2 : kAlignedRows);
+  }
 
   alignas(kCacheLineBytes) double buffers[kMaxOperands][kTileElements];
   Row row = row_;

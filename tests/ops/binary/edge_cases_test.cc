@@ -1,6 +1,7 @@
 // Ties, poles and overlapping memory, where a reference or finite differences have nothing to say.
 
 #include <limits>
+#include <vector>
 
 #include "tessera/ops/add.h"
 #include "tessera/ops/clamp.h"
@@ -207,6 +208,29 @@ TEST(Layout, MayLeaveOnlyTinyPlanes) {
         generate(x.sizes(), x.dtype(), [&](IntList at) { return left.at(at) + right.at(at); });
     EXPECT_TRUE(is_close(x + y, sums.cast(x.dtype()), kExact));
     EXPECT_TRUE(is_close(add_(replicate(x), y), sums.cast(x.dtype()), kExact));
+  }
+}
+
+// Large enough for the small operand to be repeated along the result's fastest dimensions.
+TEST(Layout, OfABroadcastMayLeaveOnlyShortRows) {
+  const std::vector<Ints> shapes = {{13},       {11, 1},        {7, 1, 1},
+                                    {7, 1, 13}, {20, 1, 1, 13}, {20, 7, 11, 1}};
+  for (const Layout layout : {Layout::kContiguous, Layout::kChannelsLast, Layout::kTransposed}) {
+    const Tensor x = with_layout(uniform({20, 7, 11, 13}).make(), layout);
+    const Array left(x);
+    for (const Ints& shape : shapes) {
+      for (const DType dtype : {DType::kFloat32, DType::kInt16}) {
+        const Tensor y = uniform(shape).make(dtype);
+        const Array right = Array(y).broadcast_to(x.sizes());
+        const Array differences = generate(x.sizes(), x.dtype(), [&](IntList at) {
+                                    return left.at(at) - right.at(at);
+                                  }).cast(x.dtype());
+        for_each_instruction_set([&] {
+          EXPECT_TRUE(is_close(x - y, differences, kExact));
+          EXPECT_TRUE(is_close(sub_(with_layout(x, layout), y), differences, kExact));
+        });
+      }
+    }
   }
 }
 
