@@ -131,7 +131,7 @@ void Search::run_task(std::int64_t plane, std::int64_t slice, std::int64_t block
 
   TileBuffer values;
   TileBuffer positions;
-  TileBuffer staged;
+  Staging staged;
   TileBuffer extremes;
   for (std::int64_t done = 0; done < length; done += stretch_) {
     const std::int64_t stretch = std::min(stretch_, length - done);

@@ -120,11 +120,10 @@ TileView ReducePass::view(int input, void* data) const {
 }
 
 void ReducePass::run_task(const ReduceInputs& origin, std::int64_t length, std::int64_t width,
-                          void* totals) const {
+                          void* totals, Staging& staging) const {
   const FoldKernels kernels =
       (reads_stored_ ? reducer_.stored_fold : reducer_.first_fold).value_or(reducer_.fold);
   const auto fold = folds_rows_ ? kernels.rows : kernels.columns;
-  TileBuffer terms;
   TileBuffer partial;
   TileViews views;
   // An empty axis is still folded once, which gives the identity.
@@ -138,19 +137,19 @@ void ReducePass::run_task(const ReduceInputs& origin, std::int64_t length, std::
     fold(done == 0 ? totals : &partial,
          reads_stored_
              ? FoldTile{views[0].data, rows, cols, views[0].row_stride / views[0].col_stride}
-             : terms_of(reducer_, views, inputs_.count, rows, cols, terms));
+             : terms_of(reducer_, views, inputs_.count, rows, cols, staging));
     if (done > 0) reducer_.fold.merge(totals, &partial, width);
   }
 }
 
-void ReducePass::run_stack(const ReduceInputs& origin, std::int64_t depth, void* totals) const {
+void ReducePass::run_stack(const ReduceInputs& origin, std::int64_t depth, void* totals,
+                           Staging& staging) const {
   const auto fold = reducer_.first_fold.value_or(reducer_.fold).columns;
   const std::int64_t size = size_of(reducer_.dtype);
-  TileBuffer terms;
   TileViews views;
   for (int k = 0; k < inputs_.count; ++k) views[k] = view(k, origin.data[k]);
   const FoldTile all =
-      terms_of(reducer_, views, inputs_.count, depth * tile_length_, tile_width_, terms);
+      terms_of(reducer_, views, inputs_.count, depth * tile_length_, tile_width_, staging);
   for (std::int64_t i = 0; i < depth; ++i) {
     fold(
         static_cast<std::byte*>(totals) + i * tile_width_ * size,
@@ -187,6 +186,7 @@ void ReducePass::run(void* results, DType dtype, bool last) const {
     ReduceInputs origin = inputs_;
     auto* out = static_cast<std::byte*>(results);
     DimVector position(grid.size());
+    Staging staging;
     const auto move = [&](std::size_t i, std::int64_t steps) {
       position[i] += steps;
       origin.advance(*grid[i].axis, steps * grid[i].elements);
@@ -202,10 +202,10 @@ void ReducePass::run(void* results, DType dtype, bool last) const {
       std::int64_t width = extent(block_axis_);
       TileBuffer totals;
       if (stacked_ > 1) {
-        run_stack(origin, extent(1), &totals);
+        run_stack(origin, extent(1), &totals, staging);
         width *= extent(1);
       } else {
-        run_task(origin, extent(grid.size() - 1), width, &totals);
+        run_task(origin, extent(grid.size() - 1), width, &totals, staging);
       }
       if (last && reducer_.finish) (*reducer_.finish)(&totals, width);
       if (block_stride == size_of(dtype)) {
@@ -229,10 +229,10 @@ void ReducePass::run_small(const Reducer& reducer, const ReduceInputs& inputs, s
   TileViews views;
   for (int k = 0; k < inputs.count; ++k)
     views[k] = packed_view(inputs.data[k], inputs.dtypes[k], count);
-  TileBuffer terms;
+  Staging staging;
   alignas(kCacheLineBytes) std::byte total[kCacheLineBytes] = {};
   const FoldKernels kernels = reducer.first_fold.value_or(reducer.fold);
-  kernels.rows(total, terms_of(reducer, views, inputs.count, 1, count, terms));
+  kernels.rows(total, terms_of(reducer, views, inputs.count, 1, count, staging));
   if (reducer.finish) (*reducer.finish)(total, 1);
   convert_row(result, dtype, total, reducer.dtype, 1);
 }

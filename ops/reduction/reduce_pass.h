@@ -11,6 +11,7 @@
 #include "tessera/core/dtype.h"
 #include "tessera/core/internal/tile.h"
 #include "tessera/ops/reduction/reduce.h"
+#include "tessera/ops/reduction/tile_terms.h"
 
 namespace tessera::internal {
 
@@ -67,11 +68,12 @@ class ReducePass {
   void choose_slices();
 
   // Folds one slice of one block, of `length` by `width` elements from `origin` on.
-  void run_task(const ReduceInputs& origin, std::int64_t length, std::int64_t width,
-                void* totals) const;
+  void run_task(const ReduceInputs& origin, std::int64_t length, std::int64_t width, void* totals,
+                Staging& staging) const;
 
   // The same for `depth` whole tiles that follow each other, whose totals do too.
-  void run_stack(const ReduceInputs& origin, std::int64_t depth, void* totals) const;
+  void run_stack(const ReduceInputs& origin, std::int64_t depth, void* totals,
+                 Staging& staging) const;
 
   // How an input's elements lie in the tile that starts at `data`.
   TileView view(int input, void* data) const;

@@ -52,20 +52,32 @@ const void* stage(const Reducer& reducer, const TileView& view, std::int64_t row
   return &buffer;
 }
 
+// The same, unless `buffer` holds that tile already, as `held` records.
+const void* stage_once(const Reducer& reducer, const TileView& view, std::int64_t rows,
+                       std::int64_t cols, TileBuffer& buffer, Staging::Place& held) {
+  const Staging::Place place = {.data = view.data, .rows = rows, .cols = cols};
+  if (held == place) return &buffer;
+  const void* const elements = stage(reducer, view, rows, cols, buffer);
+  if (elements == &buffer) held = place;
+  return elements;
+}
+
 void map_tile(const Reducer& reducer, const Reducer::Map& map, const TileViews& views, int inputs,
-              std::int64_t rows, std::int64_t cols, TileBuffer& buffer) {
+              std::int64_t rows, std::int64_t cols, Staging& staging) {
+  TileBuffer& buffer = staging.terms;
   const std::int64_t row_bytes = cols * size_of(reducer.dtype);
   // A map may write on to the end of a cache line, counted from the start of its row.
   const bool has_room = row_bytes % kCacheLineBytes == 0 ||
                         rows * row_bytes + kCacheLineBytes <= std::int64_t{sizeof(buffer)};
-  std::array<TileBuffer, kMaxReduceInputs> staging;
   std::array<const void*, kMaxReduceInputs> elements{};
   std::array<std::int64_t, kMaxReduceInputs> strides{};
   bool by_rows = false;
   for (int k = 0; k < inputs; ++k) {
     const bool in_place = cols >= kMinMappedCols && has_room && views[k].dtype == reducer.dtype &&
                           has_plain_rows(reducer, views[k]);
-    elements[k] = in_place ? views[k].data : stage(reducer, views[k], rows, cols, staging[k]);
+    elements[k] =
+        in_place ? views[k].data
+                 : stage_once(reducer, views[k], rows, cols, staging.inputs[k], staging.places[k]);
     strides[k] = in_place ? views[k].row_stride : row_bytes;
     by_rows |= strides[k] != row_bytes;
   }
@@ -92,12 +104,12 @@ std::int64_t max_tile_elements(const Reducer& reducer, const TileView& view) {
 }
 
 FoldTile terms_of(const Reducer& reducer, const TileViews& views, int inputs, std::int64_t rows,
-                  std::int64_t cols, TileBuffer& buffer) {
-  FoldTile terms = {.data = &buffer, .rows = rows, .cols = cols, .row_stride = cols};
+                  std::int64_t cols, Staging& staging) {
+  FoldTile terms = {.data = &staging.terms, .rows = rows, .cols = cols, .row_stride = cols};
   if (reducer.map) {
-    map_tile(reducer, *reducer.map, views, inputs, rows, cols, buffer);
+    map_tile(reducer, *reducer.map, views, inputs, rows, cols, staging);
   } else if (is_staged(reducer, views[0])) {
-    terms.data = stage(reducer, views[0], rows, cols, buffer);
+    terms.data = stage(reducer, views[0], rows, cols, staging.terms);
   } else {
     terms.data = views[0].data;
     terms.row_stride = views[0].row_stride >> std::countr_zero<std::uint64_t>(views[0].col_stride);

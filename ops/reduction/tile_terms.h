@@ -35,8 +35,26 @@ bool is_staged(const Reducer& reducer, const TileView& view);
 // The largest tile that `terms_of` takes for such an input.
 std::int64_t max_tile_elements(const Reducer& reducer, const TileView& view);
 
-// The result refers to `buffer` or to the first input.
+// The memory in which one thread makes the terms of a pass, tile after tile. An input that is
+// broadcast along the pass has the same elements in many of them, and is staged once.
+// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the buffers are written before they are
+// read.
+struct Staging {
+  struct Place {
+    bool operator==(const Place&) const = default;
+
+    const void* data = nullptr;
+    std::int64_t rows = 0;
+    std::int64_t cols = 0;
+  };
+
+  TileBuffer terms;
+  std::array<TileBuffer, kMaxReduceInputs> inputs;  // of a map
+  std::array<Place, kMaxReduceInputs> places;       // of the tiles that those hold
+};
+
+// The result refers to `staging` or to the first input.
 FoldTile terms_of(const Reducer& reducer, const TileViews& views, int inputs, std::int64_t rows,
-                  std::int64_t cols, TileBuffer& buffer);
+                  std::int64_t cols, Staging& staging);
 
 }  // namespace tessera::internal
