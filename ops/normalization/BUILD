@@ -52,7 +52,10 @@ tessera_library(
         "stored_cpu.h",
         "tile_cpu.h",
     ],
-    cpu_deps = [":frame"],
+    cpu_deps = [
+        ":frame",
+        "//core/math:round_in_halves",
+    ],
     cpu_srcs = [
         "statistics_cpu.cc",
         "tile_cpu.cc",

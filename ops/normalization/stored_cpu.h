@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "tessera/core/float16.h"
+#include "tessera/core/math/round_in_halves.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
 
@@ -76,6 +77,21 @@ TESSERA_INLINE void store_stored(Stored* to, math::Vec<Computed<Stored>> x, std:
   } else {
     x.store(to, count);
   }
+}
+
+// The same for whole vectors that follow each other.
+template <typename Stored, int kCount>
+TESSERA_INLINE void store_stored(Stored* to, const math::Vec<Computed<Stored>> (&vectors)[kCount]) {
+#ifdef TESSERA_ROUNDS_IN_HALVES
+  if constexpr (std::is_same_v<Stored, BFloat16> && kCount == 2) {
+    if (!any(either_is_nan(vectors[0], vectors[1]))) [[likely]] {
+      return round_in_halves(vectors[0], vectors[1]).store(&to->bits);
+    }
+  }
+#endif
+  constexpr std::int64_t kLanes = math::Vec<Computed<Stored>>::kLanes;
+#pragma GCC unroll 4
+  for (int i = 0; i < kCount; ++i) store_stored(to + i * kLanes, vectors[i], kLanes);
 }
 
 }  // namespace TESSERA_ISA

@@ -119,7 +119,14 @@ class Row {
     store_stored(data_ + col, values, count);
   }
 
-  void stream(std::int64_t col, Vec<Computed<S>> values) const { values.stream(data_ + col); }
+  using Line = Vec<Computed<S>>[kVectorsPerLine];
+
+  void store(std::int64_t col, const Line& line) const { store_stored(data_ + col, line); }
+
+  void stream(std::int64_t col, const Line& line) const {
+#pragma GCC unroll 4
+    for (int i = 0; i < kVectorsPerLine; ++i) line[i].stream(data_ + col + i * Vec<S>::kLanes);
+  }
 
   void prefetch(std::int64_t col) const { __builtin_prefetch(upcoming_ + col, 0, 2); }
 
@@ -143,20 +150,20 @@ void write_row(const TileWork<T>& work, std::int64_t row, const Compute& compute
       Vec<T> line[kVectorsPerLine];
 #pragma GCC unroll 4
       for (int i = 0; i < kVectorsPerLine; ++i) line[i] = compute(col + i * kLanes, kLanes);
-#pragma GCC unroll 4
-      for (int i = 0; i < kVectorsPerLine; ++i) store(col + i * kLanes, line[i]);
+      store(col, line);
     }
   };
   if (cols < kLanes) return output.store(0, cols, compute(0, cols));
   if constexpr (std::is_same_v<S, T>) {
     if (work.streams) {
-      return write_lines(cols, [&](std::int64_t col, Vec<T> x) { output.stream(col, x); });
+      return write_lines(cols,
+                         [&](std::int64_t col, const auto& line) { output.stream(col, line); });
     }
   }
   // The last vector may overlap the one before it, so it is computed before that is stored.
   const std::int64_t whole = cols / kStep * kStep;
   const Vec<T> last = whole < cols ? compute(cols - kLanes, kLanes) : 0;
-  write_lines(whole, [&](std::int64_t col, Vec<T> x) { output.store(col, kLanes, x); });
+  write_lines(whole, [&](std::int64_t col, const auto& line) { output.store(col, line); });
   if (whole == cols) return;
   for (std::int64_t col = whole; col < cols - kLanes; col += kLanes) {
     output.store(col, kLanes, compute(col, kLanes));

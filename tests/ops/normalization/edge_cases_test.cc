@@ -1,3 +1,5 @@
+#include <array>
+#include <bit>
 #include <cmath>
 
 #include "gtest/gtest.h"
@@ -134,6 +136,23 @@ TEST(Evaluation, DoesNotOverflowOnTheWay) {
   EXPECT_TRUE(has_elements(y, {{1.5e38}, {kInf}}));
   sum(y).backward();
   EXPECT_TRUE(has_elements(x.grad(), {{0.25}, {0.25}}));
+}
+
+// Added to 1, these biases make a tie towards an even and an odd neighbour, and a NaN whose bits
+// would carry into a zero if they were rounded.
+TEST(Evaluation, RoundsToBFloat16AsAConversionDoes) {
+  const float nan = std::bit_cast<float>(0xffffffffU);
+  const Tensor bias = tensor({0x1p-8F, 0x3p-8F, 0x1.01p-8F, nan});
+  const Tensor zeros = uniform({4}, 0, 0).make();
+  const Tensor ones = uniform({4}, 1, 1).make();
+  const Tensor x = uniform({2, 4, 70}, 1, 1).make(DType::kBFloat16);
+  const std::array<Real, 4> rounded = {1, 1 + 0x1p-6, 1 + 0x1p-7, nan};
+  const Array expected =
+      generate(x.sizes(), x.dtype(), [&](IntList at) { return rounded.at(at[1]); });
+  for_each_instruction_set([&] {
+    EXPECT_TRUE(is_close(batch_norm(x, zeros, ones, {.weight = ones, .bias = bias, .eps = 0}),
+                         expected, kExact));
+  });
 }
 
 TEST(Normalize, NeitherOverflowsNorUnderflows) {
