@@ -95,6 +95,11 @@ void multiply(const ChannelProduct product) {
       channel_tile<kNarrowPixels, 1, Fill::kSpilling, T>(product, pixel, 0, product.channels);
     }
   }
+  // A single vector of channels needs as many pixels to keep the multipliers busy.
+  for (; product.channels == kLanes && pixel + kNarrowPixels <= product.pixels;
+       pixel += kNarrowPixels) {
+    channel_tile<kNarrowPixels, 1, Fill::kWhole, T>(product, pixel, 0, 0);
+  }
   for (; pixel + kPixels <= product.pixels; pixel += kPixels) {
     channel_tiles<kPixels, 2, T>(product, pixel);
   }

@@ -151,31 +151,26 @@ TESSERA_INLINE bool has_small_planes(const PatchCopy& copy) {
          image_of(copy).channel_stride <= kSmallPlaneBytes / std::int64_t{sizeof(T)};
 }
 
-// Calls `move(to, from)` for each row of each slice of each channel of such planes.
-template <typename T, typename Move>
-TESSERA_INLINE void for_each_small_line(const PatchCopy copy, const Move& move) {
-  const LineTable table(copy);
-  const std::int64_t count = table.count;
-  for (std::int64_t channel = 0; channel < copy.channels; ++channel) {
-    T* const to = static_cast<T*>(copy.to.data) + channel * copy.to.channel_stride;
-    const T* const from =
-        static_cast<const T*>(copy.from.data) + channel * copy.from.channel_stride;
-    for (std::int64_t i = 0; i < count; ++i)
-      move(to + table.lines[i].to, from + table.lines[i].from);
-  }
-}
-
 // Rows of one to two vectors of kLanes, which then overlap, move with no mask and no branch.
 template <typename T, int kLanes = Vec<T>::kLanes>
-void copy_small_planes(const PatchCopy& copy) {
+void copy_small_planes(const PatchCopy copy) {
   if constexpr (kLanes > 1) {
     if (copy.cols < kLanes) return copy_small_planes<T, kLanes / 2>(copy);
   }
   using V = Vec<T, kLanes>;
-  for_each_small_line<T>(copy, [last = copy.cols - kLanes](T* to, const T* from) {
-    V::load(from).store(to);
-    V::load(from + last).store(to + last);
-  });
+  const LineTable table(copy);
+  const std::int64_t count = table.count;
+  const std::int64_t last = copy.cols - kLanes;
+  for (std::int64_t channel = 0; channel < copy.channels; ++channel) {
+    T* const to = static_cast<T*>(copy.to.data) + channel * copy.to.channel_stride;
+    const T* const from =
+        static_cast<const T*>(copy.from.data) + channel * copy.from.channel_stride;
+    for (std::int64_t i = 0; i < count; ++i) {
+      const auto line = table.lines[i];
+      V::load(from + line.from).store(to + line.to);
+      V::load(from + line.from + last).store(to + line.to + last);
+    }
+  }
 }
 
 // Calls `move(to, from)` for each row of each slice of the first `channels` channels. The runs of a

@@ -197,6 +197,16 @@ TEST(RandomConvolutions, DepthwiseOnPixelsWithFewChannels) {
                 .pixels = 1500,
                 .channels_last = true},
                18);
+  // One vector of each instruction set.
+  for (const std::int64_t groups : {4, 8, 16}) {
+    check_family({.cases = 6,
+                  .groups = {groups, groups},
+                  .inputs = {1, 1},
+                  .outputs = {1, 1},
+                  .pixels = 600,
+                  .channels_last = true},
+                 22);
+  }
 }
 
 TEST(RandomConvolutions, Depthwise) {
