@@ -67,6 +67,7 @@ tessera_library(
         "remap_gpu.h",
     ],
     cpu_deps = [
+        "//core/math:copy_row",
         "//core/math:prefetch",
         "//core/math:vec",
     ],

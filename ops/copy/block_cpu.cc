@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "tessera/core/internal/isa.h"
+#include "tessera/core/math/copy_row.h"
 #include "tessera/core/math/prefetch.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/core/math/vec_shuffle.h"
@@ -91,6 +92,10 @@ template <typename V, int kStep>
   for (std::int64_t row = 0; row < rows.size; ++row) {
     T* const target = reinterpret_cast<T*>(to + row * rows.to_stride);
     const T* const source = reinterpret_cast<const T*>(from + row * rows.from_stride);
+    if constexpr (kStep == 1 && sizeof(V) == math::kVectorBytes) {
+      math::copy_long_row</*kInOrder=*/true>(target, source, cols * sizeof(T));
+      continue;
+    }
     T first;
     std::memcpy(&first, source, sizeof(T));
     const auto move = [&](std::int64_t col) __attribute__((always_inline)) {
