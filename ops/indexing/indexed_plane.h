@@ -35,12 +35,17 @@ struct IndexedPlane {
     return cols > 1 && index.col_stride == 0 && table.col_stride == 1 && values.col_stride <= 1;
   }
 
+  // Such columns have a loop of their own.
+  [[gnu::always_inline]] bool has_dense_columns() const {
+    return table.row_stride == 1 && values.row_stride == 1 && index.row_stride == 1;
+  }
+
   // Whether single elements are best visited down the columns rather than along the rows.
   [[gnu::always_inline]] bool runs_down() const {
-    constexpr std::int64_t kShortColumn = 6;
+    const std::int64_t short_column = has_dense_columns() ? 5 : 6;
     constexpr std::int64_t kShortRow = 4;
     if (has_rows()) return false;
-    if (rows < kShortColumn || cols < kShortRow) return rows > cols;
+    if (rows < short_column || cols < kShortRow) return rows > cols;
     // The table decides if the other two do not care, or disagree.
     const bool disagree = values.col_stride > 0 && index.col_stride > 0 &&
                           (__builtin_labs(values.row_stride) < values.col_stride) !=

@@ -156,7 +156,7 @@ TESSERA_INLINE bool all_lines(const IndexedPlane& plane, const Rows& rows,
     auto column = line_of<Table, Value, Index>(plane, /*down=*/true, 0);
     if (plane.has_rows()) return rows(column);
     const bool down = plane.runs_down();
-    if (down && column.row_stride == 1 && column.value_step == 1 && column.index_step == 1) {
+    if (down && plane.has_dense_columns()) {
       column.row_stride = column.value_step = column.index_step = 1;
       return all_columns(plane, column, elements);
     }

@@ -100,8 +100,8 @@ bool take(const IndexedLoop& loop, std::int64_t bytes) {
     if (loop.planes() == 1 && is_worth_sorting(plane, bytes)) {
       return take_in_table_order(plane, is_streamed(bytes));
     }
-  } else if (!plane.runs_down() && plane.table_rows > 0 && plane.table_rows <= kMaxCopiedRows &&
-             plane.rows >= plane.table_rows / 2) {
+  } else if (!plane.runs_down() && plane.table.row_stride != 1 && plane.table_rows > 0 &&
+             plane.table_rows <= kMaxCopiedRows && plane.rows >= plane.table_rows / 2) {
     const std::int64_t width = cached_strip_width(plane, element_size);
     if (width < plane.cols) return take_from_cached_strips(loop, width);
   }

@@ -210,8 +210,9 @@ TESSERA_INLINE Vec<T, 2> reduce_sums(Vec<T, N> a, Vec<T, N> b) {
                              shuffle(a, b, [](int i) { return i / 2 * 2 + i % 2 * N + 1; }));
 }
 
-// Adds `term(col, count)` along a row to its sums, and prefetches its output.
-template <typename S, typename T, typename TermAt>
+// Adds `term(col, count)` along a row to its sums, and prefetches its output. If `kIsPure`, `term`
+// changes nothing, and so may see an element twice.
+template <typename S, bool kIsPure, typename T, typename TermAt>
 void sum_row(const TileWork<T>& work, std::int64_t row, const TermAt& term) {
   using V = Vec<T>;
   const std::int64_t line = work.first_row + row;
@@ -231,6 +232,15 @@ void sum_row(const TileWork<T>& work, std::int64_t row, const TermAt& term) {
   if (cols < V::kLanes) {
     Sums<T> total;
     total.add(last_term(0, cols));
+    return add_up(total);
+  }
+  if (kIsPure && cols < kStep) {  // one chain, whose last vector overlaps the one before it
+    Sums<T> total;
+    std::int64_t col = 0;
+    for (; col + V::kLanes < cols; col += V::kLanes) total.add(term(col, V::kLanes));
+    const Term<T> last = term(cols - V::kLanes, V::kLanes);
+    const auto is_repeated = V::first(col + V::kLanes - cols);
+    total.add({select(is_repeated, 0, last.value), select(is_repeated, 0, last.factor)});
     return add_up(total);
   }
   for (std::int64_t col = 0; col < cols;) {
@@ -299,7 +309,7 @@ template <typename S, typename T = Computed<S>>
     const Row<S> input(work.input, row);
     const Vec<T> scale = work.scale[line];
     const Vec<T> pivot = work.pivot[line];
-    sum_row<S>(work, row, [&](std::int64_t col, std::int64_t count) {
+    sum_row<S, /*kIsPure=*/true>(work, row, [&](std::int64_t col, std::int64_t count) {
       const Vec<T> d = deviation(input.load(col, count), scale, pivot);
       return Term<T>{d, d};
     });
@@ -349,22 +359,23 @@ template <typename S, Lines kLines, typename T = Computed<S>>
     const auto frames = view.frames();
     [[maybe_unused]] const auto weight = view.weight();
     [[maybe_unused]] const std::int64_t first = view.parameter_index();
-    sum_row<S>(work, row, [&](std::int64_t col, std::int64_t count) {
-      const V z = frames(col, count).standardize(input.load(col, count));
-      V g = grad.load(col, count);
-      if constexpr (kLines == Lines::kWeightedRows) {
-        if (work.weight_grad != nullptr) {
-          T* const total = work.weight_grad + first + col;
-          fma(g, z, V::load(total, count)).store(total, count);
-        }
-        if (work.bias_grad != nullptr) {
-          T* const total = work.bias_grad + first + col;
-          (g + V::load(total, count)).store(total, count);
-        }
-        g *= weight.at_or_absent(col, count);
-      }
-      return Term<T>{g, z};
-    });
+    sum_row<S, /*kIsPure=*/kLines != Lines::kWeightedRows>(
+        work, row, [&](std::int64_t col, std::int64_t count) {
+          const V z = frames(col, count).standardize(input.load(col, count));
+          V g = grad.load(col, count);
+          if constexpr (kLines == Lines::kWeightedRows) {
+            if (work.weight_grad != nullptr) {
+              T* const total = work.weight_grad + first + col;
+              fma(g, z, V::load(total, count)).store(total, count);
+            }
+            if (work.bias_grad != nullptr) {
+              T* const total = work.bias_grad + first + col;
+              (g + V::load(total, count)).store(total, count);
+            }
+            g *= weight.at_or_absent(col, count);
+          }
+          return Term<T>{g, z};
+        });
   }
 }
 

@@ -104,6 +104,11 @@ template <int kWidth, typename T>
     for (; i < count; ++i) {
       __builtin_memcpy(pixels + i * pitch, from.data + i * from.stride, kWidth * sizeof(T));
     }
+  } else if (kWidth >= 4 && from.channel_stride == 1 && from.stride == from.channels) {
+    // Such as RGB. A load reaches into the pixels that follow, so the last few go one by one.
+    for (const auto is_own = V::first(from.channels); (count - i) * from.stride >= kWidth; ++i) {
+      select(is_own, V::load(from.data + i * from.stride), 0).store(pixels + i * pitch);
+    }
   }
   for (; i < count; ++i) {
 #pragma GCC unroll 4
