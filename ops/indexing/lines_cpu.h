@@ -70,21 +70,34 @@ template <typename Line, typename Find, typename Write>
 TESSERA_INLINE bool write_elements(const Line& line, std::int64_t begin, std::int64_t end,
                                    const Find& find, const Write& write) {
   using Table = std::remove_pointer_t<decltype(line.table)>;
-  using Item = Placed<Table, std::remove_cvref_t<decltype(*line.values)>>;
+  // The values would not fit the registers beside a batch of places.
+  const auto* next = line.value(begin);
+  const auto write_next = [&](Table* element) __attribute__((always_inline)) {
+    std::remove_cvref_t<decltype(*next)> value;
+    __builtin_memcpy(&value, next, sizeof(value));
+    write(element, value);
+    next += line.value_step;
+  };
+  if (line.table_step != 0) {  // nor would a batch beside one more stride
+#pragma GCC unroll 2
+    for (std::int64_t i = begin; i < end; ++i) {
+      Table* const element = find(i);
+      if (element == nullptr) return false;
+      write_next(element);
+    }
+    return true;
+  }
   Table dummy = 0;
   bool in_range = true;
   const auto read = [&](std::int64_t i) __attribute__((always_inline)) {
-    Item item = {.place = find(i), .value = 0};
-    if (item.place == nullptr) [[unlikely]] {
+    Table* element = find(i);
+    if (element == nullptr) [[unlikely]] {
       in_range = false;
-      item.place = &dummy;
+      element = &dummy;
     }
-    __builtin_memcpy(&item.value, line.value(i), sizeof(item.value));
-    return item;
+    return element;
   };
-  for_each_in_batches(begin, end, read, [&](Item item) __attribute__((always_inline)) {
-    write(item.place, item.value);
-  });
+  for_each_in_batches(begin, end, read, write_next);
   return in_range;
 }
 
