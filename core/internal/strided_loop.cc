@@ -35,6 +35,13 @@ std::int64_t even_side(std::int64_t size, std::int64_t most) {
   return std::min(most, ceil_div(side, kSquareSide) * kSquareSide);
 }
 
+// About `rows`, and at most `most`, such that each tile is aligned like the first.
+std::int64_t aligned_rows(std::int64_t rows, std::int64_t most) {
+  if (rows < kManyRows) return rows;
+  const std::int64_t more = ceil_div(rows, kSquareSide) * kSquareSide;
+  return more <= most ? more : more - kSquareSide;
+}
+
 }  // namespace
 
 StridedLoop::StridedLoop(ListRef<const Tensor*> operands)
@@ -103,11 +110,8 @@ void StridedLoop::for_each_tile(std::int64_t tile_elements, std::int64_t grain,
   } else if (axes_.size() == 2 && all_rows * cols() > grain) {
     tile_rows = even_grain(all_rows, tile_rows);
   }
-  // Then each tile is aligned like the first, whatever the length of its rows.
-  if (!transposed_ && tile_rows < all_rows && tile_rows >= kManyRows) {
-    const std::int64_t more = ceil_div(tile_rows, kSquareSide) * kSquareSide;
-    tile_rows = more * tile_cols <= tile_elements ? more : more - kSquareSide;
-  }
+  if (!transposed_ && tile_rows < all_rows)
+    tile_rows = aligned_rows(tile_rows, tile_elements / tile_cols);
   if (axes_.size() == 2 && tile_cols == cols() && tile_rows == all_rows) {
     visit({.data = data_, .rows = tile_rows, .cols = tile_cols});
     return;

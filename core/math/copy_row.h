@@ -22,8 +22,8 @@ TESSERA_INLINE void copy_long_row(void* target, const void* source, std::int64_t
     if constexpr (kInOrder) prefetch_for_stores<Bytes>(to + i);
     Bytes::load(from + i).store(to + i);
   };
-  // In a row of many vectors the stores between the ends are aligned, so that none takes two turns.
-  // A shorter one would lose more by a number of turns that varies from row to row.
+  // In a row of many vectors the stores between the ends are aligned, which makes them quicker. In
+  // a shorter one it costs more that the length of the loop then varies from row to row.
   std::int64_t i = 0;
   if (bytes >= kAlignedBytes) {
     move_at(0);

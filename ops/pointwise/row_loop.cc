@@ -215,6 +215,18 @@ bool joining_pays(std::int64_t cols, std::int64_t copies, DType dtype, bool has_
   return cols < kShortRow / 2 || (cols <= kLongestJoinedRow && copies * cols * size < start_bytes);
 }
 
+// Smaller elements leave room for more in a buffer, if they are not converted.
+std::int64_t piece_elements(bool has_bytes, bool is_narrow) {
+  if (has_bytes) return 4 * kTileElements;
+  return is_narrow ? 2 * kTileElements : kTileElements;
+}
+
+// At most `rows`, such that the piece after them is aligned. Half as many do for wide elements.
+std::int64_t aligned_height(std::int64_t rows) {
+  const std::int64_t unit = rows < kAlignedRows ? kAlignedRows / 2 : kAlignedRows;
+  return rows < unit ? rows : rows / unit * unit;
+}
+
 // Kernels leave the fence to their caller, since one for each short row would cost too much.
 void finish(const Row& row) {
   if (row.streaming) with_isa([](auto isa) { end_streaming_cpu(isa); });
@@ -373,12 +385,9 @@ void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
   const bool as_one_row =
       tile.rows > 1 && joining_pays(tile.cols, copies, dtype, has_bytes,
                                     row_start_bytes(kernel, operands_ - 1, dtype));
-  const std::int64_t piece = kTileElements * (has_bytes ? 4 : is_narrow ? 2 : 1);
+  const std::int64_t piece = piece_elements(has_bytes, is_narrow);
   std::int64_t width = has_rows ? std::min(tile.cols, piece) : tile.cols;
-  std::int64_t height = has_rows ? piece / width : tile.rows;
-  if (has_rows && height > kAlignedRows / 2) {
-    height -= height % (height < kAlignedRows ? kAlignedRows / 2 : kAlignedRows);
-  }
+  std::int64_t height = has_rows ? aligned_height(piece / width) : tile.rows;
 
   alignas(kCacheLineBytes) double buffers[kMaxOperands][kTileElements];
   Row row = row_;

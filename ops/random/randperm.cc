@@ -38,10 +38,11 @@ void shuffle(std::int64_t* values, std::int64_t begin, std::int64_t end,
   fractions.for_each_tile(begin, end, [=](std::int64_t i, std::span<const double> tile) {
     const auto pick = [=](std::int64_t at) {
       const auto choices = static_cast<double>(at - begin + 1);
-      return std::pair(at, begin + static_cast<std::int64_t>(tile[at - i] * choices));
+      return std::pair(values + at,
+                       values + begin + static_cast<std::int64_t>(tile[at - i] * choices));
     };
     for_each_in_batches(i, i + std::ssize(tile), pick,
-                        [=](auto pair) { std::swap(values[pair.first], values[pair.second]); });
+                        [](auto places) { std::swap(*places.first, *places.second); });
   });
 }
 

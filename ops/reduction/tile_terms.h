@@ -37,8 +37,6 @@ std::int64_t max_tile_elements(const Reducer& reducer, const TileView& view);
 
 // The memory in which one thread makes the terms of a pass, tile after tile. An input that is
 // broadcast along the pass has the same elements in many of them, and is staged once.
-// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the buffers are written before they are
-// read.
 struct Staging {
   struct Place {
     bool operator==(const Place&) const = default;

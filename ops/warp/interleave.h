@@ -78,6 +78,25 @@ struct Planes {
   std::int64_t stride = 1;  // from one pixel to the next
 };
 
+// The part of `interleave` for channels that lie side by side already. Returns how far it got.
+template <int kWidth, typename T>
+TESSERA_INLINE std::int64_t copy_pixels(Planes<const T> from, std::int64_t count, T* pixels,
+                                        std::int64_t pitch) {
+  using V = BlockRow<T, kWidth>;
+  std::int64_t i = 0;
+  if (from.channels >= kWidth) {
+    for (; i < count; ++i) {
+      __builtin_memcpy(pixels + i * pitch, from.data + i * from.stride, kWidth * sizeof(T));
+    }
+  } else if (kWidth >= 4 && from.stride == from.channels) {
+    // Such as RGB. A load reaches into the pixels that follow, so the last few are left.
+    for (const auto is_own = V::first(from.channels); (count - i) * from.stride >= kWidth; ++i) {
+      select(is_own, V::load(from.data + i * from.stride), 0).store(pixels + i * pitch);
+    }
+  }
+  return i;
+}
+
 // Writes `count` pixels, `pitch` elements apart. Channels that `from` lacks become zero.
 template <int kWidth, typename T>
 [[gnu::noinline]] void interleave(Planes<const T> from, std::int64_t count, T* pixels,
@@ -100,15 +119,8 @@ template <int kWidth, typename T>
 #pragma GCC unroll 16
       for (int row = 0; row < kWidth; ++row) block[row].store(pixels + i * pitch + row * row_pitch);
     }
-  } else if (from.channel_stride == 1 && from.channels >= kWidth) {
-    for (; i < count; ++i) {
-      __builtin_memcpy(pixels + i * pitch, from.data + i * from.stride, kWidth * sizeof(T));
-    }
-  } else if (kWidth >= 4 && from.channel_stride == 1 && from.stride == from.channels) {
-    // Such as RGB. A load reaches into the pixels that follow, so the last few go one by one.
-    for (const auto is_own = V::first(from.channels); (count - i) * from.stride >= kWidth; ++i) {
-      select(is_own, V::load(from.data + i * from.stride), 0).store(pixels + i * pitch);
-    }
+  } else if (from.channel_stride == 1) {
+    i = copy_pixels<kWidth>(from, count, pixels, pitch);
   }
   for (; i < count; ++i) {
 #pragma GCC unroll 4
