@@ -1,8 +1,9 @@
 // A loop for stores whose addresses come from memory, as in a scatter or a counting sort.
 //
+//   using Term = PendingStore<float>;
 //   for_each_in_batches(
-//       0, count, [&](std::int64_t i) { return Placed<float>{table + index[i], values[i]}; },
-//       [](Placed<float> item) { *item.place += item.value; });
+//       0, count, [&](std::int64_t i) { return Term{table + index[i], values[i]}; },
+//       [](Term term) { *term.place += term.value; });
 //
 // A processor guesses whether a load may overtake the stores whose addresses it does not know yet.
 // Once it has come to guess no, each turn of the plain loop waits for the loads of the one before,
@@ -16,7 +17,7 @@
 namespace tessera::internal {
 
 template <typename Target, typename Value = Target>
-struct Placed {
+struct PendingStore {
   Target* place;
   Value value;
 };

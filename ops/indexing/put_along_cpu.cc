@@ -86,10 +86,10 @@ bool drain(const IndexedPlane& plane) {
     const std::int64_t last_prefetch = cached ? 0 : line.length - kPrefetchDistance;
     const auto find = [&](std::int64_t i) __attribute__((always_inline)) {
       if (i < last_prefetch) __builtin_prefetch(line.find(i + kPrefetchDistance));
-      return Placed<T, T*>{.place = line.find(i), .value = line.value(i)};
+      return PendingStore<T, T*>{.place = line.find(i), .value = line.value(i)};
     };
     bool in_range = true;
-    for_each_in_batches(0, line.length, find, [&](Placed<T, T*> item) {
+    for_each_in_batches(0, line.length, find, [&](PendingStore<T, T*> item) {
       if (item.place == nullptr) [[unlikely]] {
         in_range = false;
         return;

@@ -46,9 +46,9 @@ void scatter(const Block& sums, const Block& terms, const Block& indices, Order 
   T elsewhere = 0;
   const auto find = [&](T* channel, std::int64_t step) {
     const auto position = static_cast<std::uint64_t>(*index++ - first);
-    return Placed<T>{position < positions ? channel + position * step : &elsewhere, *term++};
+    return PendingStore<T>{position < positions ? channel + position * step : &elsewhere, *term++};
   };
-  const auto add = [](Placed<T> item) { *item.place += item.value; };
+  const auto add = [](PendingStore<T> item) { *item.place += item.value; };
   for (std::int64_t i = 0; i < planes; ++i, plane += positions * channels) {
     std::memset(plane, 0, positions * channels * sizeof(T));
     if (channels == 1) {

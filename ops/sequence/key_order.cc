@@ -62,9 +62,9 @@ void distribute(std::uint64_t* to, std::int64_t length, int width, Digit digit_o
     for_each_in_batches(
         begin, end,
         [=](std::int64_t i) {
-          return Placed<std::uint64_t>{.place = target + own[digit(i)]++, .value = item(i)};
+          return PendingStore<std::uint64_t>{.place = target + own[digit(i)]++, .value = item(i)};
         },
-        [](Placed<std::uint64_t> moved) { *moved.place = moved.value; });
+        [](PendingStore<std::uint64_t> moved) { *moved.place = moved.value; });
   });
 }
 
