@@ -1,15 +1,15 @@
 """How the host compiler takes a `.cu` file."""
 
-STAND_IN_COPTS = [
+STAND_IN_CODE_COPTS = [
     "-xc++",
     "-O1",
     "-D__CUDACC__",
-    "-include",  # as nvcc does
-    "cuda_runtime.h",
     "-fno-math-errno",
     "-fno-strict-aliasing",
     "-Wno-unknown-pragmas",
 ]
+
+STAND_IN_COPTS = STAND_IN_CODE_COPTS + ["-include", "cuda_runtime.h"]  # as nvcc does
 
 # Makes GCC call access_checks.cc before each access through a pointer. No sanitizer is linked.
 ACCESS_CHECK_COPTS = [

@@ -1,6 +1,6 @@
 """The test programs of an operator family."""
 
-load("//tools/rules:cc.bzl", "TEST_COPTS", "cuda_test", "tessera_library", "tessera_test")
+load("//tools/rules:cc.bzl", "cuda_test", "tessera_library", "tessera_test")
 
 def family_main(name, family, device, **kwargs):
     """The `main` that runs the generic tests of a family.
@@ -45,7 +45,6 @@ def family_test(name, deps = [], cuda_deps = [], size = "medium", **kwargs):
         testonly = True,
         srcs = native.glob(["*.cc"], exclude = ["*_test.cc", "*_cpu.cc"]),
         hdrs = native.glob(["*.h"], exclude = ["*_cpu.h"], allow_empty = True),
-        copts = TEST_COPTS,
         visibility = [Label("//tests:__subpackages__")],
         deps = deps,
         alwayslink = True,  # records register themselves

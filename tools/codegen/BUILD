@@ -1,13 +1,8 @@
 load("//tools/rules:cc.bzl", "tessera_binary", "tessera_library")
+load("//tools/rules:copts.bzl", "UNOPTIMISED")
 load(":command.bzl", "generator_command")
 
 package(default_visibility = ["//:internal"])
-
-# Every build waits for the generator to compile, and it runs for milliseconds.
-UNOPTIMISED = [
-    "-O0",
-    "-U_FORTIFY_SOURCE",
-]
 
 FLAGS = [
     "@abseil-cpp//absl/flags:flag",

@@ -10,6 +10,7 @@ load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("//cuda/host:copts.bzl", "STAND_IN_COPTS")
 load("//tools/rules:compilations.bzl", "compilations")
 load("//tools/rules:isa.bzl", "INSTRUCTION_SETS")
+load("//tools/rules/precompiled:defs.bzl", "is_precompiled_header")
 
 _ISA = "Avx2"  # the one copy of each kernel file that is checked
 
@@ -79,6 +80,7 @@ def _clang_tidy(target, ctx):
         return []
     sources = getattr(ctx.rule.files, "srcs", [])
     deps = getattr(ctx.rule.attr, "deps", []) + getattr(ctx.rule.attr, "implementation_deps", [])
+    deps = [dep for dep in deps if not is_precompiled_header(dep)]
     context = cc_common.merge_compilation_contexts(
         compilation_contexts = [each[CcInfo].compilation_context for each in [target] + deps if CcInfo in each],
     )

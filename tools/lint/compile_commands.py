@@ -10,6 +10,16 @@ from pathlib import Path
 # A kernel file has a command per instruction set, and an editor wants one.
 OTHER_INSTRUCTION_SETS = {"-DTESSERA_ISA=Baseline", "-DTESSERA_ISA=Avx512"}
 
+# GCC's precompiled headers, which clang cannot read.
+PRECOMPILED = "tools/rules/precompiled/"
+
+
+def without_precompiled(arguments: list[str]) -> list[str]:
+    for i, argument in enumerate(arguments):
+        if argument.startswith(PRECOMPILED) and arguments[i - 1] == "-include":
+            return arguments[: i - 1] + arguments[i + 1 :]
+    return arguments
+
 
 def for_clang(arguments: list[str], output_base: Path) -> list[str]:
     """Returns a GCC command line as clang's tools need it, outside Bazel's execution root."""
@@ -33,7 +43,7 @@ def main() -> None:
     output_base = Path(sys.argv[1])
     commands: dict[str, list[str]] = {}
     for action in json.load(sys.stdin).get("actions", []):
-        arguments = action["arguments"]
+        arguments = without_precompiled(action["arguments"])
         if OTHER_INSTRUCTION_SETS.isdisjoint(arguments):
             source = arguments[arguments.index("-c") + 1]
             commands[source] = for_clang(arguments, output_base)

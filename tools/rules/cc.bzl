@@ -1,13 +1,15 @@
 """C++ rules for everything in this repository."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
-load(":copts.bzl", "COPTS")
+load("//tools/rules/precompiled:defs.bzl", "precompiled")
+load(":copts.bzl", "COPTS", "TEST_COPTS", "UNOPTIMISED")
 load(":cuda.bzl", "REQUIRES_CUDA", "cuda_library", "if_cuda")
 load(":headers.bzl", "prefixed_headers")
 load(":isa.bzl", "INSTRUCTION_SETS", "isa_copts", "on_x86_64")
 
-# Tests spend their time in the library, so optimising them further only slows the build.
-TEST_COPTS = ["-O1"]
+def _library_header(copts):
+    """Returns the precompiled header that was compiled with the further options `copts`, or None."""
+    return {(): "library", tuple(UNOPTIMISED): "library-O0", tuple(TEST_COPTS): "library-O1"}.get(tuple(depset(copts).to_list()))
 
 def tessera_library(
         name,
@@ -46,10 +48,12 @@ def tessera_library(
     kernels = []
     if cpu_srcs:
         for isa in INSTRUCTION_SETS:
+            header = precompiled(None if copts else isa)
             cc_library(
                 name = name + "." + isa,
                 srcs = cpu_srcs if isa == "Baseline" else on_x86_64(cpu_srcs),
-                copts = COPTS + isa_copts(isa) + copts,
+                copts = COPTS + isa_copts(isa) + copts + header.copts,
+                implementation_deps = header.deps,
                 linkstatic = True,
                 tags = ["isa=" + isa],
                 deps = deps + cpu_deps,
@@ -64,14 +68,16 @@ def tessera_library(
         cc_library(name = name + ".if_cuda", implementation_deps = if_cuda([name + ".cuda"]), **private)
         kernels.append(name + ".if_cuda")
 
+    copts = (TEST_COPTS if testonly else []) + copts
+    header = precompiled(_library_header(copts) if srcs else None)
     cc_library(
         name = name,
         srcs = srcs,
-        copts = COPTS + (TEST_COPTS if testonly else []) + copts,
+        copts = COPTS + copts + header.copts,
         linkstatic = True,
         testonly = testonly,
         deps = deps,
-        implementation_deps = kernels + kwargs.pop("implementation_deps", []),
+        implementation_deps = kernels + kwargs.pop("implementation_deps", []) + header.deps,
         **kwargs
     )
 
@@ -81,11 +87,12 @@ def tessera_binary(name, copts = [], **kwargs):
 
 def tessera_test(name, deps = [], copts = [], size = "small", **kwargs):
     """A GoogleTest program with this repository's options."""
+    header = precompiled(None if copts else "test")
     cc_test(
         name = name,
         size = size,
-        copts = COPTS + TEST_COPTS + copts,
-        deps = deps + [Label("@googletest//:gtest_main")],
+        copts = COPTS + TEST_COPTS + copts + header.copts,
+        deps = deps + [Label("@googletest//:gtest_main")] + header.deps,
         **kwargs
     )
 

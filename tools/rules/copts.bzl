@@ -1,4 +1,4 @@
-"""The options that all C++ in this repository is compiled with."""
+"""The options that C++ in this repository is compiled with."""
 
 COPTS = [
     "-std=c++20",
@@ -8,3 +8,9 @@ COPTS = [
     "-fno-semantic-interposition",
     "-fvisibility-inlines-hidden",
 ]
+
+# Tests spend their time in the library, so optimising them further only slows the build.
+TEST_COPTS = ["-O1"]
+
+# For the generator, which runs for milliseconds, while every build waits for it to compile.
+UNOPTIMISED = ["-O0", "-U_FORTIFY_SOURCE"]

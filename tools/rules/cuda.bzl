@@ -5,6 +5,7 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("//cuda/host:copts.bzl", "ACCESS_CHECK_COPTS", "STAND_IN_COPTS")
+load("//tools/rules/precompiled:defs.bzl", "precompiled")
 load(":copts.bzl", "COPTS")
 load(":headers.bzl", "INCLUDE_ROOT", "prefixed_headers")
 
@@ -166,21 +167,24 @@ def cuda_library(name, srcs = [], hdrs = [], device_hdrs = [], deps = [], teston
             deps = deps,
             **(linked_whole | private)
         )
+        header = precompiled("stand_in")
         cc_library(
             name = name + ".on_host",
             srcs = kernels,
-            copts = COPTS + STAND_IN_COPTS + _ACCESS_CHECKS,
+            copts = COPTS + header.copts + STAND_IN_COPTS + _ACCESS_CHECKS,  # only a first -include counts
+            implementation_deps = header.deps,
             target_compatible_with = REQUIRES_STAND_IN,
             deps = deps,
             **(linked_whole | private)
         )
         compiled_kernels = select({_ON_HOST: [name + ".on_host"], "//conditions:default": [name + ".on_gpu"]})
 
+    header = precompiled("library" if srcs != kernels else None)
     cc_library(
         name = name,
         srcs = [src for src in srcs if src not in kernels],
-        copts = COPTS,
-        implementation_deps = compiled_kernels + kwargs.pop("implementation_deps", []),
+        copts = COPTS + header.copts,
+        implementation_deps = compiled_kernels + kwargs.pop("implementation_deps", []) + header.deps,
         target_compatible_with = REQUIRES_CUDA,
         testonly = testonly,
         deps = deps,

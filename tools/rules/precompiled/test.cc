@@ -1,0 +1,3 @@
+// What a test program has through GoogleTest.
+
+#include <gtest/gtest.h>
