@@ -53,9 +53,9 @@ constexpr std::int64_t kStreamingGrain = 8 * kGrainElements;
 // How a kernel that reads `dtype` takes a repeated argument.
 DType repeated_dtype(DType dtype) { return dtype == DType::kBFloat16 ? DType::kFloat32 : dtype; }
 
-bool is_readable_in_rows(const StridedLoop& loop, int operand, DType dtype, DType wanted) {
+bool has_rows_in(const StridedLoop& loop, int operand, DType dtype) {
   const std::int64_t stride = loop.col_stride(operand);
-  return dtype == wanted && (stride == size_of(dtype) || (stride == 0 && operand > 0));
+  return stride == size_of(dtype) || (stride == 0 && operand > 0);
 }
 
 // The shape in which `tensor` has rows of kLongRow in common with `output`, if that takes repeating
@@ -215,10 +215,10 @@ bool joining_pays(std::int64_t cols, std::int64_t copies, DType dtype, bool has_
   return cols < kShortRow / 2 || (cols <= kLongestJoinedRow && copies * cols * size < start_bytes);
 }
 
-// Smaller elements leave room for more in a buffer, if they are not converted.
-std::int64_t piece_elements(bool has_bytes, bool is_narrow) {
-  if (has_bytes) return 4 * kTileElements;
-  return is_narrow ? 2 * kTileElements : kTileElements;
+// Smaller elements leave room for more in a buffer.
+std::int64_t piece_elements(std::int64_t widest) {
+  if (widest == 1) return 4 * kTileElements;
+  return widest <= 4 ? 2 * kTileElements : kTileElements;
 }
 
 // At most `rows`, such that the piece after them is aligned. Half as many do for wide elements.
@@ -336,20 +336,25 @@ void RowLoop::run_tiles(RowKernel kernel) {
   const StridedLoop loop(ListRef<const Tensor*>(operands, operands_));
   if (has_tiny_planes(loop, *tensors_[0], kernel_dtypes_[0])) return run_on_copies(kernel);
   bool has_rows = true;
-  bool is_narrow = true;  // and of the kernel's own dtypes
-  for (int i = 0; i < operands_; ++i) {
-    const DType dtype = tensors_[i]->dtype();
-    has_rows &= is_readable_in_rows(loop, i, dtype, dtype);
-    is_narrow &= dtype == kernel_dtypes_[i] && size_of(dtype) <= size_of(DType::kFloat32);
-  }
+  for (int i = 0; i < operands_; ++i) has_rows &= has_rows_in(loop, i, tensors_[i]->dtype());
+  const std::int64_t widest = widest_element();
   const std::int64_t grain =
       grain_for(kernel.cost + (has_rows && loop.cols() >= kShortRow ? 0 : 1));
   // A transposed tile is a single piece, as large as the buffers and copy_tile allow.
   const std::int64_t elements = has_rows ? std::clamp(grain / kTileElements * kTileElements,
                                                       kTileElements, kLargeTileElements)
-                                         : kTileElements * (is_narrow ? 2 : 1);
+                                         : kTileElements * (widest <= 4 ? 2 : 1);
   loop.for_each_tile(elements, grain,
-                     [&](const StridedLoop::Tile& tile) { run_tile(kernel, loop, tile); });
+                     [&](const StridedLoop::Tile& tile) { run_tile(kernel, loop, tile, widest); });
+}
+
+std::int64_t RowLoop::widest_element() const {
+  std::int64_t widest = 1;
+  for (int i = 0; i < operands_; ++i) {
+    if (tensors_[i]->dtype() != kernel_dtypes_[i]) return sizeof(double);
+    widest = std::max<std::int64_t>(widest, size_of(kernel_dtypes_[i]));
+  }
+  return widest;
 }
 
 void RowLoop::run_on_copies(RowKernel kernel) {
@@ -366,26 +371,22 @@ void RowLoop::run_on_copies(RowKernel kernel) {
   run_one_row(kernel);
 }
 
-void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop,
-                       const StridedLoop::Tile& tile) const {
+void RowLoop::run_tile(RowKernel kernel, const StridedLoop& loop, const StridedLoop::Tile& tile,
+                       std::int64_t widest) const {
   Feed feeds[kMaxOperands];
   bool has_rows = true;
-  bool has_bytes = true;  // alone, and the kernel takes them as they are
-  bool is_narrow = true;  // and of the kernel's own dtypes
   std::int64_t copies = 0;
   for (int i = 0; i < operands_; ++i) {
     feeds[i].locate(tile.data[i], tensors_[i]->dtype(), loop.row_stride(i), loop.col_stride(i),
                     kernel_dtypes_[i]);
     has_rows &= feeds[i].has_rows();
-    is_narrow &= tensors_[i]->dtype() == kernel_dtypes_[i] && size_of(kernel_dtypes_[i]) <= 4;
-    has_bytes &= is_narrow && size_of(kernel_dtypes_[i]) == 1;
     copies += feeds[i].is_copied_to_join(tile.cols) ? 1 : 0;
   }
   const DType dtype = kernel_dtypes_[operands_ - 1];
   const bool as_one_row =
-      tile.rows > 1 && joining_pays(tile.cols, copies, dtype, has_bytes,
+      tile.rows > 1 && joining_pays(tile.cols, copies, dtype, /*has_bytes=*/widest == 1,
                                     row_start_bytes(kernel, operands_ - 1, dtype));
-  const std::int64_t piece = piece_elements(has_bytes, is_narrow);
+  const std::int64_t piece = piece_elements(widest);
   std::int64_t width = has_rows ? std::min(tile.cols, piece) : tile.cols;
   std::int64_t height = has_rows ? aligned_height(piece / width) : tile.rows;
 

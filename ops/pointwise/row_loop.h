@@ -40,7 +40,11 @@ class RowLoop {
   void run_one_row(RowKernel kernel) const;
   void run_tiles(RowKernel kernel);
   void run_on_copies(RowKernel kernel);
-  void run_tile(RowKernel kernel, const StridedLoop& loop, const StridedLoop::Tile& tile) const;
+  void run_tile(RowKernel kernel, const StridedLoop& loop, const StridedLoop::Tile& tile,
+                std::int64_t widest) const;
+
+  // The bytes of the widest element among the operands. One that is converted counts as a double.
+  std::int64_t widest_element() const;
 
   Row row_;  // holds the constants
   int arguments_ = 0;

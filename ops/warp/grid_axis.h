@@ -48,6 +48,8 @@ struct Window {
 
 // `rank` is the number of axes. PyTorch rounds positions once in images and twice in volumes, and
 // following it picks the same pixels where a point lies on a boundary.
+[[gnu::always_inline]] constexpr bool has_fused_positions(int rank) { return rank == 2; }
+
 template <typename Real>
 [[gnu::always_inline]] constexpr GridAxis<Real> make_grid_axis(long long size, int rank, int taps,
                                                                PaddingMode padding,
@@ -64,7 +66,7 @@ template <typename Real>
                          .shift = static_cast<Real>(align_corners ? 0 : -0.5),
                          .padding = padding,
                          .align_corners = align_corners,
-                         .fused = rank == 2,
+                         .fused = has_fused_positions(rank),
                          .order = order,
                          .weights = {},
                          .slopes = {}};

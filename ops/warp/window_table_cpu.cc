@@ -83,7 +83,7 @@ void locate_nearest(const GridAxis<Real> (&shared_axes)[kMaxAxes],
   for (int a = 0; a < kAxes; ++a) {
     axes[a] = shared_axes[a];
     axes[a].padding = kPadding;
-    axes[a].fused = kAxes == 2;
+    axes[a].fused = has_fused_positions(kAxes);
     strides[a] = shared_strides[a];
   }
   for (std::int64_t i = 0; i < count; i += kLanes) {
