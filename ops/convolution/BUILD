@@ -133,6 +133,17 @@ tessera_library(
     ],
 )
 
+tessera_library(
+    name = "spreading",
+    srcs = ["spreading.cc"],
+    hdrs = ["spreading.h"],
+    deps = [
+        ":correlation",
+        "//core:in_batches",
+        "//ops/linalg/gemm",
+    ],
+)
+
 operator_library(
     name = "convolve",
     srcs = ["convolve.cc"],
@@ -143,6 +154,7 @@ operator_library(
         ":depthwise",
         ":direct",
         ":one_tap",
+        ":spreading",
         ":winograd",
     ],
 )

@@ -15,6 +15,7 @@
 #include "tessera/ops/convolution/direct.h"
 #include "tessera/ops/convolution/one_tap.h"
 #include "tessera/ops/convolution/pixelwise.h"
+#include "tessera/ops/convolution/spreading.h"
 #include "tessera/ops/convolution/weight_gradient.h"
 #include "tessera/ops/convolution/winograd.h"
 
@@ -88,7 +89,10 @@ void correlate(const Tensor& output, const Tensor& input, const Tensor& weight, 
     const Tensor sums =
         sum_dtype == output.dtype() ? output : allocate_like(output, {.dtype = sum_dtype});
     problem = problem_with(source, factors, sums);
-    if (!try_winograd(problem) && !try_pixelwise(problem)) correlate_directly(problem);
+    if (!try_winograd(problem) && !try_spreading(problem, geometry, sums, source, factors) &&
+        !try_pixelwise(problem)) {
+      correlate_directly(problem);
+    }
     if (!sums.is_same(output)) copy_elements(output, sums);
   }
 }

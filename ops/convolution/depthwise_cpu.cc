@@ -64,20 +64,25 @@ TESSERA_INLINE void channel_tile(const ChannelProduct& product, std::int64_t pix
   });
 }
 
-template <int kPixels, int kVectors, typename T>
+// Tiles of up to kMostVectors. The narrow ones come first, so that a ragged end falls to one of
+// several vectors. Those may overlap, since a tile reads its addend before it writes.
+template <int kPixels, int kMostVectors, typename T, int kVectors = 1>
 TESSERA_INLINE void channel_tiles(const ChannelProduct& product, std::int64_t pixel,
                                   std::int64_t channel = 0) {
   constexpr std::int64_t kLanes = Vec<T>::kLanes;
-  // Vectors overlap only within a tile, which reads its addend before it writes.
-  const std::int64_t least = kVectors > 1 ? (kVectors - 1) * kLanes + 1 : kLanes;
-  for (; channel + least <= product.channels; channel += kVectors * kLanes) {
-    channel_tile<kPixels, kVectors, Fill::kWhole, T>(product, pixel, channel, 0);
+  if (kVectors == 1 && product.channels < kLanes) {
+    return channel_tile<kPixels, 1, Fill::kPartial, T>(product, pixel, 0, product.channels);
   }
-  if constexpr (kVectors > 1) {
-    channel_tiles<kPixels, kVectors / 2, T>(product, pixel, channel);
-  } else if (channel < product.channels) {
-    channel_tile<kPixels, 1, Fill::kPartial, T>(product, pixel, channel,
-                                                product.channels - channel);
+  if constexpr (kVectors < kMostVectors) {
+    if (((product.channels + kLanes - 1) / kLanes & kVectors) != 0) {
+      channel_tile<kPixels, kVectors, Fill::kWhole, T>(product, pixel, channel, 0);
+      channel += kVectors * kLanes;
+    }
+    channel_tiles<kPixels, kMostVectors, T, 2 * kVectors>(product, pixel, channel);
+  } else {
+    for (; channel < product.channels; channel += kVectors * kLanes) {
+      channel_tile<kPixels, kVectors, Fill::kWhole, T>(product, pixel, channel, 0);
+    }
   }
 }
 

@@ -7,5 +7,8 @@ family_test(
         "//cuda/dnn",
         "//cuda/kernels/convolution",
     ],
-    deps = ["//ops:sum"],
+    deps = [
+        "//ops:sum",
+        "//ops:to",
+    ],
 )

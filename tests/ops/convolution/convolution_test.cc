@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -10,6 +11,7 @@
 #include "tessera/ops/conv2d.h"
 #include "tessera/ops/conv_transpose2d.h"
 #include "tessera/ops/sum.h"
+#include "tessera/ops/to.h"
 #include "tessera/tests/harness/assertions.h"
 #include "tessera/tests/ops/convolution/random_convolutions.h"
 
@@ -231,6 +233,21 @@ TEST(RandomConvolutions, DepthwiseOnSmallPlanesOfManyChannels) {
   check_family(family, 21);
 }
 
+// Transposed ones, and the gradients of the others, add the results of a matrix product.
+TEST(RandomConvolutions, OfSmallImagesWithManyChannels) {
+  ConvFamily family = {.cases = 60,
+                       .inputs = {70, 150},
+                       .outputs = {1, 4},
+                       .kernel = {2, 5},
+                       .padding = {0, 2},
+                       .pixels = 20};
+  check_family(family, 23);
+  std::swap(family.inputs, family.outputs);
+  family.cases = 30;
+  family.with_infinities = true;
+  check_family(family, 24);
+}
+
 // Neither padding nor the gaps of a staged image may turn an infinity into NaN.
 TEST(RandomConvolutions, WithInfinitiesAndNaN) {
   check_family({.cases = 150,
@@ -286,6 +303,20 @@ TEST(Convolution, AHugePixelLeavesOtherWindowsAlone) {
   EXPECT_EQ(std::ranges::count(y, 288), 32 * (16 * 16 - 9));
 }
 
+// Floats are spread in blocks of images and of output channels. Integers take the direct kernel.
+TEST(Convolution, TransposedGivesFloatsTheSumsOfIntegers) {
+  const auto whole = [](IntList sizes) { return to(uniform(sizes, -4, 4).make(), DType::kInt32); };
+  const auto real = [](const Tensor& tensor) { return to(tensor, DType::kFloat32); };
+  const Tensor x = whole({19, 64, 4, 5});
+  const Tensor w = whole({64, 75, 7, 7});
+  const Tensor b = whole({75});
+  ConvTranspose2dOptions options = {.bias = b, .stride = 2, .padding = 1, .output_padding = 1};
+  const Tensor expected = real(conv_transpose2d(x, w, options));
+  options.bias = real(b);
+  for_each_instruction_set(
+      [&] { EXPECT_TRUE(is_identical(conv_transpose2d(real(x), real(w), options), expected)); });
+}
+
 TEST(Convolution, LongSumsKeepTheirAccuracy) {
   const Tensor x = filled({1, 1, 1'000'000}, 0.1);
   for_each_instruction_set([&] {
@@ -310,6 +341,7 @@ TEST(Convolution, HasTheSameBitsOnAnyNumberOfThreads) {
                              Shape{{1, 70, 5, 5}, {130, 70, 2, 3}, Layout::kContiguous},
                              Shape{{1, 128, 10, 9}, {16, 128, 5, 5}, Layout::kChannelsLast},
                              Shape{{1, 300, 1, 330}, {3, 300, 3, 7}, Layout::kContiguous},
+                             Shape{{9, 5, 9, 9}, {150, 5, 7, 7}, Layout::kContiguous},
                              Shape{{3, 20, 40, 41}, {20, 1, 3, 3}, Layout::kContiguous},
                              Shape{{3, 20, 40, 41}, {20, 1, 3, 3}, Layout::kChannelsLast}}) {
     const Tensor x = with_layout(uniform(shape.input).make(), shape.layout).requires_grad_();
