@@ -123,21 +123,32 @@ bool add_in_sorted_order(const IndexedLoop& loop) {
 // Whether no element of the table gets many terms. Several columns repay a copy sooner than one, so
 // they get its accuracy for shorter sums.
 // Elements share counters, which stay in the first-level cache and can only overstate.
+//
+// A single column is judged by one index of each eight, from a place that follows no period. An
+// element with kShortSum terms then shows 128 times or so, and under 65 once in 10^10 cases.
 bool is_spread_out(const IndexedPlane& plane) {
-  constexpr std::int64_t kMostCounters = 4096;
+  constexpr std::int64_t kMostCounters = 8192;
   constexpr std::int64_t kTermsPerCounter = 16;
-  const std::int64_t most = plane.cols > 1 ? 4 * kTermsPerCounter : kShortSum;
+  constexpr std::int64_t kMostTerms = 4 * kTermsPerCounter;
+  constexpr int kSampleBits = 3;
+  static_assert(2 * kMostTerms << kSampleBits == kShortSum);
+  const bool samples = plane.cols == 1;
+  const std::int64_t rows = samples ? plane.rows >> kSampleBits : plane.rows;
   const std::int64_t cols = plane.index.col_stride == 0 ? 1 : plane.cols;
-  const std::int64_t terms = plane.rows * cols;
-  if (terms > kMostCounters * most / 2) return false;
+  const std::int64_t terms = rows * cols;
+  if (terms > kMostCounters * kMostTerms / 2) return false;
   const std::uint64_t counters =
       std::bit_ceil<std::uint64_t>(std::min(terms / kTermsPerCounter, kMostCounters));
   std::vector<std::int32_t> counts(counters);
   const auto count = [&](const auto* index) {
     for (std::int64_t col = 0; col < cols; ++col) {
       const auto* const column = index + col * plane.index.col_stride;
-      for (std::int64_t i = 0; i < plane.rows; ++i) {
-        const std::uint64_t row = wrap_index(column[i * plane.index.row_stride], plane.table_rows);
+      std::uint64_t random = 0;
+      for (std::int64_t i = 0; i < rows; ++i) {
+        random = random * 6364136223846793005U + 1;  // Knuth's linear congruential generator
+        const auto within = static_cast<std::int64_t>(random >> (64 - kSampleBits));
+        const std::int64_t at = samples ? (i << kSampleBits) + within : i;
+        const std::uint64_t row = wrap_index(column[at * plane.index.row_stride], plane.table_rows);
         ++counts[(row + col) & (counters - 1)];
       }
     }
@@ -147,7 +158,7 @@ bool is_spread_out(const IndexedPlane& plane) {
   } else {
     count(static_cast<const std::int32_t*>(plane.index.data));
   }
-  return std::ranges::max(counts) <= most;
+  return std::ranges::max(counts) <= kMostTerms;
 }
 
 bool has_small_planes(const IndexedLoop& loop) {
@@ -184,7 +195,8 @@ Method choose_method(const IndexedLoop& loop) {
   // Looking at the index costs less than sorting it, or than a copy of a long or a large table, or
   // of many columns.
   const bool copy_is_dear = plane.table_rows >= 2 * plane.rows ||
-                            plane.table_rows >= std::max(plane.rows / 2, kCachedRows) ||
+                            (plane.table_rows >= plane.rows / 2 &&
+                             (plane.cols == 1 || plane.table_rows >= kCachedRows)) ||
                             (plane.runs_down() && plane.cols >= kWideRow);
   if (copy_is_dear && !contended && !is_16bit_float(dtype) && loop.planes() == 1 &&
       is_spread_out(plane)) {

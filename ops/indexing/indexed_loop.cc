@@ -97,8 +97,9 @@ IndexedLoop::IndexedLoop(const Tensor& table, std::int64_t dim, const Tensor& in
 IndexedPlane IndexedLoop::plane(std::int64_t number) const {
   IndexedPlane result = first_;
   for (const Axis& axis : outer_) {
-    const std::int64_t i = number % axis.size;
-    number /= axis.size;
+    const bool carries = number >= axis.size;  // never at the last axis, which saves a division
+    const std::int64_t i = carries ? number % axis.size : number;
+    number = carries ? number / axis.size : 0;
     result.table = result.table.moved(i * axis.strides[kTable]);
     result.values = result.values.moved(i * axis.strides[kValues]);
     result.index = result.index.moved(i * axis.strides[kIndex]);

@@ -35,6 +35,10 @@ constexpr std::int64_t kFarRowsBytes = 8 << 20;
 
 constexpr std::int64_t kFewRows = 4;
 
+// The side of the least table that is transposed, and the size of a strip of it.
+constexpr std::int64_t kFewestTransposed = 8;
+constexpr std::int64_t kTransposedBytes = 16 << 10;
+
 bool take_plane(const IndexedPlane& plane, bool stream = false) {
   return with_isa([&](auto isa) { return take_plane_cpu(isa, plane, stream); });
 }
@@ -92,6 +96,21 @@ bool is_worth_sorting(const IndexedPlane& plane, std::int64_t bytes) {
   return bytes >= kFarRowsBytes && plane.table_rows >= kFarTableBytes / row_bytes;
 }
 
+// Whether the table lies in columns, and enough of its rows are taken whole to turn it into rows.
+bool is_worth_transposing(const IndexedPlane& plane) {
+  return plane.index.col_stride == 0 && plane.table.row_stride == 1 &&
+         plane.values.col_stride == 1 && plane.cols >= kFewestTransposed &&
+         plane.table_rows >= kFewestTransposed && plane.table_rows <= kMaxCopiedRows &&
+         plane.rows >= plane.table_rows / 4 && plane.table_rows * plane.cols >= kTileElements;
+}
+
+// Whole cache lines of the values, and if it can be, a copy that stays in the first-level cache.
+std::int64_t transposed_strip_width(const IndexedPlane& plane) {
+  const std::int64_t element_size = size_of(plane.table.dtype);
+  const std::int64_t lines = kTransposedBytes / kCacheLineBytes / plane.table_rows;
+  return std::max<std::int64_t>(lines, 1) * kCacheLineBytes / element_size;
+}
+
 // Returns false if an index is out of range. The values have `bytes` in all.
 bool take(const IndexedLoop& loop, std::int64_t bytes) {
   const IndexedPlane& plane = loop.first_plane();
@@ -100,6 +119,8 @@ bool take(const IndexedLoop& loop, std::int64_t bytes) {
     if (loop.planes() == 1 && is_worth_sorting(plane, bytes)) {
       return take_in_table_order(plane, is_streamed(bytes));
     }
+  } else if (is_worth_transposing(plane)) {
+    return take_from_cached_strips(loop, transposed_strip_width(plane));
   } else if (!plane.runs_down() && plane.table.row_stride != 1 && plane.table_rows > 0 &&
              plane.table_rows <= kMaxCopiedRows && plane.rows >= plane.table_rows / 2) {
     const std::int64_t width = cached_strip_width(plane, element_size);

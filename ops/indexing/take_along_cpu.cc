@@ -7,6 +7,7 @@
 
 #include "tessera/core/internal/allocator.h"
 #include "tessera/core/internal/isa.h"
+#include "tessera/core/internal/tile_cpu.h"
 #include "tessera/core/math/copy_row.h"
 #include "tessera/core/math/vec.h"
 #include "tessera/ops/indexing/lines_cpu.h"
@@ -15,6 +16,9 @@ namespace tessera::internal {
 namespace {
 
 using Bytes = math::Vec<std::uint8_t>;
+
+// So many elements repay a call.
+constexpr std::int64_t kLongLine = 32;
 
 // Whether a row covers whole cache lines.
 TESSERA_INLINE bool can_stream(const std::uint8_t* to, std::int64_t bytes) {
@@ -64,7 +68,15 @@ TESSERA_INLINE bool move_short_rows(const Line& line, std::int64_t bytes) {
 }
 
 template <typename T, typename Line>
-TESSERA_INLINE bool move_elements(const Line& line) {
+TESSERA_INLINE bool move_elements(const Line& line, DType dtype) {
+  constexpr std::int64_t kSize = sizeof(T);
+  if (line.index_step == 0 && line.length >= kLongLine) {  // a plain copy with strides
+    const T* const first = line.find(0);
+    if (first == nullptr) return false;
+    move_tile_cpu(ThisIsa{}, {line.values, dtype, 0, line.value_step * kSize},
+                  {const_cast<T*>(first), dtype, 0, line.table_step * kSize}, 1, line.length);
+    return true;
+  }
 #pragma GCC unroll 4
   for (std::int64_t i = 0; i < line.length; ++i) {
     const T* const from = line.find(i);
@@ -92,8 +104,9 @@ bool take(const IndexedPlane& plane, bool stream) {
       }
     });
   };
-  const auto take_elements = [](auto line)
-                                 __attribute__((always_inline)) { return move_elements<T>(line); };
+  const auto take_elements = [dtype = plane.table.dtype](auto line) __attribute__((always_inline)) {
+    return move_elements<T>(line, dtype);
+  };
   const bool in_range = all_lines<const T, T>(plane, take_rows, take_elements);
   if (stream) math::stream_fence();
   return in_range;

@@ -88,6 +88,25 @@ TEST(Gather, ReadsALargeTableStripByStrip) {
       is_close(gather(table, 0, index), plain_gather(Array(table), 0, Array(index)), kExact));
 }
 
+// The first and the last strip of each are of different widths. Few rows are read where they lie.
+TEST(Gather, TakesRowsOfATableThatLiesInColumns) {
+  for (const Case& c : {Case{.table_rows = 15, .count = 200, .width = 700},
+                        Case{.table_rows = 600, .count = 150, .width = 75},
+                        Case{.table_rows = 600, .count = 5, .width = 75}}) {
+    for (const DType dtype : {DType::kBFloat16, DType::kFloat32, DType::kInt64}) {
+      const Tensor table =
+          with_layout(uniform({c.table_rows, c.width}, -99, 99).make(dtype), Layout::kTransposed);
+      const Tensor index = index_for(c);
+      const Array expected = plain_gather(Array(table), 0, Array(index));
+      for_each_instruction_set([&] {
+        EXPECT_TRUE(is_close(gather(table, 0, index), expected, kExact)) << describe(c, dtype);
+      });
+      index.data<std::int64_t>()[c.count - 1] = c.table_rows;
+      EXPECT_THROW(gather(table, 0, index), Error) << describe(c, dtype);
+    }
+  }
+}
+
 TEST(Gather, WritesALargeResultAroundTheCache) {
   for (const std::int64_t width : {256, 1024}) {  // in the order of the index, and of the table
     const std::int64_t count = internal::kStreamingBytes / width / 8;
@@ -273,6 +292,22 @@ TEST(ScatterAdd, ALongSumInOneColumnKeepsItsAccuracy) {
                                     expand(tensor(0.1F), {kCount, 4}));
   EXPECT_NEAR(result.data<float>()[5 * 4 + 2], 3000, 0.005);
   EXPECT_EQ(result.data<float>()[5 * 4 + 3], 0.1F);
+}
+
+// A sample of the index has to find it, at whichever places it recurs.
+TEST(ScatterAdd, ALongSumAmongShortOnesKeepsItsAccuracy) {
+  constexpr std::int64_t kTerms = 1100;
+  for (const std::int64_t period : {8, 16, 56}) {
+    for (std::int64_t phase = 0; phase < 8; ++phase) {
+      const std::int64_t count = kTerms * period;
+      const Tensor index = computed({count}, [=](IntList at) -> Real {
+                             return at[0] % period == phase ? phase : at[0];
+                           }).make(DType::kInt64);
+      const Tensor result =
+          scatter_add(expand(tensor(0.F), {count}), 0, index, expand(tensor(0.1F), {count}));
+      EXPECT_NEAR(result.data<float>()[phase], 110, 2e-5) << period << " " << phase;
+    }
+  }
 }
 
 TEST(ScatterAdd, FindsABadIndexWhicheverWayItAdds) {
