@@ -232,33 +232,11 @@ void add(Block block) {
   });
 }
 
-}  // namespace
-
-template <typename Isa>
-void move_block_cpu(Isa, const Block& block, DType dtype) {
-  switch (size_of(dtype)) {
-    case 1:
-      return move<std::int8_t>(block);
-    case 2:
-      return move<std::int16_t>(block);
-    case 4:
-      return move<std::int32_t>(block);
-    default:
-      return move<std::int64_t>(block);
-  }
-}
-
-template <typename Isa>
-void add_block_cpu(Isa, const Block& block, DType dtype) {
-  dtype == DType::kFloat32 ? add<float>(block) : add<double>(block);
-}
-
 // Each vector of a row is a permutation of one vector of its source. A stretch of those that move
 // no lane is simply copied.
-template <typename Isa>
-void pick_rows_cpu(Isa, const Block& block, const RowPicks& picks) {
-  using Words = Vec<std::int32_t>;
-  constexpr std::int64_t kLanes = Words::kLanes;
+template <std::int64_t kLanes = Vec<std::int32_t>::kLanes>
+void pick_rows(const Block& block, const RowPicks& picks) {
+  using Words = Vec<std::int32_t, kLanes>;
   struct Piece {
     Words index;
     std::int64_t to;
@@ -266,6 +244,9 @@ void pick_rows_cpu(Isa, const Block& block, const RowPicks& picks) {
   };
   const std::int64_t stored = smaller(picks.count, kLanes);
   const std::int64_t loaded = smaller(picks.end - picks.begin, kLanes);
+  if constexpr (!math::kHasMaskedMoves && kLanes > 4) {  // two whole halves beat part of a vector
+    if (smaller(loaded, stored) < kLanes) return pick_rows<kLanes / 2>(block, picks);
+  }
   Piece pieces[RowPicks::kMost / kLanes];
   Piece* end = pieces;
   struct Stretch {
@@ -309,6 +290,32 @@ void pick_rows_cpu(Isa, const Block& block, const RowPicks& picks) {
   };
   if (smaller(loaded, stored) < kLanes) return pick(loaded, stored);
   pick(kLanes, kLanes);
+}
+
+}  // namespace
+
+template <typename Isa>
+void move_block_cpu(Isa, const Block& block, DType dtype) {
+  switch (size_of(dtype)) {
+    case 1:
+      return move<std::int8_t>(block);
+    case 2:
+      return move<std::int16_t>(block);
+    case 4:
+      return move<std::int32_t>(block);
+    default:
+      return move<std::int64_t>(block);
+  }
+}
+
+template <typename Isa>
+void add_block_cpu(Isa, const Block& block, DType dtype) {
+  dtype == DType::kFloat32 ? add<float>(block) : add<double>(block);
+}
+
+template <typename Isa>
+void pick_rows_cpu(Isa, const Block& block, const RowPicks& picks) {
+  pick_rows(block, picks);
 }
 
 template void move_block_cpu(ThisIsa, const Block&, DType);

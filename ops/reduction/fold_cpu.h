@@ -91,7 +91,8 @@ class Fold {
     std::int64_t row = 0;
     if constexpr (kIsStoredAsIs) {
       for (; cols < kChainLength * kLanes && row + kLanes <= count; row += kLanes) {
-        fold_short_rows(data + row * stride, cols, stride).store(out + row);
+        const bool is_followed = stride == cols && (count - row - kLanes) * cols >= kLanes;
+        fold_short_rows(data + row * stride, cols, stride, is_followed).store(out + row);
       }
     }
     for (; row < count; ++row) out[row] = fold_row(data + row * stride, cols);
@@ -146,13 +147,27 @@ class Fold {
   }
 
   // Folds kLanes rows together, which share the shuffles that a short row's time would go into.
+  // If `is_followed`, a vector's worth of elements lies after each.
   TESSERA_INLINE static V fold_short_rows(const Stored* data, std::int64_t cols,
-                                          std::int64_t stride) {
+                                          std::int64_t stride, bool is_followed) {
     V totals[kLanes];
     const std::int64_t whole = cols / kLanes * kLanes;
+    const std::int64_t rest = cols - whole;
+    const auto start_with = [&](const auto& read) __attribute__((always_inline)) {
 #pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) {
-      totals[i] = kCombine(V(kIdentity), load(data + i * stride + whole, cols - whole));
+      for (int i = 0; i < kLanes; ++i) {
+        totals[i] = kCombine(V(kIdentity), read(data + i * stride + whole));
+      }
+    };
+    if (rest == 0) {
+      start_with([](const Stored*) { return V(kIdentity); });
+    } else if (!math::kHasMaskedMoves && is_followed) {  // a whole vector loads quicker
+      start_with([kept = V::first(rest)](const Stored* end) {
+        return Term{}(math::select(kept, V::load(end), kIdentity));
+      });
+    } else {
+      start_with([rest](const Stored* end)
+                     __attribute__((always_inline)) { return load(end, rest); });
     }
     for (std::int64_t col = 0; col < whole; col += kLanes) {
 #pragma GCC unroll 16
