@@ -37,7 +37,9 @@ void generate_elements(const Tensor& to, DType dtype, std::int64_t grain, TilePr
     }
     if (streaming) with_isa([](auto isa) { end_streaming_cpu(isa); });
   };
-  parallel_for(to.numel(), ceil_div(grain, kTileElements) * kTileElements, fill_tiles);
+  const std::int64_t tiles =
+      even_grain(ceil_div(to.numel(), kTileElements), ceil_div(grain, kTileElements));
+  parallel_for(to.numel(), tiles * kTileElements, fill_tiles);
 }
 
 }  // namespace tessera::internal

@@ -43,4 +43,10 @@ void parallel_for(std::int64_t count, std::int64_t grain, const Body& body) {
   }
 }
 
+// The same with `even_grain`, for a body whose results do not depend on the chunks.
+template <typename Body>
+void parallel_for_evenly(std::int64_t count, std::int64_t grain, const Body& body) {
+  parallel_for(count, count > grain ? even_grain(count, grain) : grain, body);
+}
+
 }  // namespace tessera::internal

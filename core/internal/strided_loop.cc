@@ -154,7 +154,7 @@ void StridedLoop::for_each_tile(std::int64_t tile_elements, std::int64_t grain,
       move(axis, 1);
     }
   };
-  parallel_for(tiles, even_grain(tiles, ceil_div(grain, tile_rows * tile_cols)), walk);
+  parallel_for_evenly(tiles, ceil_div(grain, tile_rows * tile_cols), walk);
 }
 
 }  // namespace tessera::internal

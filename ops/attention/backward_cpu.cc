@@ -293,7 +293,7 @@ void add_gradients(const Problem& problem, const Schedule& schedule) {
   const double cost = kRelativeCost * pairs * static_cast<double>(pair_cost(problem)) /
                       static_cast<double>(schedule.runs.count * schedule.parts * schedule.parts);
   for (std::int64_t round = 0; round < schedule.parts; ++round) {
-    parallel_for(tasks, task_grain(tasks, cost), [&](std::int64_t begin, std::int64_t end) {
+    parallel_for_evenly(tasks, task_grain(tasks, cost), [&](std::int64_t begin, std::int64_t end) {
       Backward<T> backward(problem);
       for (std::int64_t task = begin; task < end; ++task) {
         run_task(backward, problem, schedule, round, task);

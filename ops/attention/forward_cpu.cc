@@ -300,7 +300,7 @@ class Tasks {
 template <typename T>
 void share_queries(const Problem& problem, const Tasks& tasks, std::int64_t stretches) {
   const std::int64_t grain = task_grain(tasks.count(), tasks.cost(problem.keys));
-  parallel_for(tasks.count(), grain, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for_evenly(tasks.count(), grain, [&](std::int64_t begin, std::int64_t end) {
     Forward<T> forward(problem, tasks.span());
     const SumsBuffer<T> sums(problem, tasks.span(), stretches > 1 ? 2 : 1);
     for (std::int64_t task = begin; task < end; ++task) {

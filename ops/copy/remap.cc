@@ -63,8 +63,8 @@ class Remapping {
     for (std::size_t a = cut_ + 1; a < axes_.size(); ++a) tiles *= axes_[a].size;
     const bool is_scattered = std::abs(axes_[0].from_stride) > 2 * size_of(dtype_);
     const std::int64_t grain = is_scattered ? kScatteredGrainBytes : kGrainBytes;
-    parallel_for(tiles, grain / (tile_length_ * axes_[cut_].to_stride),
-                 [&](std::int64_t begin, std::int64_t end) { write_tiles(begin, end); });
+    parallel_for_evenly(tiles, grain / (tile_length_ * axes_[cut_].to_stride),
+                        [&](std::int64_t begin, std::int64_t end) { write_tiles(begin, end); });
   }
 
  private:

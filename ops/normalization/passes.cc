@@ -138,7 +138,7 @@ void Passes<T>::write(TileKernel<T> kernel, const Block& block, const TileWork<T
   }
   const std::int64_t grain =
       std::max(tiling.tiles_for(kGrainElements), ceil_div(tiling.count, kMostSlices));
-  parallel_for(tiling.count, grain, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for_evenly(tiling.count, grain, [&](std::int64_t begin, std::int64_t end) {
     run(kernel, tiling, begin, end, work, /*writes=*/true);
     end_writes();
   });

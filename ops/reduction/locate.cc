@@ -165,16 +165,16 @@ void Search::run_task(std::int64_t plane, std::int64_t slice, std::int64_t block
 
 void Search::run(const Winners& winners) const {
   const std::int64_t count = blocks();
-  parallel_for(planes() * slices_ * count, ceil_div(kTaskElements, width_ * slice_length_),
-               [&](std::int64_t begin, std::int64_t end) {
-                 for (std::int64_t task = begin; task < end; ++task) {
-                   // Tasks follow the order of memory, in which planes may be interleaved.
-                   const std::int64_t plane =
-                       spans_outer_ ? task % planes() : task / count / slices_;
-                   const std::int64_t rest = spans_outer_ ? task / planes() : task;
-                   run_task(plane, rest / count % slices_, rest % count, winners);
-                 }
-               });
+  parallel_for_evenly(planes() * slices_ * count, ceil_div(kTaskElements, width_ * slice_length_),
+                      [&](std::int64_t begin, std::int64_t end) {
+                        for (std::int64_t task = begin; task < end; ++task) {
+                          // Tasks follow the order of memory, in which planes may be interleaved.
+                          const std::int64_t plane =
+                              spans_outer_ ? task % planes() : task / count / slices_;
+                          const std::int64_t rest = spans_outer_ ? task / planes() : task;
+                          run_task(plane, rest / count % slices_, rest % count, winners);
+                        }
+                      });
 }
 
 // Writes one winner per line.

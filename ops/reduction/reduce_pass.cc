@@ -21,8 +21,9 @@ constexpr std::int64_t kMinTileElements = 128;
 constexpr std::int64_t kMinStackedElements = 16;
 
 // The end of a row that is converted as it is loaded is slow, which shorter rows do not make up
-// for.
+// for, unless they are whole vectors.
 constexpr std::int64_t kMinStoredCols = 256;
+constexpr std::int64_t kMostLanes = 16;
 
 // Rows that are gathered element by element should be at least this long, to fill vectors.
 constexpr std::int64_t kMinGatheredCols = 16;
@@ -75,7 +76,9 @@ void ReducePass::choose_tile() {
     elements = std::min(elements, max_tile_elements(reducer_, view(k, inputs_.data[k])));
     if (across.strides[k] != 0 && down.is_faster_than(across, k)) min_rows = kTransposedSide;
   }
-  reads_stored_ = reducer_.stored_fold && across.size >= kMinStoredCols &&
+  const bool has_no_ends =
+      !folds_rows_ && across.size % kMostLanes == 0 && across.size * down.size >= kTileElements;
+  reads_stored_ = reducer_.stored_fold && (across.size >= kMinStoredCols || has_no_ends) &&
                   across.strides[0] == size_of(inputs_.dtypes[0]);
   if (reads_stored_) elements = kUnstagedTileElements;
   const std::int64_t all_rows = std::max<std::int64_t>(down.size, 1);
@@ -220,8 +223,8 @@ void ReducePass::run(void* results, DType dtype, bool last) const {
       move(i, 1);
     }
   };
-  parallel_for(tasks, ceil_div(kReadGrain, slice_length_ * tile_width_ * stacked_ * reducer_.cost),
-               walk);
+  parallel_for_evenly(
+      tasks, ceil_div(kReadGrain, slice_length_ * tile_width_ * stacked_ * reducer_.cost), walk);
 }
 
 void ReducePass::run_small(const Reducer& reducer, const ReduceInputs& inputs, std::int64_t count,

@@ -93,7 +93,7 @@ class ScaledProduct {
   void for_each_band(std::int64_t slices, std::int64_t depth, const Visit& visit) const {
     const std::int64_t tasks = result_.numel() / run_ * slices * bands_;
     const std::int64_t grain = std::max<std::int64_t>(kTaskElements / (depth * width_), 1);
-    parallel_for(tasks, grain, [&](std::int64_t begin, std::int64_t end) {
+    parallel_for_evenly(tasks, grain, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t task = begin; task < end; ++task) {
         const std::int64_t in_run = task % bands_ * width_;
         const std::int64_t rest = task / bands_;

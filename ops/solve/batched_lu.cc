@@ -57,10 +57,12 @@ class Batch {
     if (n_ <= kLargestInLanes && columns_ <= kMostColumnsInLanes) {
       const std::int64_t pitch =
           ceil_div(std::min(count_, ceil_div(kStagedElements, cost)), kMostLanes) * kMostLanes;
-      parallel_for(count_, grain_for(cost * n_ * pitch / 2) * pitch,
+      const std::int64_t groups =
+          even_grain(ceil_div(count_, pitch), grain_for(cost * n_ * pitch / 2));
+      parallel_for(count_, groups * pitch,
                    [&](std::int64_t begin, std::int64_t end) { run_in_lanes(begin, end, pitch); });
     } else {
-      parallel_for(count_, grain_for(cost * n_), [&](std::int64_t begin, std::int64_t end) {
+      parallel_for_evenly(count_, grain_for(cost * n_), [&](std::int64_t begin, std::int64_t end) {
         for (std::int64_t i = begin; i < end; ++i) {
           settle(i, compute_blocked(task_, result_[i], a_[i], b_[i], n_, columns_));
         }

@@ -193,7 +193,7 @@ class ImageReader {
     };
     const std::int64_t block_cost =
         least(sampling_.points, kBlockPoints) * cost_per_point(sampling_, sampling_.channels);
-    parallel_for(
+    parallel_for_evenly(
         images * blocks,
         most(grain_for(block_cost), least(images * blocks / kMinChunks, kPrefetchedBlocks)),
         read_blocks);
