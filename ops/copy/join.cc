@@ -117,6 +117,18 @@ bool join_in_bands(const Tensor& result, TensorList tensors, MemoryFormat format
   return true;
 }
 
+// Whether stacking at `dim` would cut the transposition of a small tensor into many tiny ones:
+// those of its fastest dimension, which lies outside, and all that lies inside.
+bool has_tiny_planes(const Tensor& tensor, std::int64_t dim) {
+  const std::int64_t inside = checked_numel(tensor.sizes().drop_first(dim));
+  for (std::int64_t d = 0; d < dim && tensor.numel() < kLargePiece; ++d) {
+    if (tensor.stride(d) == 1 && tensor.size(d) > 1 && inside > 1) {
+      return tensor.size(d) * inside < kShortestPart;
+    }
+  }
+  return false;
+}
+
 // Unlike in arithmetic, a 0-dimensional tensor counts in full.
 DType joined_dtype(TensorList tensors) {
   check(!tensors.empty(), "tensors must not be empty");
@@ -197,6 +209,14 @@ Tensor stack_kernel(TensorList tensors, std::int64_t dim) {
   const auto width = [&](std::int64_t /*i*/) { return result.stride(d); };
   if (join_in_bands(result, tensors, MemoryFormat::kContiguousFormat, shape[d] * width(0), width)) {
     return result;
+  }
+  if (has_tiny_planes(tensors[0], d) && !result.is_cuda()) {
+    std::vector<Tensor> copies;
+    for (const Tensor& tensor : tensors) copies.push_back(as_contiguous(tensor, dtype));
+    if (join_in_bands(result, copies, MemoryFormat::kContiguousFormat, shape[d] * width(0),
+                      width)) {
+      return result;
+    }
   }
   ViewLayout layout(result);
   layout.erase(d);

@@ -4,6 +4,8 @@
 #include "tessera/ops/resize/few_signals.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cmath>
 #include <cstdint>
 #include <numeric>
 
@@ -24,8 +26,9 @@ constexpr std::int64_t kLargestFactor = 32;
 constexpr std::int64_t kStretch = 256;
 constexpr std::int64_t kBatch = 128;
 
-// From this length on, a window is summed by itself.
+// From this length on, a window is summed by itself. The second holds for any number of signals.
 constexpr std::int64_t kLongWindow = 128;
+constexpr std::int64_t kVeryLongWindow = 4096;
 
 // Adding one term takes about as long as copying so many elements.
 constexpr std::int64_t kTermCost = 4;
@@ -185,33 +188,69 @@ double sum_of(const StridedMatrix& signal, Span pixels) {
   return total;
 }
 
-void average_long_windows(const Tensor& target, const Tensor& source, const AxisMap& map) {
+bool has_long_windows(const Tensor& source, const AxisMap& map) {
+  if (map.filter != Filter::kArea || !source.is_floating_point()) return false;
+  const std::int64_t length = map.source_size / map.target_size;
+  if (source.size(0) * source.size(1) <= kMostSignals) return length >= kLongWindow;
+  return length >= kVeryLongWindow && source.stride(2) == 1;
+}
+
+// Calls `visit(signal of source, signal of target, pixel of target)`, with each signal as a row.
+template <typename Visit>
+void for_each_window(const Tensor& source, const Tensor& target, const AxisMap& map,
+                     const Visit& visit) {
   const std::int64_t channels = target.size(1);
-  const auto average = [&](std::int64_t begin, std::int64_t end) {
+  const auto visit_all = [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t task = begin; task < end; ++task) {
       const std::int64_t signal = task / map.target_size;
-      const std::int64_t i = task % map.target_size;
-      const auto row_of = [&](const Tensor& tensor, std::int64_t pixel) {
-        return signals_of(tensor, signal / channels, pixel).from(signal % channels, 0);
+      const auto row_of = [&](const Tensor& tensor) {
+        return signals_of(tensor, signal / channels, 0).from(signal % channels, 0);
       };
-      const Span pixels = window(map, i);
-      double mean = sum_of(row_of(source, 0), pixels) / static_cast<double>(pixels.count);
-      copy_matrix(row_of(target, i), row_major(&mean, DType::kFloat64, 0), 1, 1);
+      visit(row_of(source), row_of(target), task % map.target_size);
     }
   };
-  parallel_for(target.numel(), grain_for(map.source_size / map.target_size), average);
+  parallel_for_evenly(target.numel(), grain_for(map.source_size / map.target_size), visit_all);
+}
+
+// Returns false if a sum of float64 is not finite, which their mean may yet be.
+bool average_long_windows(const Tensor& target, const Tensor& source, const AxisMap& map) {
+  std::atomic<bool> in_range = true;
+  for_each_window(source, target, map, [&](StridedMatrix from, StridedMatrix to, std::int64_t i) {
+    const Span pixels = window(map, i);
+    double mean = sum_of(from, pixels) / static_cast<double>(pixels.count);
+    if (from.dtype == DType::kFloat64 && !std::isfinite(mean)) in_range = false;
+    copy_matrix(to.from(0, i), row_major(&mean, DType::kFloat64, 0), 1, 1);
+  });
+  return in_range;
+}
+
+// The pixels of a window get equal shares. The last may be the first of the next window too.
+void spread_long_windows(const Tensor& source, const Tensor& target, const AxisMap& map) {
+  for_each_window(source, target, map, [&](StridedMatrix to, StridedMatrix from, std::int64_t i) {
+    const auto share_of = [&](std::int64_t k) {
+      double term = 0;
+      copy_matrix(row_major(&term, DType::kFloat64, 0), from.from(0, k), 1, 1);
+      return term / static_cast<double>(window(map, k).count);
+    };
+    const auto fill = [&](std::int64_t begin, std::int64_t end, double value) {
+      double rounded = 0;  // holds an element of any dtype
+      const StridedMatrix repeated = {.data = &rounded, .dtype = to.dtype};
+      copy_matrix(repeated, row_major(&value, DType::kFloat64, 0), 1, 1);
+      copy_matrix(to.from(0, begin), repeated, 1, end - begin);
+    };
+    const auto end_of = [&](std::int64_t k) { return window(map, k).first + window(map, k).count; };
+    const double share = share_of(i);
+    fill(i == 0 ? 0 : end_of(i - 1), end_of(i), share);
+    if (i + 1 < map.target_size && window(map, i + 1).first < end_of(i)) {
+      fill(end_of(i) - 1, end_of(i), share + share_of(i + 1));
+    }
+  });
 }
 
 }  // namespace
 
 bool resize_few_signals(const Tensor& target, const Tensor& source, const AxisMap& map) {
-  // The sum of float64 elements could overflow where their mean does not.
-  const bool is_narrow = compute_dtype(source.dtype()) == DType::kFloat32;
-  if (is_narrow && map.filter == Filter::kArea && target.size(0) * target.size(1) <= kMostSignals &&
-      map.source_size / kLongWindow >= map.target_size) {
-    average_long_windows(target, source, map);
-    return true;
-  }
+  if (has_long_windows(source, map)) return average_long_windows(target, source, map);
   const bool is_simple = is_nearest(map.filter) || has_linear_taps(map);
   if (!is_simple || target.size(0) * target.size(1) > kMostForwardSignals) return false;
   if (target.dtype() == DType::kFloat32) {
@@ -225,6 +264,10 @@ bool resize_few_signals(const Tensor& target, const Tensor& source, const AxisMa
 }
 
 bool adjoint_of_few_signals(const Tensor& source, const Tensor& target, const AxisMap& map) {
+  if (has_long_windows(source, map)) {
+    spread_long_windows(source, target, map);
+    return true;
+  }
   const std::int64_t samples = target.size(0);
   const std::int64_t channels = target.size(1);
   const bool is_simple =

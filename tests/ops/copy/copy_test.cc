@@ -1,5 +1,8 @@
 // When a copy is made, how it is laid out, and what happens where memory overlaps.
 
+#include <cstdint>
+#include <vector>
+
 #include "tessera/core/threads.h"
 #include "tessera/ops/cat.h"
 #include "tessera/ops/clone.h"
@@ -8,6 +11,7 @@
 #include "tessera/ops/expand.h"
 #include "tessera/ops/fill_.h"
 #include "tessera/ops/narrow.h"
+#include "tessera/ops/stack.h"
 #include "tessera/ops/t.h"
 #include "tessera/ops/to.h"
 #include "tessera/ops/zero_.h"
@@ -128,6 +132,18 @@ TEST(Cat, ThreadsTakeSlabsOfPiecesThatInterleave) {
         whole));
   }
   set_num_threads(threads);
+}
+
+TEST(Stack, InterleavesTheRowsOfSmallChannelsLastImages) {
+  const auto element = [](IntList at) { return at[1] * 1000 + at[2] * 100 + at[3] * 10 + at[4]; };
+  std::vector<Tensor> pieces;
+  for (std::int64_t i = 0; i < 4; ++i) {
+    const auto of_piece = [&](IntList at) { return element(Ints{at[0], at[1], at[2], i, at[3]}); };
+    const DType dtype = i == 2 ? DType::kInt32 : DType::kFloat32;
+    pieces.push_back(
+        with_layout(computed({1, 3, 7, 6}, of_piece).make(dtype), Layout::kChannelsLast));
+  }
+  EXPECT_TRUE(is_identical(stack(pieces, 3), computed({1, 3, 7, 4, 6}, element).make()));
 }
 
 TEST(Cat, RefusesAnUndefinedTensor) {

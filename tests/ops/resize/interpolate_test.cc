@@ -150,6 +150,34 @@ TEST(Interpolate, LongSumsStayAccurate) {
   EXPECT_TRUE(is_close(total, row({100000}), {.relative = 16}));
 }
 
+// The three windows have 5001, 5002 and 5001 pixels, and each shares one with the next.
+TEST(Interpolate, LongWindowsShareTheirEnds) {
+  constexpr std::int64_t kLength = 15002;
+  const auto expected_gradient = [](IntList at) {
+    const std::int64_t i = at[2];
+    const Real shares = (i <= 5000 ? 1.0L / 5001 : 0) + (i >= 5000 && i <= 10001 ? 2.0L / 5002 : 0);
+    return (shares + (i >= 10001 ? 3.0L / 5001 : 0)) * (at[1] + 1);
+  };
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    for (const std::int64_t channels : {1, 7}) {
+      const auto make = [&](std::int64_t length, const auto& element) {
+        return computed({2, channels, length}, element).make(dtype);
+      };
+      const Tensor x = make(kLength, [](IntList at) { return at[2] + at[1]; }).requires_grad_();
+      const Tensor y = interpolate(x, 3, {.mode = kArea});
+      EXPECT_TRUE(is_close(y, make(3, [](IntList at) { return 2500 + 5000.5L * at[2] + at[1]; })));
+      const Tensor incoming = make(3, [](IntList at) { return (at[2] + 1) * (at[1] + 1); });
+      EXPECT_TRUE(is_close(autograd::grad(y, x, {.grad_outputs = {incoming}})[0],
+                           make(kLength, expected_gradient), {.relative = 2}));
+    }
+  }
+}
+
+TEST(Interpolate, ALongAverageOfHugeDoublesIsFinite) {
+  const Tensor x = row(std::vector<double>(1024, 0x1p1020), 1, DType::kFloat64);
+  EXPECT_EQ(interpolate(x, 1, {.mode = kArea}).item<double>(), 0x1p1020);
+}
+
 TEST(Interpolate, SixteenBitFloatsAddUpInFloat32) {
   const Tensor x = row({0}, 2, DType::kBFloat16).requires_grad_();
   const Tensor y = interpolate(x, {64, 64}, {.mode = kBilinear});
