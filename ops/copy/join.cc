@@ -117,8 +117,8 @@ bool join_in_bands(const Tensor& result, TensorList tensors, MemoryFormat format
   return true;
 }
 
-// Whether stacking at `dim` would cut the transposition of a small tensor into many tiny ones:
-// those of its fastest dimension, which lies outside, and all that lies inside.
+// Whether stacking at `dim` would transpose a small tensor in many tiny planes: of its fastest
+// dimension, by all that lies from `dim` inwards.
 bool has_tiny_planes(const Tensor& tensor, std::int64_t dim) {
   const std::int64_t inside = checked_numel(tensor.sizes().drop_first(dim));
   for (std::int64_t d = 0; d < dim && tensor.numel() < kLargePiece; ++d) {

@@ -9,7 +9,8 @@ load(":isa.bzl", "INSTRUCTION_SETS", "isa_copts", "on_x86_64")
 
 def _library_header(copts):
     """Returns the precompiled header that was compiled with the further options `copts`, or None."""
-    return {(): "library", tuple(UNOPTIMISED): "library-O0", tuple(TEST_COPTS): "library-O1"}.get(tuple(depset(copts).to_list()))
+    headers = {(): "library", tuple(UNOPTIMISED): "library-O0", tuple(TEST_COPTS): "library-O1"}
+    return headers.get(tuple(depset(copts).to_list()))
 
 def tessera_library(
         name,

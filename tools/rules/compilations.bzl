@@ -11,8 +11,8 @@ def compilations(target):
       target: The target that an aspect is applied to.
 
     Returns:
-      Structs of `arguments` (the command line, with no precompiled header), `source` (a path), `object` (a File) and
-      `isa` (the instruction set, or None).
+      Structs of `arguments` (the command line, with no precompiled header), `source` (a path),
+      `object` (a File) and `isa` (the instruction set, or None).
     """
     if is_precompiled_header(target):
         return []

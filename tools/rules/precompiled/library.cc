@@ -1,5 +1,5 @@
-// The standard headers that nearly every source file has through core/tensor.h. Any other would
-// hide a missing #include, which a project that depends on Tessera would then run into.
+// The standard headers that nearly every source file has, all but <memory> through core/tensor.h.
+// More could hide a missing #include, which a project that depends on Tessera would then run into.
 
 #include <atomic>
 #include <cstddef>
