@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -64,7 +63,9 @@ DimVector uncropped_extents(const Tensor& output, const Tensor& input, const Ten
 }
 
 double product(IntList sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies<double>());
+  return std::accumulate(sizes.begin(), sizes.end(), 1.0, [](double total, std::int64_t size) {
+    return total * static_cast<double>(size);
+  });
 }
 
 class Spreading {
@@ -200,7 +201,8 @@ bool is_quicker(const Correlation& problem, const Geometry& geometry, const Tens
   if (std::max(terms, plane) > kBlockElements) return false;
   const auto batch = static_cast<double>(problem.batch);
   const auto rows = static_cast<double>(problem.rows);
-  const auto lanes = static_cast<double>(vector_bytes(instruction_set()) / size_of(problem.dtype));
+  const double lanes =
+      static_cast<double>(vector_bytes(instruction_set())) / size_of(problem.dtype);
   const double cost =
       batch * rows *
           (terms * static_cast<double>(problem.channels) / lanes + (terms + plane) * kTermCost) +
