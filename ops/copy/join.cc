@@ -118,10 +118,10 @@ bool join_in_bands(const Tensor& result, TensorList tensors, MemoryFormat format
 }
 
 // Whether stacking at `dim` would transpose a small tensor in many tiny planes: of its fastest
-// dimension, by all that lies from `dim` inwards.
-bool has_tiny_planes(const Tensor& tensor, std::int64_t dim) {
-  const std::int64_t inside = checked_numel(tensor.sizes().drop_first(dim));
-  for (std::int64_t d = 0; d < dim && tensor.numel() < kLargePiece; ++d) {
+// dimension, by the `inside` elements from `dim` inwards.
+bool has_tiny_planes(const Tensor& tensor, std::int64_t dim, std::int64_t inside) {
+  if (tensor.numel() == 0 || tensor.numel() >= kLargePiece) return false;
+  for (std::int64_t d = 0; d < dim; ++d) {
     if (tensor.stride(d) == 1 && tensor.size(d) > 1 && inside > 1) {
       return tensor.size(d) * inside < kShortestPart;
     }
@@ -210,7 +210,7 @@ Tensor stack_kernel(TensorList tensors, std::int64_t dim) {
   if (join_in_bands(result, tensors, MemoryFormat::kContiguousFormat, shape[d] * width(0), width)) {
     return result;
   }
-  if (has_tiny_planes(tensors[0], d) && !result.is_cuda()) {
+  if (!result.is_cuda() && has_tiny_planes(tensors[0], d, width(0))) {
     std::vector<Tensor> copies;
     for (const Tensor& tensor : tensors) copies.push_back(as_contiguous(tensor, dtype));
     if (join_in_bands(result, copies, MemoryFormat::kContiguousFormat, shape[d] * width(0),

@@ -195,8 +195,7 @@ Method choose_method(const IndexedLoop& loop) {
   // Looking at the index costs less than sorting it, or than a copy of a long or a large table, or
   // of many columns.
   const bool copy_is_dear = plane.table_rows >= 2 * plane.rows ||
-                            (plane.table_rows >= plane.rows / 2 &&
-                             (plane.cols == 1 || plane.table_rows >= kCachedRows)) ||
+                            plane.table_rows >= std::max(plane.rows / 2, kCachedRows) ||
                             (plane.runs_down() && plane.cols >= kWideRow);
   if (copy_is_dear && !contended && !is_16bit_float(dtype) && loop.planes() == 1 &&
       is_spread_out(plane)) {

@@ -171,7 +171,7 @@ void resize_signals(const Tensor& target, const Tensor& source, const AxisMap& m
 // Sums of stretches, each of several chains, keep the error of a long window small.
 double sum_of(const StridedMatrix& signal, Span pixels) {
   constexpr std::int64_t kChains = 8;
-  double total = 0;
+  long double total = 0;
   for (std::int64_t done = 0; done < pixels.count; done += kStretch) {
     const std::int64_t count = std::min(kStretch, pixels.count - done);
     double terms[kStretch + kChains];
@@ -185,7 +185,7 @@ double sum_of(const StridedMatrix& signal, Span pixels) {
     }
     total += std::accumulate(chains, chains + kChains, 0.0);
   }
-  return total;
+  return static_cast<double>(total);
 }
 
 bool has_long_windows(const Tensor& source, const AxisMap& map) {

@@ -304,7 +304,7 @@ TEST(ScatterAdd, ALongSumAmongShortOnesKeepsItsAccuracy) {
                              return at[0] % period == phase ? phase : at[0];
                            }).make(DType::kInt64);
       const Tensor result =
-          scatter_add(expand(tensor(0.F), {count}), 0, index, expand(tensor(0.1F), {count}));
+          scatter_add(expand(tensor(0.F), {2 * count}), 0, index, expand(tensor(0.1F), {count}));
       EXPECT_NEAR(result.data<float>()[phase], 110, 2e-5) << period << " " << phase;
     }
   }

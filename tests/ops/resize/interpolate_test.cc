@@ -173,7 +173,9 @@ TEST(Interpolate, LongWindowsShareTheirEnds) {
   }
 }
 
-TEST(Interpolate, ALongAverageOfHugeDoublesIsFinite) {
+TEST(Interpolate, ALongAverageOfDoublesIsAccurateAndFinite) {
+  const Tensor tenths = row(std::vector<double>(1000000, 0.1), 1, DType::kFloat64);
+  EXPECT_NEAR(interpolate(tenths, 1, {.mode = kArea}).item<double>(), 0.1, 2e-16);
   const Tensor x = row(std::vector<double>(1024, 0x1p1020), 1, DType::kFloat64);
   EXPECT_EQ(interpolate(x, 1, {.mode = kArea}).item<double>(), 0x1p1020);
 }
