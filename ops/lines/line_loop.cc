@@ -70,7 +70,6 @@ std::int64_t LineLoop::blocks(std::int64_t height) const {
 void LineLoop::for_each_block(std::int64_t height, std::int64_t grain,
                               absl::FunctionRef<void(const Block&)> visit) const {
   const std::int64_t per_plane = ceil_div(lines_per_plane(), height);
-  grain = even_grain(blocks(height), grain);
   // Blocks that are neighbours along a faster axis share their cache lines, and so their thread.
   if (line_axis_ > 0) grain = ceil_div(grain, axes_[0].size) * axes_[0].size;
   parallel_for(blocks(height), grain, [&](std::int64_t begin, std::int64_t end) {
